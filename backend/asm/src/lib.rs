@@ -1,0 +1,1 @@
+//! AMD GPU assembly in LLVM's syntax.

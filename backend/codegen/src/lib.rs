@@ -1,0 +1,1 @@
+//! The passes that turn IR into machine code.

@@ -1,0 +1,1 @@
+//! A strict emulator for AMD GPU code objects.

@@ -1,0 +1,1 @@
+//! LLVM IR in memory: reader, verifier and printer.

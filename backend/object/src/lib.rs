@@ -1,0 +1,1 @@
+//! AMD GPU code objects: ELF, kernel descriptors and metadata.

@@ -1,0 +1,1 @@
+//! The generated hardware tables and the typed API over them.

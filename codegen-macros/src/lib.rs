@@ -1,0 +1,1 @@
+//! Turns the target description into static Rust tables.
