@@ -1,1 +1,22 @@
-//! LLVM IR in memory: reader, verifier and printer.
+//! LLVM IR in memory: one compact SSA form, with its reader, verifier and printer.
+//!
+//! The form is smaller than LLVM's. Pointers are opaque, address arithmetic is in bytes
+//! ([`Op::PtrAdd`]), constant expressions are instructions, and the intrinsics that every target
+//! has are operations. A [`Function`] owns all that it refers to but aggregate types and symbols,
+//! so that functions can be rewritten in parallel beside a shared [`Module`].
+
+mod cfg;
+mod error;
+mod function;
+mod id;
+mod module;
+mod op;
+mod types;
+
+pub use cfg::{Cfg, Dominators, Loop, Loops};
+pub use error::Error;
+pub use function::{BlockData, Body, Inst};
+pub use id::{Block, FunctionId, GlobalId, IdMap, Value};
+pub use module::*;
+pub use op::*;
+pub use types::{Aggregate, AggregateId, Kind, Space, Type, Types};

@@ -1,0 +1,203 @@
+//! A module: its functions, global variables, and what code generation needs of their attributes.
+
+use crate::{Body, FunctionId, GlobalId, IdMap, Space, Type, Types};
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub triple: Option<String>,
+    pub types: Types,
+    pub functions: IdMap<FunctionId, Function>,
+    pub globals: IdMap<GlobalId, Global>,
+    /// The sets of function attributes, which functions share.
+    pub attributes: Vec<Attributes>,
+    /// The module flag `amdhsa_code_object_version`, such as 500.
+    pub code_object_version: Option<u32>,
+    /// `!opencl.ocl.version`.
+    pub opencl_version: Option<(u32, u32)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub symbol: Symbol,
+    pub signature: Signature,
+    /// Indexes [`Module::attributes`].
+    pub attributes: u32,
+    pub align_log2: u8,
+    pub kernel: KernelMetadata,
+    /// `None` for a declaration.
+    pub body: Option<Body>,
+}
+
+/// What a linker sees of a function or variable.
+#[derive(Clone, Debug, Default)]
+pub struct Symbol {
+    pub name: String,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub dso_local: bool,
+    pub line: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    #[default]
+    External,
+    ExternWeak,
+    /// Another module's definition may replace this one: `weak`, `linkonce`, `common`.
+    Weak,
+    /// As `Weak`, but only by an equivalent one: `weak_odr`.
+    WeakOdr,
+    /// As `WeakOdr`, and may be dropped when unused.
+    LinkOnceOdr,
+    AvailableExternally,
+    Appending,
+    Internal,
+    Private,
+}
+
+impl Linkage {
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Internal | Self::Private)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    #[default]
+    Default,
+    Hidden,
+    Protected,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signature {
+    /// The calling convention as LLVM spells it: `ccc`, `fastcc`, `amdgpu_kernel`.
+    pub convention: std::borrow::Cow<'static, str>,
+    pub params: Vec<Param>,
+    /// Its type is void when there is no result.
+    pub result: Param,
+    pub variadic: bool,
+}
+
+/// A parameter or result, with its attributes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Param {
+    pub ty: Type,
+    /// Kept for kernels, whose metadata names their arguments.
+    pub name: Option<Box<str>>,
+    pub extension: Extension,
+    pub inreg: bool,
+    pub noalias: bool,
+    pub readonly: bool,
+    pub writeonly: bool,
+    pub align: Option<u32>,
+    pub byval: Option<Type>,
+    pub byref: Option<Type>,
+    pub sret: Option<Type>,
+}
+
+impl Param {
+    pub fn new(ty: Type) -> Self {
+        Self {
+            ty,
+            name: None,
+            extension: Extension::None,
+            inreg: false,
+            noalias: false,
+            readonly: false,
+            writeonly: false,
+            align: None,
+            byval: None,
+            byref: None,
+            sret: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extension {
+    None,
+    Zero,
+    Sign,
+}
+
+/// Function attributes as keys and values: `"a"="b"`, `memory(none)`, and `noinline` with an empty
+/// value.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attributes(pub Vec<(Box<str>, Box<str>)>);
+
+impl Attributes {
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.iter().find(|pair| &*pair.0 == key).map(|pair| &*pair.1)
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.get(key).is_some()
+    }
+}
+
+/// The metadata that OpenCL attaches to a kernel. Each list is empty or has one entry an argument.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KernelMetadata {
+    pub required_size: Option<[u32; 3]>,
+    pub size_hint: Option<[u32; 3]>,
+    pub arg_names: Vec<String>,
+    pub arg_types: Vec<String>,
+    pub arg_base_types: Vec<String>,
+    pub arg_access: Vec<String>,
+    pub arg_qualifiers: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub symbol: Symbol,
+    pub ty: Type,
+    pub space: Space,
+    /// The stated alignment in bytes, or else the type's.
+    pub align: u32,
+    pub constant: bool,
+    pub externally_initialized: bool,
+    pub section: Option<String>,
+    pub initializer: Initializer,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Initializer {
+    /// Defined in another module.
+    External,
+    Undef,
+    Zero,
+    /// The whole variable's bytes, and the addresses to put among them.
+    Bytes {
+        bytes: Vec<u8>,
+        addresses: Vec<AddressInData>,
+    },
+}
+
+/// The address of `target`, plus `addend`, as a pointer into `space` at `offset` of an initializer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AddressInData {
+    pub offset: u64,
+    pub target: SymbolId,
+    pub addend: i64,
+    pub space: Space,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SymbolId {
+    Function(FunctionId),
+    Global(GlobalId),
+}
+
+impl Module {
+    pub fn symbol(&self, id: SymbolId) -> &Symbol {
+        match id {
+            SymbolId::Function(function) => &self.functions[function].symbol,
+            SymbolId::Global(global) => &self.globals[global].symbol,
+        }
+    }
+
+    pub fn attributes_of(&self, function: FunctionId) -> &Attributes {
+        &self.attributes[self.functions[function].attributes as usize]
+    }
+}
