@@ -1,1 +1,3 @@
 //! The passes that turn IR into machine code.
+
+pub mod finish;

@@ -1,0 +1,5 @@
+//! Turns allocated machine IR into bytes.
+
+mod code;
+
+pub use code::{Code, Relocation, RelocationKind, Usage};
