@@ -1,1 +1,24 @@
 //! The generated hardware tables and the typed API over them.
+//!
+//! A [`Target`] is a processor with its switchable features and wave size. An [`Inst`] is the same on every target:
+//! opcodes name meanings and registers have one numbering, so only encoding and printing see the differences.
+
+#![allow(dead_code)]
+
+mod costs;
+mod inst;
+mod layout;
+mod modifiers;
+mod opcode;
+mod operand;
+mod processor;
+mod register;
+
+pub use costs::{Cost, CostClass};
+pub use inst::{Form, Inst};
+pub use layout::Bits;
+pub use modifiers::{Dpp, Dpp8, Extension, Flags, Modifiers, Sdwa, Select, Unused};
+pub use opcode::{Accepts, Immediate, Opcode, OpcodeInfo, Unit};
+pub use operand::{Operand, OperandType};
+pub use processor::{Feature, FeatureError, Limits, Target};
+pub use register::{Reg, SpecialRegister};

@@ -1,0 +1,93 @@
+//! Where the fields of each instruction format lie.
+
+use std::ops::RangeInclusive;
+
+use crate::processor::GENERATIONS;
+use crate::{Opcode, OperandType, Target, Unit};
+
+wavec_codegen_macros::formats!();
+
+/// A run of bits. One of no width stands for a field that the processor lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bits {
+    pub low: u8,
+    pub width: u8,
+}
+
+impl Bits {
+    pub const fn new(low: u8, width: u8) -> Bits {
+        Bits { low, width }
+    }
+
+    /// The greatest value that it holds.
+    #[inline]
+    pub const fn max(self) -> u32 {
+        ((1u64 << self.width) - 1) as u32
+    }
+
+    #[inline]
+    pub const fn extract(self, word: u64) -> u32 {
+        (word >> self.low) as u32 & self.max()
+    }
+
+    /// `word` with this field set to the low bits of `value`.
+    #[inline]
+    pub const fn insert(self, word: u64, value: u32) -> u64 {
+        word & !((self.max() as u64) << self.low) | ((value & self.max()) as u64) << self.low
+    }
+}
+
+/// A format on one generation.
+pub(crate) struct Layout {
+    pub fixed: u64,
+    fixed_mask: u64,
+    pub dwords: u8,
+    pub vop3_base: u16,
+    offsets: [i32; 2],
+    pub no_base: u8,
+    pub no_address: u8,
+    fields: [Bits; FIELDS],
+}
+
+impl Layout {
+    #[inline]
+    pub fn bits(&self, field: Field) -> Bits {
+        self.fields[field as usize]
+    }
+
+    #[inline]
+    pub fn has(&self, field: Field) -> bool {
+        self.bits(field).width != 0
+    }
+}
+
+impl Target {
+    /// The values that `Modifiers::offset` may have in a memory instruction. For one with two offsets, this is the
+    /// range of each, in elements.
+    pub fn offset_range(&self, opcode: Opcode) -> RangeInclusive<i32> {
+        let Some((format, _)) = self.encoding(opcode) else { return 0..=0 };
+        let (layout, info) = (self.layout(format), opcode.info());
+        let [least, greatest] = layout.offsets;
+        if info.two_offsets() {
+            0..=layout.bits(Field::Offset0).max() as i32
+        } else if info.unit == Unit::Smem && info.srcs[0] == OperandType::B128 {
+            // A buffer has nothing before its start.
+            0..=greatest
+        } else {
+            least..=greatest
+        }
+    }
+
+    #[inline]
+    pub(crate) fn layout(&self, format: Format) -> &'static Layout {
+        &LAYOUTS[self.generation()][format as usize]
+    }
+
+    /// The format of the instruction that starts with `dword`.
+    pub(crate) fn format_of(&self, dword: u32) -> Option<Format> {
+        MATCH_ORDER[self.generation()].iter().map_while(|format| *format).find(|&format| {
+            let layout = self.layout(format);
+            u64::from(dword) & layout.fixed_mask == layout.fixed
+        })
+    }
+}

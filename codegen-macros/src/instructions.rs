@@ -1,0 +1,171 @@
+//! Opcodes: their meanings, their encodings, and the way back from an encoding.
+//!
+//! The tables by generation are byte strings of little-endian `u16`s. rustc reads such a string as one token, where
+//! an array of thousands of expressions would take it seconds.
+
+use std::collections::HashMap;
+
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+use wavec_target_desc::instructions::{Instruction, InstructionSet};
+use wavec_target_desc::processors::Tree;
+use wavec_target_desc::signature::Slot;
+use wavec_target_desc::{Files, Result};
+
+use crate::expand::{array, camel, number, option, variant};
+
+const ABSENT: u16 = u16::MAX;
+
+pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
+    let set = InstructionSet::load(files, tree)?;
+    let names: Vec<Ident> =
+        set.instructions.iter().map(|it| format_ident!("{}", it.name)).collect();
+    let count = names.len();
+    let infos =
+        array(set.instructions.iter().map(|instruction| info(tree, &set, &names, instruction)));
+    let properties = set.properties.iter().enumerate().map(|(bit, property)| {
+        let (name, doc, mask) = (format_ident!("{}", property.name), &property.doc, 1u64 << bit);
+        quote!(#[doc = #doc] #[inline] pub const fn #name(&self) -> bool { self.properties & #mask != 0 })
+    });
+    let duals = set.instructions.iter().zip(&names).filter_map(|(instruction, name)| {
+        let code = u32::from(instruction.dual?);
+        Some(quote!(#code => Some(Opcode::#name)))
+    });
+    let (encodings, decodings) = (encodings(tree, &set), decodings(tree, &set));
+
+    Ok(quote! {
+        /// The meaning of an instruction, whatever its number and spelling on a given processor.
+        #[allow(non_camel_case_types)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[repr(u16)]
+        pub enum Opcode { #(#names),* }
+
+        impl Opcode {
+            pub const COUNT: usize = #count;
+
+            pub(crate) fn from_dual_code(code: u32) -> Option<Opcode> {
+                match code { #(#duals,)* _ => None }
+            }
+        }
+
+        impl OpcodeInfo { #(#properties)* }
+
+        const ABSENT: u16 = #ABSENT;
+        static OPCODES: [Opcode; #count] = [#(Opcode::#names),*];
+        static INFOS: [OpcodeInfo; #count] = #infos;
+        #encodings
+        #decodings
+    })
+}
+
+fn info(
+    tree: &Tree,
+    set: &InstructionSet,
+    names: &[Ident],
+    instruction: &Instruction,
+) -> TokenStream {
+    let types = |slots: &[Option<Slot>]| {
+        array(
+            slots
+                .iter()
+                .map(|slot| camel(slot.map_or("none", |slot| slot.ty)))
+                .map(|ty| quote!(OperandType::#ty)),
+        )
+    };
+    let accepts = |slots: &[Option<Slot>]| {
+        let variants =
+            slots.iter().map(|slot| slot.map_or(camel("nothing"), |slot| variant(slot.accepts)));
+        array(variants.map(|accepts| quote!(Accepts::#accepts)))
+    };
+    let Instruction { signature, properties, bytes, .. } = instruction;
+    let (defs, srcs) = (types(&signature.defs), types(&signature.srcs));
+    let (def_accepts, src_accepts) = (accepts(&signature.defs), accepts(&signature.srcs));
+    let (unit, immediate) = (variant(instruction.unit), variant(instruction.immediate));
+    let cost = camel(&set.costs[instruction.cost].name);
+    let commuted =
+        option(instruction.commuted.map(|index| &names[index]).map(|name| quote!(Opcode::#name)));
+    let needs = option(
+        instruction
+            .needs
+            .map(|index| camel(&tree.features[index].name))
+            .map(|it| quote!(Feature::#it)),
+    );
+    let (tied, dual) = (option(signature.tied), option(instruction.dual));
+    quote!(OpcodeInfo {
+        unit: Unit::#unit, defs: #defs, srcs: #srcs, def_accepts: #def_accepts, src_accepts: #src_accepts,
+        commuted: #commuted, tied: #tied, cost: CostClass::#cost, immediate: Immediate::#immediate, bytes: #bytes,
+        dual: #dual, needs: #needs, properties: #properties,
+    })
+}
+
+fn words(values: &[u16]) -> Literal {
+    Literal::byte_string(&values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>())
+}
+
+/// For each generation and instruction: the format, the opcode and the spelling's index. Instruction i's own name
+/// is spelling i.
+fn encodings(tree: &Tree, set: &InstructionSet) -> TokenStream {
+    let mut spellings: Vec<&str> = set.instructions.iter().map(|it| it.name.as_str()).collect();
+    let mut indices: HashMap<&str, u16> = spellings.iter().copied().zip(0..).collect();
+    let mut rows = Vec::new();
+    for generation in 0..tree.generations.len() {
+        for (instruction, own_name) in set.instructions.iter().zip(0..) {
+            rows.extend(instruction.encodings[generation].as_ref().map_or(
+                [ABSENT, ABSENT, own_name],
+                |encoding| {
+                    let spelling = *indices.entry(&encoding.spelling).or_insert_with(|| {
+                        spellings.push(&encoding.spelling);
+                        spellings.len() as u16 - 1
+                    });
+                    [encoding.format as u16, encoding.code, spelling]
+                },
+            ));
+        }
+    }
+    let mut text = String::new();
+    let mut bounds = vec![number(0)];
+    for spelling in spellings {
+        text += spelling;
+        bounds.push(number(text.len() as u64));
+    }
+    let (row_bytes, rows, bound_count) = (2 * rows.len(), words(&rows), bounds.len());
+    let formats = array(
+        set.formats.iter().map(|format| camel(&format.name)).map(|name| quote!(Format::#name)),
+    );
+    quote! {
+        static ENCODINGS: [u8; #row_bytes] = *#rows;
+        static FORMAT_BY_INDEX: [Format; FORMATS] = #formats;
+        const SPELLINGS: &str = #text;
+        static SPELLING_BOUNDS: [u32; #bound_count] = [#(#bounds),*];
+    }
+}
+
+/// For each generation and format, a run of `DECODINGS` with the instruction that each opcode stands for.
+fn decodings(tree: &Tree, set: &InstructionSet) -> TokenStream {
+    let mut table = Vec::new();
+    let mut all_starts = Vec::new();
+    for generation in 0..tree.generations.len() {
+        let mut starts = Vec::new();
+        for format in &set.formats {
+            starts.push(table.len());
+            let op = format.layouts[generation].as_ref().and_then(|layout| layout.fields.get("op"));
+            table.resize(table.len() + op.map_or(0, |op| 1 << op.width), ABSENT);
+        }
+        for (instruction, index) in set.instructions.iter().zip(0..) {
+            let Some(encoding) = &instruction.encodings[generation] else { continue };
+            for (format, code) in
+                [Some((encoding.format, encoding.code)), set.vop3().zip(encoding.vop3_code)]
+                    .into_iter()
+                    .flatten()
+            {
+                table[starts[format] + usize::from(code)] = index;
+            }
+        }
+        all_starts.push(array(starts));
+    }
+    let (bytes, table) = (2 * table.len(), words(&table));
+    quote! {
+        static DECODINGS: [u8; #bytes] = *#table;
+        static DECODING_STARTS: [[usize; FORMATS]; GENERATIONS] = [#(#all_starts),*];
+    }
+}

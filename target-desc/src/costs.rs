@@ -1,0 +1,39 @@
+//! The cycle model: what each class of instruction costs on each generation.
+
+use serde::Deserialize;
+
+use crate::processors::Tree;
+use crate::{Files, Result, Table};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    doc: String,
+    cycles: Table<Cycles>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Cycles {
+    pub issue: u16,
+    pub latency: u16,
+}
+
+#[derive(Clone, Debug)]
+pub struct CostClass {
+    pub name: String,
+    pub doc: String,
+    /// By generation.
+    pub cycles: Vec<Cycles>,
+}
+
+pub fn load(files: &Files, tree: &Tree) -> Result<Vec<CostClass>> {
+    let file = files.get("costs.toml")?;
+    file.parse::<Table<Row>>()?
+        .iter()
+        .map(|(name, row)| {
+            let cycles = tree.resolve_all(file, name, &row.cycles)?;
+            Ok(CostClass { name: file.identifier(name)?, doc: row.doc.clone(), cycles })
+        })
+        .collect()
+}

@@ -1,0 +1,205 @@
+//! Instruction formats: where each field lies on each generation.
+//!
+//! The fields of a format never overlap each other or its fixed bits, except those that it lists as overlays.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::processors::Tree;
+use crate::signature::Unit;
+use crate::{File, Files, Name, OrAbsent, Result, Table};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FormatRow {
+    unit: Option<Unit>,
+    dwords: u8,
+    #[serde(default)]
+    overlays: Vec<String>,
+    fields_of: Option<Name>,
+    layout: Table<LayoutRow>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LayoutRow {
+    fixed: Option<Name>,
+    vop3_base: Option<u16>,
+    offsets: Option<[i32; 2]>,
+    no_base: Option<u8>,
+    no_address: Option<u8>,
+    #[serde(default)]
+    fields: Table<OrAbsent<Bits>>,
+}
+
+/// A run of bits, written `high:low` or as one number.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(try_from = "String")]
+pub struct Bits {
+    pub low: u8,
+    pub width: u8,
+}
+
+impl Bits {
+    pub fn mask(self) -> u64 {
+        ((1 << self.width) - 1) << self.low
+    }
+}
+
+impl TryFrom<String> for Bits {
+    type Error = String;
+
+    fn try_from(text: String) -> std::result::Result<Bits, String> {
+        let (high, low) = text.split_once(':').unwrap_or((&text, &text));
+        match (high.trim().parse::<u8>(), low.trim().parse::<u8>()) {
+            (Ok(high), Ok(low)) if low <= high && high < 64 && high - low < 32 => {
+                Ok(Bits { low, width: high - low + 1 })
+            }
+            _ => Err(format!("`{text}` is not a run of up to 32 bits, written `high:low`")),
+        }
+    }
+}
+
+/// A format on one generation.
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    pub fixed_mask: u64,
+    pub fixed: u64,
+    pub vop3_base: Option<u16>,
+    pub offsets: [i32; 2],
+    pub no_base: u8,
+    pub no_address: u8,
+    pub fields: BTreeMap<String, Bits>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Format {
+    pub name: String,
+    /// `None` for a dword that extends another format.
+    pub unit: Option<Unit>,
+    pub dwords: u8,
+    /// By generation.
+    pub layouts: Vec<Option<Layout>>,
+}
+
+impl AsRef<str> for Format {
+    fn as_ref(&self) -> &str {
+        &self.name
+    }
+}
+
+pub fn load(files: &Files, tree: &Tree) -> Result<Vec<Format>> {
+    let file = files.get("formats.toml")?;
+    let rows: Table<FormatRow> = file.parse()?;
+    let mut formats: Vec<Format> = Vec::new();
+    for (name, row) in rows.iter() {
+        let own = tree.stated(file, &row.layout)?;
+        let borrowed = match &row.fields_of {
+            Some(other) => {
+                tree.stated(file, &rows.0[file.lookup("format", other, rows.names())?].1.layout)?
+            }
+            None => vec![None; own.len()],
+        };
+        let mut layouts = Vec::new();
+        for (index, generation) in tree.generations.iter().enumerate() {
+            let from_root = || generation.lineage.iter().rev();
+            if from_root().all(|&i| own[i].is_none()) {
+                layouts.push(None);
+                continue;
+            }
+            let mut layout = Layout::default();
+            for stated in from_root().filter_map(|&i| own[i]) {
+                inherit(file, &mut layout, stated)?;
+            }
+            let mut fields: Vec<(&Name, Bits)> = Vec::new();
+            for (field, bits) in from_root()
+                .flat_map(|&i| [borrowed[i], own[i]])
+                .flatten()
+                .flat_map(|it| it.fields.iter())
+            {
+                fields.retain(|(earlier, _)| earlier.get_ref() != field.get_ref());
+                fields.extend(bits.0.map(|bits| (field, bits)));
+            }
+            place_fields(file, &mut layout, row, &fields, &generation.name)?;
+            let same_bits = |other: &&Format| {
+                other.layouts[index].as_ref().is_some_and(|it| {
+                    (it.fixed, it.fixed_mask) == (layout.fixed, layout.fixed_mask)
+                })
+            };
+            if let Some(other) = formats.iter().find(same_bits).filter(|_| row.unit.is_some()) {
+                return Err(file.error(
+                    name,
+                    format!("`{}` has the same fixed bits on {}", other.name, generation.name),
+                ));
+            }
+            layouts.push(Some(layout));
+        }
+        formats.push(Format {
+            name: file.identifier(name)?,
+            unit: row.unit,
+            dwords: row.dwords,
+            layouts,
+        });
+    }
+    Ok(formats)
+}
+
+fn inherit(file: &File, layout: &mut Layout, row: &LayoutRow) -> Result<()> {
+    if let Some(fixed) = &row.fixed {
+        (layout.fixed_mask, layout.fixed) =
+            fixed_bits(fixed.get_ref()).map_err(|cause| file.error(fixed, cause))?;
+    }
+    layout.vop3_base = row.vop3_base.or(layout.vop3_base);
+    layout.offsets = row.offsets.unwrap_or(layout.offsets);
+    layout.no_base = row.no_base.unwrap_or(layout.no_base);
+    layout.no_address = row.no_address.unwrap_or(layout.no_address);
+    Ok(())
+}
+
+/// The mask and the value of `31:26 = 110111, 15:14 = 00`.
+fn fixed_bits(text: &str) -> std::result::Result<(u64, u64), String> {
+    let (mut mask, mut value) = (0, 0);
+    for part in text.split(',') {
+        let (bits, digits) =
+            part.split_once('=').ok_or("fixed bits are written `high:low = binary digits`")?;
+        let (bits, digits) = (Bits::try_from(bits.to_owned())?, digits.trim());
+        let number =
+            u64::from_str_radix(digits, 2).ok().filter(|_| digits.len() == usize::from(bits.width));
+        value |=
+            number.ok_or(format!("`{digits}` is not {} binary digits", bits.width))? << bits.low;
+        mask |= bits.mask();
+    }
+    Ok((mask, value))
+}
+
+fn place_fields(
+    file: &File,
+    layout: &mut Layout,
+    row: &FormatRow,
+    fields: &[(&Name, Bits)],
+    on: &str,
+) -> Result<()> {
+    for &(place, bits) in fields {
+        let name = file.identifier(place)?;
+        let clashes = |(other, other_bits): &(&String, &Bits)| {
+            other_bits.mask() & bits.mask() != 0
+                && row.overlays.contains(other) == row.overlays.contains(&name)
+        };
+        if let Some((other, _)) = layout.fields.iter().find(clashes) {
+            return Err(file.error(place, format!("field `{name}` overlaps `{other}` on {on}")));
+        }
+        if bits.mask() & layout.fixed_mask != 0 {
+            return Err(
+                file.error(place, format!("field `{name}` overlaps the fixed bits on {on}"))
+            );
+        }
+        if u32::from(bits.low + bits.width) > 32 * u32::from(row.dwords) {
+            return Err(
+                file.error(place, format!("field `{name}` lies beyond the end of the format"))
+            );
+        }
+        layout.fields.insert(name, bits);
+    }
+    Ok(())
+}

@@ -1,0 +1,327 @@
+//! Instructions: one row for each meaning, with its opcode and spelling on each generation.
+//!
+//! On any generation, no two instructions share a spelling, or an opcode within a format. That includes the VOP3
+//! opcodes that short forms derive.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use crate::costs::{self, CostClass};
+use crate::formats::{self, Format};
+use crate::processors::Tree;
+use crate::signature::{Signature, Unit};
+use crate::table::Documented;
+use crate::{File, Files, Name, OrAbsent, Result, Spanned, Table};
+
+/// An instruction's properties are the bits of a `u64`.
+const MAX_PROPERTIES: usize = 64;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct InstructionsFile {
+    group: Vec<Group>,
+}
+
+/// Rows that share a format, a cost and some properties.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Group {
+    format: Name,
+    cost: Name,
+    #[serde(default)]
+    properties: Vec<Name>,
+    instructions: Table<Row>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    #[serde(default)]
+    operands: String,
+    commutes: Option<Spanned<Commutes>>,
+    #[serde(default)]
+    properties: Vec<Name>,
+    #[serde(default)]
+    immediate: Immediate,
+    #[serde(default)]
+    bytes: u8,
+    dual: Option<u8>,
+    needs: Option<Name>,
+    opcode: Table<OrAbsent<Code>>,
+    #[serde(default)]
+    spelling: Table<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected `true`, or the instruction that takes the first two sources the other way round"
+)]
+enum Commutes {
+    Itself(bool),
+    With(String),
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected an opcode, a format and an opcode such as \"vop3 0x30f\", or `false`"
+)]
+enum Code {
+    InGroupFormat(u16),
+    InOtherFormat(String),
+}
+
+/// What the immediate of a scalar instruction means.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum Immediate {
+    #[default]
+    None,
+    Number,
+    Optional,
+    Hex,
+    SignedHex,
+    Branch,
+    Waitcnt,
+    Depctr,
+    Delay,
+    Hwreg,
+    Message,
+    IndexMode,
+}
+
+/// An instruction on one generation.
+#[derive(Clone, Debug)]
+pub struct Encoding {
+    pub format: usize,
+    pub code: u16,
+    /// The opcode of the VOP3 form that a short form derives.
+    pub vop3_code: Option<u16>,
+    pub spelling: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub name: String,
+    pub unit: Unit,
+    pub signature: Signature,
+    pub commuted: Option<usize>,
+    /// Bit i is [`InstructionSet::properties`]`[i]`.
+    pub properties: u64,
+    pub cost: usize,
+    pub immediate: Immediate,
+    pub bytes: u8,
+    pub dual: Option<u8>,
+    /// The feature that a processor of a listed generation must also have.
+    pub needs: Option<usize>,
+    /// By generation.
+    pub encodings: Vec<Option<Encoding>>,
+}
+
+impl AsRef<str> for Instruction {
+    fn as_ref(&self) -> &str {
+        &self.name
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct InstructionSet {
+    pub formats: Vec<Format>,
+    pub properties: Vec<Documented>,
+    pub costs: Vec<CostClass>,
+    pub instructions: Vec<Instruction>,
+}
+
+/// Something that only one instruction may have.
+#[derive(PartialEq, Eq, Hash)]
+enum Claim {
+    Name(String),
+    Dual(u8),
+    Opcode { generation: usize, format: usize, code: u16 },
+    Spelling { generation: usize, text: String },
+}
+
+impl InstructionSet {
+    pub fn load(files: &Files, tree: &Tree) -> Result<InstructionSet> {
+        let properties = files.get("properties.toml")?;
+        let mut set = InstructionSet {
+            formats: formats::load(files, tree)?,
+            properties: Documented::load(properties)?,
+            costs: costs::load(files, tree)?,
+            instructions: Vec::new(),
+        };
+        if set.properties.len() > MAX_PROPERTIES {
+            return Err(properties.error_at(0..0, format!("more than {MAX_PROPERTIES} properties")));
+        }
+        let mut owners = HashMap::new();
+        let mut partners = Vec::new();
+        for file in files.under("instructions") {
+            for group in file.parse::<InstructionsFile>()?.group {
+                for (name, row) in group.instructions.iter() {
+                    let index = set.instructions.len();
+                    let mut instruction = set.instruction(tree, file, &group, name, row)?;
+                    for claim in set.claims(&instruction) {
+                        if let Some(&other) = owners.get(&claim) {
+                            return Err(
+                                file.error(name, set.clash(tree, &claim, &instruction, other))
+                            );
+                        }
+                        owners.insert(claim, index);
+                    }
+                    match row.commutes.as_ref().map(|it| (it.span(), it.get_ref())) {
+                        Some((_, Commutes::Itself(true))) => instruction.commuted = Some(index),
+                        Some((span, Commutes::With(other))) => {
+                            partners.push((index, file, Name::new(span, other.clone())))
+                        }
+                        _ => {}
+                    }
+                    set.instructions.push(instruction);
+                }
+            }
+        }
+        for (index, file, other) in &partners {
+            set.instructions[*index].commuted =
+                Some(file.lookup("instruction", other, &set.instructions)?);
+        }
+        for (index, file, other) in &partners {
+            let this = &set.instructions[*index];
+            if this.commuted.and_then(|other| set.instructions[other].commuted) != Some(*index) {
+                return Err(file.error(
+                    other,
+                    format!("`{}` does not commute back to `{}`", other.get_ref(), this.name),
+                ));
+            }
+        }
+        Ok(set)
+    }
+
+    /// The index of the format that short forms derive.
+    pub fn vop3(&self) -> Option<usize> {
+        self.formats.iter().position(|format| format.name == "vop3")
+    }
+
+    fn instruction(
+        &self,
+        tree: &Tree,
+        file: &File,
+        group: &Group,
+        name: &Name,
+        row: &Row,
+    ) -> Result<Instruction> {
+        let format = file.lookup("format", &group.format, &self.formats)?;
+        let unit = self.formats[format]
+            .unit
+            .ok_or_else(|| file.error(&group.format, "this format has no opcodes"))?;
+        let mut properties = 0;
+        for property in group.properties.iter().chain(&row.properties) {
+            properties |= 1 << file.lookup("property", property, &self.properties)?;
+        }
+        let derives_vop3 = self
+            .properties
+            .iter()
+            .position(|it| it.name == "no_vop3")
+            .is_none_or(|i| properties >> i & 1 == 0);
+        let spellings = tree.resolve(file, &row.spelling)?;
+        let mut encodings = Vec::new();
+        for (generation, code) in tree.resolve_optional(file, &row.opcode)?.into_iter().enumerate()
+        {
+            let (format, code) = match code {
+                None => {
+                    encodings.push(None);
+                    continue;
+                }
+                Some(Code::InGroupFormat(code)) => (format, code),
+                Some(Code::InOtherFormat(text)) => self.format_and_code(file, name, &text)?,
+            };
+            let layout = self.formats[format].layouts[generation].as_ref();
+            let fits = |it: &&formats::Layout| {
+                it.fields.get("op").is_some_and(|op| u64::from(code) >> op.width == 0)
+            };
+            let Some(layout) =
+                layout.filter(fits).filter(|_| self.formats[format].unit == Some(unit))
+            else {
+                let (format, generation) =
+                    (&self.formats[format].name, &tree.generations[generation].name);
+                return Err(file.error(
+                    name,
+                    format!("opcode {code:#x} does not fit {format} on {generation}"),
+                ));
+            };
+            let vop3_code = layout.vop3_base.filter(|_| derives_vop3).map(|base| base + code);
+            let spelling = spellings[generation].unwrap_or(name.get_ref()).clone();
+            encodings.push(Some(Encoding { format, code, vop3_code, spelling }));
+        }
+        Ok(Instruction {
+            name: file.identifier(name)?,
+            unit,
+            signature: Signature::parse(&row.operands, unit)
+                .map_err(|cause| file.error(name, cause))?,
+            commuted: None,
+            properties,
+            cost: file.lookup(
+                "cost class",
+                &group.cost,
+                self.costs.iter().map(|class| &class.name),
+            )?,
+            immediate: row.immediate,
+            bytes: row.bytes,
+            dual: row.dual,
+            needs: row.needs.as_ref().map(|feature| tree.feature(file, feature)).transpose()?,
+            encodings,
+        })
+    }
+
+    fn format_and_code(&self, file: &File, place: &Name, text: &str) -> Result<(usize, u16)> {
+        let parts = text
+            .split_once("0x")
+            .and_then(|(format, code)| Some((format, u16::from_str_radix(code.trim(), 16).ok()?)));
+        let (format, code) = parts.ok_or_else(|| {
+            file.error(place, format!("`{text}` is not a format and a hex opcode"))
+        })?;
+        Ok((
+            file.lookup(
+                "format",
+                &Name::new(place.span(), format.trim().to_owned()),
+                &self.formats,
+            )?,
+            code,
+        ))
+    }
+
+    fn claims(&self, instruction: &Instruction) -> Vec<Claim> {
+        let mut claims = vec![Claim::Name(instruction.name.clone())];
+        claims.extend(instruction.dual.map(Claim::Dual));
+        for (generation, encoding) in instruction.encodings.iter().enumerate() {
+            let Some(encoding) = encoding else { continue };
+            let codes =
+                [Some((encoding.format, encoding.code)), self.vop3().zip(encoding.vop3_code)];
+            claims.extend(codes.into_iter().flatten().map(|(format, code)| Claim::Opcode {
+                generation,
+                format,
+                code,
+            }));
+            claims.push(Claim::Spelling { generation, text: encoding.spelling.clone() });
+        }
+        claims
+    }
+
+    fn clash(&self, tree: &Tree, claim: &Claim, instruction: &Instruction, other: usize) -> String {
+        let on = |generation: &usize| &tree.generations[*generation].name;
+        let what = match claim {
+            Claim::Name(name) => return format!("`{name}` is defined twice"),
+            Claim::Dual(code) => format!("dual-issue opcode {code}"),
+            Claim::Opcode { generation, format, code } => {
+                format!("{} opcode {code:#x} on {}", self.formats[*format].name, on(generation))
+            }
+            Claim::Spelling { generation, text } => {
+                format!("the spelling `{text}` on {}", on(generation))
+            }
+        };
+        format!(
+            "`{}` overlaps `{}`: both have {what}",
+            instruction.name, self.instructions[other].name
+        )
+    }
+}

@@ -1,0 +1,118 @@
+//! Special registers, inline constants and the other codes that a source field can hold.
+
+use serde::Deserialize;
+
+use crate::processors::Tree;
+use crate::{Files, Name, OrAbsent, Result, Table};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RegistersFile {
+    registers: Table<Row>,
+    sources: Table<Row>,
+    codes: Table<u16>,
+    floats: Vec<InlineFloat>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    doc: String,
+    number: u8,
+    dwords: Option<u8>,
+    #[serde(default)]
+    any_width: bool,
+    code: Table<OrAbsent<u8>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InlineFloat {
+    pub code: u8,
+    pub text: String,
+    /// Its spelling as a double, where that differs.
+    pub text64: Option<String>,
+    pub bf16: u16,
+    pub f16: u16,
+    pub f32: u32,
+    /// The high dword, then the low one: TOML's integers stop at 63 bits.
+    pub f64: [u32; 2],
+    pub needs: Option<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Register {
+    pub name: String,
+    pub doc: String,
+    pub number: u8,
+    pub dwords: u8,
+    /// One code serves operands of every width.
+    pub any_width: bool,
+    pub read_only: bool,
+    /// By generation.
+    pub codes: Vec<Option<u8>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Registers {
+    pub special: Vec<Register>,
+    pub codes: Vec<(String, u16)>,
+    pub floats: Vec<InlineFloat>,
+    /// How many SGPRs each generation has.
+    pub sgprs: Vec<u8>,
+}
+
+pub fn load(files: &Files, tree: &Tree) -> Result<Registers> {
+    let file = files.get("registers.toml")?;
+    let parsed: RegistersFile = file.parse()?;
+    let limit = file.lookup("limit", &Name::new(0..0, "sgprs".into()), &tree.limits)?;
+    let sgprs: Vec<u8> =
+        tree.generations.iter().map(|it| it.capabilities.limits[limit][1].min(255) as u8).collect();
+    let mut special: Vec<Register> = Vec::new();
+    for (rows, read_only) in [(&parsed.registers, false), (&parsed.sources, true)] {
+        for (name, row) in rows.iter() {
+            let register = Register {
+                name: file.identifier(name)?,
+                doc: row.doc.clone(),
+                number: row.number,
+                dwords: row.dwords.unwrap_or(1),
+                any_width: row.any_width || read_only,
+                read_only,
+                codes: tree.resolve_optional(file, &row.code)?,
+            };
+            let out_of_range = |start: u8, sgprs: u8| {
+                start < sgprs || start.checked_add(register.dwords).is_none()
+            };
+            let mut places = register.codes.iter().zip(&sgprs);
+            if places.any(|(code, &sgprs)| {
+                code.iter().chain([&row.number]).any(|&start| out_of_range(start, sgprs))
+            }) {
+                return Err(file.error(
+                    name,
+                    format!("`{}` overlaps the SGPRs or the literal's code", register.name),
+                ));
+            }
+            if let Some(other) = special.iter().find(|other| overlap(&register, other)) {
+                return Err(
+                    file.error(name, format!("`{}` overlaps `{}`", register.name, other.name))
+                );
+            }
+            special.push(register);
+        }
+    }
+    for needs in parsed.floats.iter().filter_map(|float| float.needs.as_ref()) {
+        tree.feature(file, needs)?;
+    }
+    let codes = parsed
+        .codes
+        .iter()
+        .map(|(name, code)| Ok((file.identifier(name)?, *code)))
+        .collect::<Result<_>>()?;
+    Ok(Registers { special, codes, floats: parsed.floats, sgprs })
+}
+
+fn overlap(a: &Register, b: &Register) -> bool {
+    let meet = |x: u8, y: u8| x < y.saturating_add(b.dwords) && y < x.saturating_add(a.dwords);
+    meet(a.number, b.number)
+        || a.codes.iter().zip(&b.codes).any(|(x, y)| x.zip(*y).is_some_and(|(x, y)| meet(x, y)))
+}
