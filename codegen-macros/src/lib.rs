@@ -3,10 +3,13 @@
 //! There is one macro for each topic, and each takes no arguments. The code that it makes uses the hand-written
 //! types of the module in `wavec-target` that calls it. Large tables hold integers only, so loading relocates nothing.
 
+mod controls;
 mod costs;
 mod expand;
 mod formats;
+mod hazards;
 mod instructions;
+mod intrinsics;
 mod processors;
 mod registers;
 
@@ -42,4 +45,34 @@ pub fn instructions(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn costs(input: TokenStream) -> TokenStream {
     expand(input, costs::generate)
+}
+
+/// `Counter`, `Dependency`, `Delay` and where the immediates of waits hold them.
+#[proc_macro]
+pub fn waits(input: TokenStream) -> TokenStream {
+    expand(input, controls::waits)
+}
+
+/// `HwRegister`, `HwField`, `Message`, `Segment` and the apertures.
+#[proc_macro]
+pub fn hardware_registers(input: TokenStream) -> TokenStream {
+    expand(input, controls::hardware_registers)
+}
+
+/// `LanePattern` and its DPP controls.
+#[proc_macro]
+pub fn lane_patterns(input: TokenStream) -> TokenStream {
+    expand(input, controls::lane_patterns)
+}
+
+/// `Hazard` and the rule of each.
+#[proc_macro]
+pub fn hazards(input: TokenStream) -> TokenStream {
+    expand(input, hazards::generate)
+}
+
+/// The intrinsics that are one instruction, in order of name.
+#[proc_macro]
+pub fn intrinsics(input: TokenStream) -> TokenStream {
+    expand(input, intrinsics::generate)
 }

@@ -3,10 +3,13 @@
 //! Each topic has a module with a `load` function that reads its files through [`Files`], resolves inheritance and
 //! checks every name. What comes back is plain data with no mistakes left in it.
 
+pub mod controls;
 pub mod costs;
 pub mod files;
 pub mod formats;
+pub mod hazards;
 pub mod instructions;
+pub mod intrinsics;
 pub mod processors;
 pub mod registers;
 pub mod signature;

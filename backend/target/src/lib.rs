@@ -6,19 +6,28 @@
 #![allow(dead_code)]
 
 mod costs;
+mod hazards;
+mod hwreg;
 mod inst;
+mod intrinsics;
+mod lanes;
 mod layout;
 mod modifiers;
 mod opcode;
 mod operand;
 mod processor;
 mod register;
+mod waits;
 
 pub use costs::{Cost, CostClass};
+pub use hazards::{Hazard, HazardRule, Remedy, Window};
+pub use hwreg::{Aperture, HwField, HwRegister, HwregBits, Message, Segment};
 pub use inst::{Form, Inst};
+pub use lanes::LanePattern;
 pub use layout::Bits;
 pub use modifiers::{Dpp, Dpp8, Extension, Flags, Modifiers, Sdwa, Select, Unused};
 pub use opcode::{Accepts, Immediate, Opcode, OpcodeInfo, Unit};
 pub use operand::{Operand, OperandType};
 pub use processor::{Feature, FeatureError, Limits, Target};
 pub use register::{Reg, SpecialRegister};
+pub use waits::{Counter, Delay, DelayAlu, Dependency, Waitcnt};

@@ -1,0 +1,67 @@
+//! The hazards of each processor. The compiler resolves them and the emulator checks them, each by a `match`.
+
+use crate::processor::GENERATIONS;
+use crate::{Dependency, Feature, Target};
+
+wavec_codegen_macros::hazards!();
+
+/// What must come between the two ends of a hazard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// Any instruction supplies one, and `s_nop N` supplies N + 1.
+    WaitStates(u8),
+    /// `s_waitcnt_depctr` with this field at zero.
+    Depctr(Dependency),
+    /// A vector ALU instruction.
+    Valu,
+    /// A write of the whole of VCC, such as a copy onto itself.
+    RewriteVcc,
+    /// Nothing helps: the registers must be allocated apart.
+    SeparateRegisters,
+}
+
+/// The most instructions of each kind that may lie within a hazard while it lasts. Zero where a rule has no such bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Window {
+    /// Between the last write and the read.
+    pub valu: u8,
+    pub transcendental: u8,
+    pub valu_between_writes: u8,
+}
+
+/// A hazard as one target has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HazardRule {
+    pub remedy: Remedy,
+    pub window: Window,
+    /// If not, the compiler obeys the rule but the emulator only warns.
+    pub llvm_follows: bool,
+}
+
+struct Row {
+    llvm_follows: bool,
+    needs: Option<Feature>,
+    wave_size: Option<u32>,
+    window: Window,
+    remedies: [Option<Remedy>; GENERATIONS],
+}
+
+impl Target {
+    /// The rule for a hazard, if this processor has it with these features and this wave size.
+    #[inline]
+    pub fn hazard(&self, hazard: Hazard) -> Option<HazardRule> {
+        let Row { llvm_follows, needs, wave_size, window, remedies } = ROWS[hazard as usize];
+        let applies = needs.is_none_or(|it| self.has(it))
+            && wave_size.is_none_or(|it| it == self.wave_size());
+        remedies[self.generation()].filter(|_| applies).map(|remedy| HazardRule {
+            remedy,
+            window,
+            llvm_follows,
+        })
+    }
+
+    /// Every hazard that this target has.
+    pub fn hazards(&self) -> impl Iterator<Item = (Hazard, HazardRule)> {
+        Hazard::ALL.into_iter().filter_map(|hazard| Some((hazard, self.hazard(hazard)?)))
+    }
+}

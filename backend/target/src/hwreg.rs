@@ -1,0 +1,78 @@
+//! Hardware registers, messages, and where the apertures can be read.
+
+use crate::processor::GENERATIONS;
+use crate::{Bits, Reg, Target};
+
+wavec_codegen_macros::hardware_registers!();
+
+/// The immediate of `s_getreg` and `s_setreg`: some bits of a hardware register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HwregBits {
+    pub id: u8,
+    pub bits: Bits,
+}
+
+impl HwregBits {
+    pub const fn pack(self) -> u16 {
+        let word = HWREG_OFFSET.insert(HWREG_ID.insert(0, self.id as u32), self.bits.low as u32);
+        HWREG_LAST_BIT.insert(word, (self.bits.width as u32).wrapping_sub(1)) as u16
+    }
+
+    pub const fn unpack(immediate: u16) -> HwregBits {
+        let word = immediate as u64;
+        let bits =
+            Bits::new(HWREG_OFFSET.extract(word) as u8, HWREG_LAST_BIT.extract(word) as u8 + 1);
+        HwregBits { id: HWREG_ID.extract(word) as u8, bits }
+    }
+}
+
+impl HwField {
+    pub const fn register(self) -> HwRegister {
+        FIELD_PLACES[self as usize].0
+    }
+
+    pub const fn bits(self) -> Bits {
+        FIELD_PLACES[self as usize].1
+    }
+}
+
+/// How the hardware gives the high half of a segment's flat address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aperture {
+    /// A field of a hardware register, shifted left.
+    Hwreg { field: HwField, shift: u8 },
+    /// The high half of a 64-bit read of a source.
+    Source(Reg),
+}
+
+impl Target {
+    /// The whole of a hardware register, if this processor has it.
+    pub fn hw_register(&self, register: HwRegister) -> Option<HwregBits> {
+        REGISTER_IDS[register as usize][self.generation()]
+            .map(|id| HwregBits { id, bits: Bits::new(0, 32) })
+    }
+
+    pub fn hw_field(&self, field: HwField) -> Option<HwregBits> {
+        self.hw_register(field.register()).map(|whole| HwregBits { bits: field.bits(), ..whole })
+    }
+
+    pub fn hw_register_with_id(&self, id: u8) -> Option<HwRegister> {
+        HwRegister::ALL
+            .into_iter()
+            .find(|&register| REGISTER_IDS[register as usize][self.generation()] == Some(id))
+    }
+
+    /// The immediate that sends a message, if this processor has it.
+    pub fn message(&self, message: Message) -> Option<u16> {
+        MESSAGE_IDS[message as usize][self.generation()].map(u16::from)
+    }
+
+    pub fn message_with_id(&self, immediate: u16) -> Option<Message> {
+        Message::ALL.into_iter().find(|&message| self.message(message) == Some(immediate))
+    }
+
+    /// `None` if the hardware has no way, so that the ABI must say where the aperture is.
+    pub fn aperture(&self, segment: Segment) -> Option<Aperture> {
+        APERTURES[segment as usize][self.generation()]
+    }
+}

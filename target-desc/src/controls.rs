@@ -1,0 +1,225 @@
+//! The immediates of waits, hardware-register moves, messages and DPP.
+
+use serde::Deserialize;
+
+use crate::formats::Bits;
+use crate::processors::Tree;
+use crate::registers::Registers;
+use crate::{File, Files, Name, OrAbsent, Result, Table};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ControlsFile {
+    counters: Table<CounterRow>,
+    dependencies: Table<Dependency>,
+    fields: Table<Bits>,
+    delays: Table<String>,
+    hardware_registers: Table<NumberedRow>,
+    hardware_fields: Table<HardwareField>,
+    apertures: Table<Table<OrAbsent<Aperture>>>,
+    messages: Table<NumberedRow>,
+    lane_patterns: Table<LanePattern>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CounterRow {
+    doc: String,
+    #[serde(default)]
+    separate: bool,
+    bits: Table<OrAbsent<Vec<Bits>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NumberedRow {
+    doc: String,
+    id: Table<OrAbsent<u8>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Counter {
+    pub doc: String,
+    pub separate: bool,
+    /// By generation: the low and the high part. A part that does not exist has no width.
+    pub bits: Vec<[Bits; 2]>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dependency {
+    pub doc: String,
+    pub bits: Bits,
+}
+
+/// A hardware register or a message.
+#[derive(Clone, Debug)]
+pub struct Numbered {
+    pub doc: String,
+    /// By generation.
+    pub ids: Vec<Option<u8>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HardwareField {
+    pub doc: String,
+    pub register: Name,
+    pub bits: Bits,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Aperture {
+    Hwreg { field: String, shift: u8 },
+    Source(String),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LanePattern {
+    pub doc: String,
+    pub code: u16,
+    /// The least and the greatest, if it takes one.
+    pub arguments: Option<[u8; 2]>,
+    pub needs: Option<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Controls {
+    pub counters: Table<Counter>,
+    pub dependencies: Table<Dependency>,
+    pub fields: Table<Bits>,
+    pub delays: Table<String>,
+    pub hardware_registers: Table<Numbered>,
+    pub hardware_fields: Table<HardwareField>,
+    /// By segment, then by generation.
+    pub apertures: Table<Vec<Option<Aperture>>>,
+    pub messages: Table<Numbered>,
+    pub lane_patterns: Table<LanePattern>,
+}
+
+impl Controls {
+    pub fn load(files: &Files, tree: &Tree, registers: &Registers) -> Result<Controls> {
+        let file = files.get("controls.toml")?;
+        let parsed: ControlsFile = file.parse()?;
+        let dependencies = each(file, &parsed.dependencies, |_, row| Ok(row.clone()))?;
+        disjoint(file, dependencies.iter().map(|(name, row)| (name, row.bits.mask())), "")?;
+        let hardware_fields = each(file, &parsed.hardware_fields, |_, row| {
+            file.lookup("hardware register", &row.register, parsed.hardware_registers.names())
+                .map(|_| row.clone())
+        })?;
+        for register in parsed.hardware_registers.names() {
+            let fields =
+                hardware_fields.iter().filter(|(_, row)| row.register.get_ref() == register);
+            disjoint(file, fields.map(|(name, row)| (name, row.bits.mask())), "")?;
+        }
+        let apertures = each(file, &parsed.apertures, |_, row| {
+            for (place, aperture) in row.iter() {
+                let here = |name: &String| Name::new(place.span(), name.clone());
+                match &aperture.0 {
+                    Some(Aperture::Hwreg { field, .. }) => {
+                        file.lookup("hardware field", &here(field), hardware_fields.names())?
+                    }
+                    Some(Aperture::Source(source)) => file.lookup(
+                        "register",
+                        &here(source),
+                        registers.special.iter().map(|it| &it.name),
+                    )?,
+                    None => continue,
+                };
+            }
+            tree.resolve_optional(file, row)
+        })?;
+        Ok(Controls {
+            counters: counters(file, tree, &parsed.counters)?,
+            dependencies,
+            fields: each(file, &parsed.fields, |_, bits| Ok(*bits))?,
+            delays: each(file, &parsed.delays, |_, doc| Ok(doc.clone()))?,
+            hardware_registers: numbered(file, tree, &parsed.hardware_registers)?,
+            hardware_fields,
+            apertures,
+            messages: numbered(file, tree, &parsed.messages)?,
+            lane_patterns: each(file, &parsed.lane_patterns, |_, row| {
+                row.needs
+                    .as_ref()
+                    .map(|feature| tree.feature(file, feature))
+                    .transpose()
+                    .map(|_| row.clone())
+            })?,
+        })
+    }
+}
+
+/// Checks the name of each row, and converts it.
+fn each<T, U>(
+    file: &File,
+    rows: &Table<T>,
+    convert: impl Fn(&Name, &T) -> Result<U>,
+) -> Result<Table<U>> {
+    let converted = rows.iter().map(|(name, row)| {
+        file.identifier(name).and_then(|_| Ok((name.clone(), convert(name, row)?)))
+    });
+    converted.collect::<Result<_>>().map(Table)
+}
+
+fn disjoint<'a>(
+    file: &File,
+    masks: impl Iterator<Item = (&'a Name, u64)>,
+    suffix: &str,
+) -> Result<()> {
+    let mut earlier: Vec<(&Name, u64)> = Vec::new();
+    for (name, mask) in masks {
+        if let Some((other, _)) = earlier.iter().find(|(_, other)| other & mask != 0) {
+            return Err(file.error(
+                name,
+                format!("field `{}` overlaps `{}`{suffix}", name.get_ref(), other.get_ref()),
+            ));
+        }
+        earlier.push((name, mask));
+    }
+    Ok(())
+}
+
+fn counters(file: &File, tree: &Tree, rows: &Table<CounterRow>) -> Result<Table<Counter>> {
+    let counters = each(file, rows, |name, row| {
+        let bits = tree.resolve_optional(file, &row.bits)?.into_iter().map(|parts| {
+            match parts.unwrap_or_default()[..] {
+                [] => Ok([Bits::default(); 2]),
+                [whole] => Ok([whole, Bits::default()]),
+                [low, high] => Ok([low, high]),
+                _ => Err(file.error(name, "a counter has at most two parts")),
+            }
+        });
+        Ok(Counter {
+            doc: row.doc.clone(),
+            separate: row.separate,
+            bits: bits.collect::<Result<_>>()?,
+        })
+    })?;
+    for (index, generation) in tree.generations.iter().enumerate() {
+        let packed = counters.iter().filter(|(_, counter)| !counter.separate);
+        let masks = packed.map(|(name, counter)| {
+            (name, counter.bits[index][0].mask() | counter.bits[index][1].mask())
+        });
+        disjoint(file, masks, &format!(" on {}", generation.name))?;
+    }
+    Ok(counters)
+}
+
+fn numbered(file: &File, tree: &Tree, rows: &Table<NumberedRow>) -> Result<Table<Numbered>> {
+    let table = each(file, rows, |_, row| {
+        Ok(Numbered { doc: row.doc.clone(), ids: tree.resolve_optional(file, &row.id)? })
+    })?;
+    for (index, (name, row)) in table.iter().enumerate() {
+        let clashes =
+            |other: &Numbered| row.ids.iter().zip(&other.ids).any(|(a, b)| a.is_some() && a == b);
+        if let Some((other, _)) = table.0[..index].iter().find(|(_, other)| clashes(other)) {
+            return Err(file.error(
+                name,
+                format!("`{}` has the same id as `{}`", name.get_ref(), other.get_ref()),
+            ));
+        }
+    }
+    Ok(table)
+}

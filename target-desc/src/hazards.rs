@@ -1,0 +1,97 @@
+//! Hazards, and their remedy on each generation.
+
+use serde::Deserialize;
+
+use crate::controls::Controls;
+use crate::processors::Tree;
+use crate::{Files, Name, OrAbsent, Result, Spanned, Table};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct HazardsFile {
+    covers: Spanned<Vec<Name>>,
+    hazards: Table<Row>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    doc: String,
+    llvm_follows: Option<bool>,
+    needs: Option<Name>,
+    wave_size: Option<Spanned<u32>>,
+    #[serde(default)]
+    window: Window,
+    remedy: Table<OrAbsent<Remedy>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Window {
+    pub valu: u8,
+    pub transcendental: u8,
+    pub valu_between_writes: u8,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remedy {
+    WaitStates(u8),
+    Depctr(String),
+    Valu,
+    RewriteVcc,
+    SeparateRegisters,
+}
+
+#[derive(Clone, Debug)]
+pub struct Hazard {
+    pub name: String,
+    pub doc: String,
+    pub llvm_follows: bool,
+    pub needs: Option<usize>,
+    pub wave_size: Option<u32>,
+    pub window: Window,
+    /// By generation.
+    pub remedies: Vec<Option<Remedy>>,
+}
+
+pub fn load(files: &Files, tree: &Tree, controls: &Controls) -> Result<Vec<Hazard>> {
+    let file = files.get("hazards.toml")?;
+    let parsed: HazardsFile = file.parse()?;
+    let covered = parsed
+        .covers
+        .get_ref()
+        .iter()
+        .map(|name| file.lookup("generation", name, &tree.generations));
+    let covered = covered.collect::<Result<Vec<usize>>>()?;
+    if let Some(processor) =
+        tree.processors.iter().find(|processor| !covered.contains(&processor.generation))
+    {
+        return Err(file
+            .error(&parsed.covers, format!("the hazards of {} are not covered", processor.name)));
+    }
+    let mut hazards = Vec::new();
+    for (name, row) in parsed.hazards.iter() {
+        for (place, remedy) in row.remedy.iter() {
+            if let Some(Remedy::Depctr(dependency)) = &remedy.0 {
+                let dependency = Name::new(place.span(), dependency.clone());
+                file.lookup("dependency", &dependency, controls.dependencies.names())?;
+            }
+        }
+        if let Some(lanes) =
+            row.wave_size.as_ref().filter(|lanes| ![32, 64].contains(lanes.get_ref()))
+        {
+            return Err(file.error(lanes, "a wave has 32 or 64 lanes"));
+        }
+        hazards.push(Hazard {
+            name: file.identifier(name)?,
+            doc: row.doc.clone(),
+            llvm_follows: row.llvm_follows.unwrap_or(true),
+            needs: row.needs.as_ref().map(|feature| tree.feature(file, feature)).transpose()?,
+            wave_size: row.wave_size.as_ref().map(|lanes| *lanes.get_ref()),
+            window: row.window,
+            remedies: tree.resolve_optional(file, &row.remedy)?,
+        });
+    }
+    Ok(hazards)
+}
