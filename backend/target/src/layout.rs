@@ -43,7 +43,7 @@ pub(crate) struct Layout {
     fixed_mask: u64,
     pub dwords: u8,
     pub vop3_base: u16,
-    offsets: [i32; 2],
+    pub offsets: [i32; 2],
     pub no_base: u8,
     pub no_address: u8,
     fields: [Bits; FIELDS],
@@ -58,6 +58,18 @@ impl Layout {
     #[inline]
     pub fn has(&self, field: Field) -> bool {
         self.bits(field).width != 0
+    }
+}
+
+impl Format {
+    /// Where a scalar instruction keeps its immediate. A format with no such field lends that of its last source.
+    #[inline]
+    pub(crate) fn immediate_field(self) -> Field {
+        match self {
+            Format::Sop1 => Field::Src0,
+            Format::Sopc => Field::Src1,
+            _ => Field::Immediate,
+        }
     }
 }
 

@@ -3,9 +3,9 @@
 //! A [`Target`] is a processor with its switchable features and wave size. An [`Inst`] is the same on every target:
 //! opcodes name meanings and registers have one numbering, so only encoding and printing see the differences.
 
-#![allow(dead_code)]
-
 mod costs;
+mod decode;
+mod encode;
 mod hazards;
 mod hwreg;
 mod inst;
@@ -20,6 +20,7 @@ mod register;
 mod waits;
 
 pub use costs::{Cost, CostClass};
+pub use encode::EncodeError;
 pub use hazards::{Hazard, HazardRule, Remedy, Window};
 pub use hwreg::{Aperture, HwField, HwRegister, HwregBits, Message, Segment};
 pub use inst::{Form, Inst};

@@ -1,0 +1,96 @@
+//! Scalar memory, LDS, buffer and flat instructions.
+
+use wavec_target::{Flags, Immediate, OperandType, Reg, Unit};
+
+use super::Printer;
+
+impl Printer<'_> {
+    pub(super) fn scalar_memory(&mut self) {
+        let (info, offset) = (self.inst.opcode.info(), self.inst.mods.offset);
+        let [base, soffset, data, _] = self.inst.srcs;
+        if info.immediate != Immediate::None {
+            self.next_operand();
+            self.number(self.inst.mods.offset1.into());
+        }
+        self.operand_if_any(if info.store() { data } else { self.inst.defs[0] });
+        if base.is_none() {
+            return;
+        }
+        self.operand_if_any(base);
+        let sign = if offset < 0 { "-" } else { "" };
+        if soffset.register().is_none_or(|reg| reg == Reg::NULL) {
+            self.next_operand();
+            write!(self, "{sign}{:#x}", offset.unsigned_abs());
+        } else {
+            self.operand_if_any(soffset);
+            if offset != 0 {
+                write!(self, " offset:{sign}{:#x}", offset.unsigned_abs());
+            }
+        }
+        self.cache_flags();
+    }
+
+    pub(super) fn lds(&mut self) {
+        let (inst, mods) = (self.inst, self.inst.mods);
+        for operand in [inst.defs[0], inst.srcs[0], inst.srcs[1], inst.srcs[2]] {
+            self.operand_if_any(operand);
+        }
+        self.offset(
+            if inst.opcode.info().two_offsets() { "offset0" } else { "offset" },
+            mods.offset,
+        );
+        self.offset("offset1", mods.offset1.into());
+        self.flag(Flags::GDS, " gds");
+    }
+
+    pub(super) fn buffer(&mut self) {
+        let info = self.inst.opcode.info();
+        let [address, descriptor, data, soffset] = self.inst.srcs;
+        if info.src_count() == 0 {
+            return;
+        }
+        self.operand_if_any(if info.store() { data } else { self.inst.defs[0] });
+        for operand in [address, descriptor, soffset] {
+            self.operand_or_off(operand);
+        }
+        self.flag(Flags::IDXEN, " idxen");
+        self.flag(Flags::OFFEN, " offen");
+        self.offset("offset", self.inst.mods.offset);
+        self.cache_flags();
+        self.flag(Flags::LDS, " lds");
+        self.flag(Flags::TFE, " tfe");
+    }
+
+    pub(super) fn flat(&mut self) {
+        let info = self.inst.opcode.info();
+        let [address, base, data, _] = self.inst.srcs;
+        self.operand_if_any(self.inst.defs[0]);
+        if info.srcs[0] != OperandType::None {
+            self.operand_or_off(address);
+        }
+        self.operand_if_any(data);
+        if info.unit != Unit::Flat {
+            self.operand_or_off(base);
+        }
+        self.offset("offset", self.inst.mods.offset);
+        self.cache_flags();
+        self.flag(Flags::LDS, " lds");
+    }
+
+    fn offset(&mut self, name: &str, value: i32) {
+        if value != 0 {
+            write!(self, " {name}:{value}");
+        }
+    }
+
+    fn cache_flags(&mut self) {
+        let returns = self.inst.opcode.info().atomic() && !self.inst.defs[0].is_none();
+        self.text_if(returns || self.inst.mods.has(Flags::GLC), " glc");
+        self.flag(Flags::SLC, " slc");
+        self.flag(Flags::DLC, " dlc");
+    }
+
+    fn flag(&mut self, flag: Flags, text: &str) {
+        self.text_if(self.inst.mods.has(flag), text);
+    }
+}

@@ -1,0 +1,185 @@
+//! Vector ALU instructions.
+
+use wavec_target::{
+    Accepts, Dpp, Extension, Feature, Form, LanePattern, Modifiers, Operand, OperandType, Sdwa,
+};
+
+use super::Printer;
+
+const SELECTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
+const UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
+const MULTIPLIERS: [&str; 4] = ["", " mul:2", " mul:4", " div:2"];
+
+impl Printer<'_> {
+    pub(super) fn vector(&mut self) {
+        let (inst, info, mods) = (self.inst, self.inst.opcode.info(), self.inst.mods);
+        self.text(self.suffix());
+        if info.def_count() > 0 && (!info.is_compare() || self.target.writes_mask(inst.opcode)) {
+            self.operand_or_off(inst.defs[0]);
+            self.half(inst.defs[0], info.defs[0], Modifiers::RESULT_HIGH);
+        }
+        if info.defs[1] == OperandType::Mask {
+            self.operand_or_off(inst.defs[1]);
+        }
+        let sources = self.written_sources();
+        for index in 0..sources {
+            self.modified_source(index);
+        }
+        match inst.form {
+            Form::Vop3p => self.packed_modifiers(sources),
+            Form::Vop3 if mods.op_sel != 0 => self.op_sel(sources),
+            _ => {}
+        }
+        self.text_if(mods.clamp, " clamp");
+        self.text(MULTIPLIERS[usize::from(mods.omod & 3)]);
+        match mods.extension() {
+            Extension::None => {}
+            Extension::Sdwa(sdwa) => self.sdwa(sdwa),
+            Extension::Dpp(dpp) => self.dpp(dpp),
+            Extension::Dpp8(dpp8) => {
+                self.list("dpp8", (0..8).map(|lane| dpp8.lanes >> (3 * lane) & 7));
+                self.text_if(dpp8.fetch_inactive, " fi:1");
+            }
+        }
+    }
+
+    pub(super) fn half_of_pair(&mut self) {
+        let info = self.inst.opcode.info();
+        let mnemonic = self.target.mnemonic(self.inst.opcode);
+        write!(self, "v_dual_{}", mnemonic.trim_start_matches("v_"));
+        self.operand_or_off(self.inst.defs[0]);
+        for index in
+            (0..self.written_sources()).filter(|&index| info.srcs[index] != OperandType::Mask)
+        {
+            self.modified_source(index);
+        }
+    }
+
+    /// An instruction that has only one form goes without a suffix.
+    fn suffix(&self) -> &'static str {
+        let (info, short) = (self.inst.opcode.info(), self.inst.form.is_short());
+        match self.inst.mods.extension() {
+            Extension::Sdwa(_) => "_sdwa",
+            Extension::Dpp(_) | Extension::Dpp8(_) if !short => "_e64_dpp",
+            Extension::Dpp(_) | Extension::Dpp8(_) if info.is_compare() => "",
+            Extension::Dpp(_) | Extension::Dpp8(_) => "_dpp",
+            Extension::None if short && (info.no_vop3() || info.src_count() == 0) => "",
+            Extension::None if short => "_e32",
+            Extension::None
+                if self.target.native_form(self.inst.opcode).is_some_and(Form::is_short) =>
+            {
+                "_e64"
+            }
+            Extension::None => "",
+        }
+    }
+
+    /// Assembly leaves out a tied source and a mask that is always VCC. Both come last.
+    fn written_sources(&self) -> usize {
+        let info = self.inst.opcode.info();
+        info.src_count() - usize::from(info.tied.is_some() || info.reads_vcc())
+    }
+
+    fn modified_source(&mut self, index: usize) {
+        let (info, mods, operand) =
+            (self.inst.opcode.info(), self.inst.mods, self.inst.srcs[index]);
+        let has_lists = self.inst.form == Form::Vop3p && !info.mixed_precision();
+        let (neg, abs) = (!has_lists && mods.neg >> index & 1 != 0, mods.abs >> index & 1 != 0);
+        let sext = matches!(mods.extension(), Extension::Sdwa(sdwa) if sdwa.sext.get(index) == Some(&true));
+        // A minus sign before a constant would make another constant.
+        let neg_call = neg && !abs && operand.register().is_none();
+        self.next_operand();
+        self.text_if(sext, "sext(");
+        self.text_if(neg, if neg_call { "neg(" } else { "-" });
+        self.text_if(abs, "|");
+        self.source(index, info.src_accepts[index] == Accepts::Literal);
+        self.half(operand, info.srcs[index], 1 << index);
+        self.text_if(abs, "|");
+        self.text_if(neg_call || sext, ")");
+    }
+
+    fn half(&mut self, operand: Operand, ty: OperandType, bit: u8) {
+        if ty.is_16_bit()
+            && operand.is_vgpr()
+            && self.inst.form != Form::Vop3p
+            && self.target.has(Feature::True16)
+        {
+            self.text(if self.inst.mods.op_sel & bit != 0 { ".h" } else { ".l" });
+        }
+    }
+
+    fn op_sel(&mut self, sources: usize) {
+        let (info, op_sel) = (self.inst.opcode.info(), u32::from(self.inst.mods.op_sel));
+        if info.lane_controls() {
+            return self.mask("op_sel", op_sel as u8, 2);
+        }
+        let result = op_sel >> 3 & 1;
+        let tied = info.tied.map(|_| result);
+        self.list(
+            "op_sel",
+            (0..sources).map(|index| op_sel >> index & 1).chain(tied).chain([result]),
+        );
+    }
+
+    fn packed_modifiers(&mut self, sources: usize) {
+        let (info, mods) = (self.inst.opcode.info(), self.inst.mods);
+        if mods.op_sel != 0 {
+            self.mask("op_sel", mods.op_sel, sources);
+        }
+        let (selectable, mixed) = (info.op_sel_hi_mask(), info.mixed_precision());
+        if mods.op_sel_hi & selectable != if mixed { 0 } else { selectable } {
+            self.mask("op_sel_hi", mods.op_sel_hi | !selectable, sources);
+        }
+        if mods.neg != 0 && !mixed {
+            self.mask("neg_lo", mods.neg, sources);
+        }
+        if mods.neg_hi != 0 {
+            self.mask("neg_hi", mods.neg_hi, sources);
+        }
+    }
+
+    fn sdwa(&mut self, sdwa: Sdwa) {
+        let info = self.inst.opcode.info();
+        if !info.is_compare() {
+            write!(
+                self,
+                " dst_sel:{} dst_unused:{}",
+                SELECTS[sdwa.dst_sel as usize], UNUSED[sdwa.dst_unused as usize]
+            );
+        }
+        for (index, select) in sdwa.src_sel.into_iter().enumerate().take(info.src_count()) {
+            write!(self, " src{index}_sel:{}", SELECTS[select as usize]);
+        }
+    }
+
+    fn dpp(&mut self, dpp: Dpp) {
+        match dpp.pattern() {
+            Some((LanePattern::QuadPerm, lanes)) => {
+                self.list("quad_perm", (0..4).map(|lane| u32::from(lanes) >> (2 * lane) & 3))
+            }
+            Some((LanePattern::RowBcast15, _)) => self.text(" row_bcast:15"),
+            Some((LanePattern::RowBcast31, _)) => self.text(" row_bcast:31"),
+            Some((pattern, argument)) if pattern.takes_argument() => {
+                write!(self, " {}:{argument}", pattern.name())
+            }
+            Some((pattern, _)) => write!(self, " {}", pattern.name()),
+            None => write!(self, " <lane pattern {:#x}>", dpp.control),
+        }
+        write!(self, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask);
+        self.text_if(dpp.bound_ctrl, " bound_ctrl:1");
+        self.text_if(dpp.fetch_inactive, " fi:1");
+    }
+
+    fn mask(&mut self, name: &str, bits: u8, count: usize) {
+        self.list(name, (0..count).map(|index| u32::from(bits >> index & 1)));
+    }
+
+    fn list(&mut self, name: &str, values: impl Iterator<Item = u32>) {
+        write!(self, " {name}:[");
+        for (position, value) in values.enumerate() {
+            self.text_if(position > 0, ",");
+            write!(self, "{value}");
+        }
+        self.text("]");
+    }
+}

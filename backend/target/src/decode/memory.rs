@@ -1,0 +1,131 @@
+//! The scalar memory, LDS, buffer and flat formats.
+
+use super::Decoder;
+use crate::layout::Field;
+use crate::{Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
+
+const FLAGS: [(Flags, Field); 8] = [
+    (Flags::GLC, Field::Glc),
+    (Flags::SLC, Field::Slc),
+    (Flags::DLC, Field::Dlc),
+    (Flags::OFFEN, Field::Offen),
+    (Flags::IDXEN, Field::Idxen),
+    (Flags::GDS, Field::Gds),
+    (Flags::LDS, Field::Lds),
+    (Flags::TFE, Field::Tfe),
+];
+
+impl Decoder<'_> {
+    pub(super) fn scalar_memory(&mut self, inst: &mut Inst) -> Option<()> {
+        let (info, word) = (inst.opcode.info(), self.word);
+        self.flags_and_offset(inst);
+        if has_result(inst) {
+            inst.defs[0] = self.operand(word.get(Field::Data), info.defs[0])?;
+        }
+        if info.store() {
+            inst.srcs[2] = self.operand(word.get(Field::Data), info.srcs[2])?;
+        }
+        if info.immediate != Immediate::None {
+            inst.mods.offset1 = word.byte(Field::Data);
+        }
+        if info.src_count() == 0 {
+            return Some(());
+        }
+        inst.srcs[0] = self.operand(2 * word.get(Field::Base), info.srcs[0])?;
+        let selects = word.layout.has(Field::HasOffset);
+        let mut register =
+            (!selects || word.is_set(Field::HasSoffset)).then(|| word.get(Field::Soffset));
+        if selects && !word.is_set(Field::HasOffset) {
+            register =
+                register.or(Some(word.get(Field::Offset) & word.layout.bits(Field::Soffset).max()));
+            inst.mods.offset = 0;
+        }
+        if let Some(code) = register {
+            inst.srcs[1] = Some(self.operand(code, info.srcs[1])?)
+                .filter(|it| it.register() != Some(Reg::NULL))
+                .unwrap_or_default();
+        }
+        Some(())
+    }
+
+    pub(super) fn lds(&mut self, inst: &mut Inst) {
+        let info = inst.opcode.info();
+        self.flags_and_offset(inst);
+        if info.two_offsets() {
+            inst.mods.offset = self.word.get(Field::Offset0) as i32;
+            inst.mods.offset1 = self.word.byte(Field::Offset1);
+        }
+        inst.defs[0] = self.vgpr(Field::Vdst, info.defs[0]);
+        for (index, field) in [Field::Address, Field::Data, Field::Data1].into_iter().enumerate() {
+            inst.srcs[index] = self.vgpr(field, info.srcs[index]);
+        }
+    }
+
+    pub(super) fn buffer(&mut self, inst: &mut Inst) -> Option<()> {
+        let (info, word) = (inst.opcode.info(), self.word);
+        if info.src_count() == 0 {
+            return Some(());
+        }
+        self.flags_and_offset(inst);
+        if has_result(inst) {
+            inst.defs[0] = Operand::vgpr(
+                word.get(Field::Data) as u16,
+                self.dwords(info.defs[0]) + word.byte(Field::Tfe),
+            );
+        }
+        let address = match word.get(Field::Offen) + word.get(Field::Idxen) {
+            0 => OperandType::None,
+            1 => OperandType::B32,
+            _ => OperandType::B64,
+        };
+        inst.srcs = [
+            self.vgpr(Field::Address, address),
+            self.operand(4 * word.get(Field::Base), info.srcs[1])?,
+            self.vgpr(Field::Data, info.srcs[2]),
+            self.operand(word.get(Field::Soffset), info.srcs[3])?,
+        ];
+        Some(())
+    }
+
+    pub(super) fn flat(&mut self, inst: &mut Inst) -> Option<()> {
+        let (info, word) = (inst.opcode.info(), self.word);
+        self.flags_and_offset(inst);
+        if has_result(inst) {
+            inst.defs[0] = self.vgpr(Field::Vdst, info.defs[0]);
+        }
+        inst.srcs[2] = self.vgpr(Field::Data, info.srcs[2]);
+        let (base, scratch) = (word.byte(Field::Base), info.unit == Unit::Scratch);
+        let no_address = scratch && word.layout.no_address != 0 && base == word.layout.no_address;
+        let has_base =
+            info.srcs[1] != OperandType::None && base != word.layout.no_base && !no_address;
+        if has_base {
+            inst.srcs[1] = self.operand(base.into(), info.srcs[1])?;
+        }
+        let has_address = match scratch {
+            true if word.layout.has(Field::HasAddress) => word.is_set(Field::HasAddress),
+            true => !has_base && !no_address,
+            false => info.srcs[0] != OperandType::None,
+        };
+        if has_address {
+            inst.srcs[0] =
+                self.vgpr(Field::Address, if has_base { OperandType::B32 } else { info.srcs[0] });
+        }
+        Some(())
+    }
+
+    fn flags_and_offset(&self, inst: &mut Inst) {
+        for (flag, field) in FLAGS {
+            inst.mods.flags.set(flag, self.word.is_set(field));
+        }
+        let (offset, layout) = (self.word.get(Field::Offset) as i32, self.word.layout);
+        let spare = 32 - layout.bits(Field::Offset).width;
+        inst.mods.offset = if layout.offsets[0] < 0 { offset << spare >> spare } else { offset };
+    }
+}
+
+fn has_result(inst: &Inst) -> bool {
+    let info = inst.opcode.info();
+    info.def_count() > 0
+        && !inst.mods.has(Flags::LDS)
+        && (!info.atomic() || inst.mods.has(Flags::GLC))
+}

@@ -1,0 +1,201 @@
+//! The vector ALU formats, with SDWA, DPP and dual issue.
+
+use super::{Decoder, Word, tie};
+use crate::encode::HIGH_HALF;
+use crate::layout::{Field, Format};
+use crate::register::code;
+use crate::{
+    Accepts, Dpp, Dpp8, Extension, Feature, Form, Inst, Modifiers, Opcode, Operand, OperandType,
+    Sdwa, Select, Unused,
+};
+
+const FIRST_VGPR: u32 = code::FIRST_VGPR as u32;
+
+impl Decoder<'_> {
+    pub(super) fn vector(&mut self, inst: &mut Inst) -> Option<()> {
+        let (info, word) = (inst.opcode.info(), self.word);
+        let mut src0 = word.get(Field::Src0);
+        match src0 as u16 {
+            code::SDWA if inst.form.is_short() => return self.sdwa(inst),
+            code::DPP => src0 = self.dpp(inst)?,
+            code::DPP8 | code::DPP8_FETCH_INACTIVE => {
+                let extra = self.extension(Format::Dpp8)?;
+                let fetch_inactive = src0 as u16 == code::DPP8_FETCH_INACTIVE;
+                inst.mods = inst.mods.with_extension(Extension::Dpp8(Dpp8 {
+                    lanes: extra.get(Field::Control),
+                    fetch_inactive,
+                }));
+                src0 = FIRST_VGPR + extra.get(Field::Src0);
+            }
+            _ => {}
+        }
+        if inst.form.is_short() {
+            self.short(inst, word.get(Field::Vdst), [src0, FIRST_VGPR + word.get(Field::Src1)])?;
+        } else {
+            self.long(inst, src0)?;
+        }
+        // A tied source is in the same half as the result.
+        if let Some(tied) = info.tied.filter(|_| info.defs[0].is_16_bit()) {
+            let high = inst.mods.op_sel & Modifiers::RESULT_HIGH != 0;
+            inst.mods.op_sel = inst.mods.op_sel & !(1 << tied) | u8::from(high) << tied;
+        }
+        Some(())
+    }
+
+    pub(super) fn pair(&mut self) -> Option<[Inst; 2]> {
+        let word = self.word;
+        let mut half = |[op, src0, src1]: [Field; 3], result: u32| {
+            let mut inst = Inst {
+                form: Form::Vopd,
+                ..Inst::new(Opcode::from_dual_code(word.get(op))?, &[], &[])
+            };
+            self.short(&mut inst, result, [word.get(src0), FIRST_VGPR + word.get(src1)])?;
+            tie(&mut inst);
+            Some(inst)
+        };
+        let first = word.get(Field::Vdst);
+        let second = word.get(Field::SecondVdst) << 1 | !first & 1;
+        Some([
+            half([Field::Op, Field::Src0, Field::Src1], first)?,
+            half([Field::SecondOp, Field::SecondSrc0, Field::SecondSrc1], second)?,
+        ])
+    }
+
+    fn extension(&mut self, format: Format) -> Option<Word> {
+        Some(Word { layout: self.target.layout(format), bits: self.last_dword()?.into() })
+    }
+
+    /// The source code of the register that a result field names.
+    fn result_code(inst: &Inst, value: u32) -> u32 {
+        if inst.opcode.info().def_accepts[0] == Accepts::Vgpr { FIRST_VGPR + value } else { value }
+    }
+
+    fn short(&mut self, inst: &mut Inst, result: u32, codes: [u32; 2]) -> Option<()> {
+        let (info, vcc) = (inst.opcode.info(), self.target.vcc());
+        if self.target.writes_mask(inst.opcode) {
+            inst.defs[0] = vcc;
+        } else if info.def_count() > 0 && !info.is_compare() {
+            let code = Decoder::result_code(inst, result);
+            inst.defs[0] = self.half(code, info.defs[0], &mut inst.mods, Modifiers::RESULT_HIGH)?;
+        }
+        if info.defs[1] == OperandType::Mask {
+            inst.defs[1] = vcc;
+        }
+        for (index, code) in info.short_sources().into_iter().zip(codes) {
+            if let Some(index) = index {
+                inst.srcs[index] = self.half(code, info.srcs[index], &mut inst.mods, 1 << index)?;
+            }
+        }
+        for index in 1..3 {
+            if info.src_accepts[index] == Accepts::Literal {
+                inst.srcs[index] = Operand::Literal(self.last_dword()?);
+            } else if info.srcs[index] == OperandType::Mask {
+                inst.srcs[index] = vcc;
+            }
+        }
+        Some(())
+    }
+
+    /// An operand of a short form. The choice of a VGPR's high half moves to `bit` of `op_sel`.
+    fn half(
+        &mut self,
+        code: u32,
+        ty: OperandType,
+        mods: &mut Modifiers,
+        bit: u8,
+    ) -> Option<Operand> {
+        if ty.is_16_bit()
+            && code >= FIRST_VGPR
+            && code & HIGH_HALF != 0
+            && self.target.has(Feature::True16)
+        {
+            mods.op_sel |= bit;
+            return self.operand(code & !HIGH_HALF, ty);
+        }
+        self.operand(code, ty)
+    }
+
+    fn long(&mut self, inst: &mut Inst, src0: u32) -> Option<()> {
+        let (info, word) = (inst.opcode.info(), self.word);
+        if info.def_count() > 0 && (!info.is_compare() || self.target.writes_mask(inst.opcode)) {
+            inst.defs[0] =
+                self.operand(Decoder::result_code(inst, word.get(Field::Vdst)), info.defs[0])?;
+        }
+        for (index, code) in
+            [src0, word.get(Field::Src1), word.get(Field::Src2)].into_iter().enumerate()
+        {
+            if info.srcs[index] != OperandType::None && info.tied != Some(index as u8) {
+                inst.srcs[index] = self.operand(code, info.srcs[index])?;
+            }
+        }
+        if info.reads_vcc() {
+            inst.srcs[3] = self.target.vcc();
+        }
+        let mods = &mut inst.mods;
+        (mods.neg, mods.omod, mods.clamp) =
+            (word.byte(Field::Neg), word.byte(Field::Omod), word.is_set(Field::Clamp));
+        if info.def_count() > 1 {
+            inst.defs[1] = self.operand(word.get(Field::Sdst), info.defs[1])?;
+            return Some(());
+        }
+        (mods.abs, mods.op_sel) = (word.byte(Field::Abs), word.byte(Field::OpSel));
+        if inst.form == Form::Vop3p {
+            mods.op_sel_hi = (word.byte(Field::OpSelHi) | word.byte(Field::OpSelHi2) << 2)
+                & info.op_sel_hi_mask();
+            *if info.mixed_precision() { &mut mods.abs } else { &mut mods.neg_hi } =
+                word.byte(Field::NegHi);
+        }
+        Some(())
+    }
+
+    /// Reads the DPP dword, and returns the code of the first source.
+    fn dpp(&mut self, inst: &mut Inst) -> Option<u32> {
+        let extra = self.extension(Format::Dpp)?;
+        inst.mods = float_modifiers(&extra).with_extension(Extension::Dpp(Dpp {
+            control: extra.get(Field::Control) as u16,
+            row_mask: extra.byte(Field::RowMask),
+            bank_mask: extra.byte(Field::BankMask),
+            bound_ctrl: extra.is_set(Field::BoundCtrl),
+            fetch_inactive: extra.is_set(Field::FetchInactive),
+        }));
+        Some(FIRST_VGPR + extra.get(Field::Src0))
+    }
+
+    fn sdwa(&mut self, inst: &mut Inst) -> Option<()> {
+        let (info, word, extra) = (inst.opcode.info(), self.word, self.extension(Format::Sdwa)?);
+        let select = |field| Select::ALL.get(extra.get(field) as usize).copied();
+        let code = |low_bits: u32, scalar: Field| {
+            if extra.is_set(scalar) { low_bits } else { FIRST_VGPR + low_bits }
+        };
+        let codes = [
+            code(extra.get(Field::Src0), Field::Src0Scalar),
+            code(word.get(Field::Src1), Field::Src1Scalar),
+        ];
+        self.short(inst, word.get(Field::Vdst), codes)?;
+
+        let (mut sdwa, mut mods) = (Sdwa::default(), float_modifiers(&extra));
+        (sdwa.src_sel[0], sdwa.sext[0]) = (select(Field::Src0Sel)?, extra.is_set(Field::Src0Sext));
+        if info.src_count() > 1 {
+            (sdwa.src_sel[1], sdwa.sext[1]) =
+                (select(Field::Src1Sel)?, extra.is_set(Field::Src1Sext));
+        }
+        if !info.is_compare() {
+            sdwa.dst_sel = select(Field::DstSel)?;
+            sdwa.dst_unused = *Unused::ALL.get(extra.get(Field::DstUnused) as usize)?;
+            (mods.clamp, mods.omod) = (extra.is_set(Field::Clamp), extra.byte(Field::Omod));
+        } else if extra.is_set(Field::HasSdst) {
+            inst.defs[0] = self.operand(extra.get(Field::Sdst), info.defs[0])?;
+        }
+        inst.mods = mods.with_extension(Extension::Sdwa(sdwa));
+        Some(())
+    }
+}
+
+fn float_modifiers(extra: &Word) -> Modifiers {
+    let neg = extra.byte(Field::Src0Neg) | extra.byte(Field::Src1Neg) << 1;
+    Modifiers {
+        neg,
+        abs: extra.byte(Field::Src0Abs) | extra.byte(Field::Src1Abs) << 1,
+        ..Modifiers::NONE
+    }
+}

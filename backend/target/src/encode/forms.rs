@@ -1,0 +1,96 @@
+//! Which forms and modifiers an instruction has on a processor, and the choice of the shortest form.
+
+use crate::{
+    Accepts, Feature, Form, Inst, Modifiers, Opcode, OpcodeInfo, OperandType, Target, Unit,
+};
+
+impl Target {
+    /// The instruction in the form that takes the fewest bytes, with its first two sources exchanged if that helps.
+    /// `None` if no form holds it; [`Target::check`] tells why a given form does not.
+    pub fn shortest_form(&self, inst: &Inst) -> Option<Inst> {
+        let legal = |inst: Inst| self.check(&inst).is_ok().then_some(inst);
+        let native = Inst { form: self.native_form(inst.opcode)?, ..*inst };
+        if !native.form.is_short() {
+            return legal(native);
+        }
+        let swapped = || {
+            let commuted = inst.commuted().filter(|_| inst.srcs[0].is_vgpr())?;
+            legal(Inst {
+                form: self.native_form(commuted.opcode).filter(|form| form.is_short())?,
+                ..commuted
+            })
+        };
+        legal(native).or_else(swapped).or_else(|| legal(Inst { form: Form::Vop3, ..*inst }))
+    }
+
+    /// Whether a compare has a lane mask for a result. One that does not writes only EXEC.
+    #[inline]
+    pub fn writes_mask(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        info.is_compare() && (!info.writes_exec() || self.has(Feature::CmpxWritesMask))
+    }
+
+    pub fn takes_clamp(&self, opcode: Opcode) -> bool {
+        opcode.info().takes_clamp()
+    }
+
+    /// The bits of `Modifiers::op_sel` that an instruction takes, unless it is a packed one.
+    pub fn op_sel_mask(&self, opcode: Opcode) -> u8 {
+        let info = opcode.info();
+        if info.lane_controls() {
+            return 0b11;
+        }
+        let selects = self.has(Feature::True16)
+            || self.native_form(opcode) == Some(Form::Vop3) && !info.no_op_sel();
+        if info.unit != Unit::Valu || !selects {
+            return 0;
+        }
+        let sources = (0..3).fold(0, |mask, i| mask | u8::from(info.srcs[i].is_16_bit()) << i);
+        sources | if info.defs[0].is_16_bit() { Modifiers::RESULT_HIGH } else { 0 }
+    }
+
+    pub fn takes_sdwa(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        let short = self.native_form(opcode).is_some_and(Form::is_short);
+        self.has(Feature::Sdwa)
+            && short
+            && info.is_extensible()
+            && info.tied.is_none()
+            && !info.no_sdwa()
+    }
+
+    pub fn takes_dpp(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        let form =
+            self.native_form(opcode).is_some_and(Form::is_short) || self.has(Feature::Vop3Dpp);
+        let compare = !info.is_compare() || self.has(Feature::DppCompare);
+        self.has(Feature::Dpp) && form && compare && info.is_extensible() && !info.no_dpp()
+    }
+}
+
+impl OpcodeInfo {
+    /// The sources that `Modifiers::op_sel_hi` applies to.
+    pub fn op_sel_hi_mask(&self) -> u8 {
+        (0..3).fold(0, |mask, i| {
+            mask | u8::from(self.srcs[i].is_packed() || self.mixed_precision()) << i
+        })
+    }
+
+    /// The sources that the two fields of a short form hold. The rest are tied, implied or the literal.
+    #[inline]
+    pub(crate) fn short_sources(&self) -> [Option<usize>; 2] {
+        let second = if self.src_accepts[1] == Accepts::Literal { 2 } else { 1 };
+        [0, second]
+            .map(|i| (self.srcs[i] != OperandType::None && self.tied != Some(i as u8)).then_some(i))
+    }
+
+    /// SDWA and DPP work on single registers, and take the literal's place.
+    fn is_extensible(&self) -> bool {
+        let narrow = |ty: &OperandType| *ty == OperandType::Mask || ty.dwords(32) <= 1;
+        self.unit == Unit::Valu
+            && self.src_count() > 0
+            && !self.cross_lane()
+            && !self.src_accepts.contains(&Accepts::Literal)
+            && self.defs.iter().chain(&self.srcs).all(narrow)
+    }
+}

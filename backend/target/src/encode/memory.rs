@@ -1,0 +1,220 @@
+//! The scalar memory, LDS, buffer and flat formats.
+
+use super::{Checked, Sources, Word, require};
+use crate::layout::Field;
+use crate::{Feature, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
+
+const CACHE: [(Flags, Field); 3] =
+    [(Flags::GLC, Field::Glc), (Flags::SLC, Field::Slc), (Flags::DLC, Field::Dlc)];
+
+pub(super) fn scalar(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
+    let info = inst.opcode.info();
+    let [base, soffset, data, _] = inst.srcs;
+    let flags = cache_flags(inst)?;
+    require(info.bytes != 0 || flags == Flags::NONE, "it takes no flags")?;
+    word.put_flags(flags, &CACHE)?;
+    require(
+        !inst.defs[0]
+            .register()
+            .is_some_and(|reg| reg == Reg::M0 || reg == Reg::EXEC || reg == Reg::EXEC_HI),
+        "it cannot load M0 or EXEC",
+    )?;
+    if info.srcs[2] != OperandType::None {
+        word.put(Field::Data, sources.sgpr(data, width(info.srcs[2]))?);
+        result_in_data(inst)?;
+    } else if info.def_count() > 0 {
+        word.put(Field::Data, sources.def(inst, 0)?);
+    }
+    require(
+        inst.mods.offset1 == 0 || info.immediate != Immediate::None,
+        "it has no second immediate",
+    )?;
+    word.put(Field::Data, inst.mods.offset1);
+    if info.src_count() == 0 {
+        return require(inst.mods.offset == 0, "it takes no offset");
+    }
+    require(base.register() != Some(Reg::NULL), "the base cannot be null")?;
+    word.put(Field::Base, sources.sgpr(base, width(info.srcs[0]))? / 2);
+    let offset = offset(sources, inst, word, Field::Offset)?;
+    let register = if soffset.is_none() { None } else { Some(sources.sgpr(soffset, 1)?) };
+    if !word.layout.has(Field::HasOffset) {
+        let null = sources.target.register_code(Reg::NULL).map(u32::from);
+        word.put(Field::Soffset, register.or(null).ok_or("it needs an offset register")?);
+        word.put(Field::Offset, offset);
+    } else if let Some(register) = register.filter(|_| offset == 0) {
+        word.put(Field::Offset, register);
+    } else {
+        word.put(Field::HasOffset, true);
+        word.put(Field::Offset, offset);
+        word.put(Field::HasSoffset, register.is_some());
+        word.put(Field::Soffset, register.unwrap_or(0));
+    }
+    Ok(())
+}
+
+pub(super) fn lds(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
+    let info = inst.opcode.info();
+    let gds = inst.mods.has(Flags::GDS);
+    require(gds || !info.gds_only(), "it works only on GDS")?;
+    word.put_flags(inst.mods.flags, &[(Flags::GDS, Field::Gds)])?;
+    if info.def_count() > 0 {
+        word.put(Field::Vdst, sources.def(inst, 0)?);
+    }
+    require(
+        info.def_count() < 2 || inst.defs[1] == inst.srcs[0],
+        "the second result is not the address",
+    )?;
+    for (index, field) in [Field::Address, Field::Data, Field::Data1].into_iter().enumerate() {
+        if info.srcs[index] != OperandType::None {
+            word.put(field, sources.vgpr(inst.srcs[index], width(info.srcs[index]))?);
+        }
+    }
+    let field = if info.two_offsets() { Field::Offset0 } else { Field::Offset };
+    word.put(field, offset(sources, inst, word, field)?);
+    require(inst.mods.offset1 == 0 || info.two_offsets(), "it has no second offset")?;
+    word.put(Field::Offset1, inst.mods.offset1);
+    Ok(())
+}
+
+pub(super) fn buffer(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
+    let (info, mods) = (inst.opcode.info(), &inst.mods);
+    let [address, descriptor, data, _] = inst.srcs;
+    if info.src_count() == 0 {
+        return require(mods.flags == Flags::NONE && mods.offset == 0, "it takes no modifiers");
+    }
+    let [glc, slc, dlc] = CACHE;
+    let addressing = [(Flags::OFFEN, Field::Offen), (Flags::IDXEN, Field::Idxen)];
+    let fields = [
+        glc,
+        slc,
+        dlc,
+        addressing[0],
+        addressing[1],
+        (Flags::LDS, Field::Lds),
+        (Flags::TFE, Field::Tfe),
+    ];
+    word.put_flags(cache_flags(inst)?, &fields)?;
+    match u8::from(mods.has(Flags::OFFEN)) + u8::from(mods.has(Flags::IDXEN)) {
+        0 => require(address.is_none(), "a vector address needs `offen` or `idxen`")?,
+        dwords => word.put(Field::Address, sources.vgpr(address, dwords)?),
+    }
+    require(descriptor.register() != Some(Reg::NULL), "the descriptor cannot be null")?;
+    word.put(Field::Base, sources.sgpr(descriptor, width(info.srcs[1]))? / 4);
+    word.put(Field::Soffset, sources.src(inst, 3)?);
+    word.put(Field::Offset, offset(sources, inst, word, Field::Offset)?);
+    require(mods.offset1 == 0, "it has no second offset")?;
+    if info.store() {
+        require(!mods.has(Flags::TFE | Flags::LDS), "only a load takes `tfe` or `lds`")?;
+        word.put(Field::Data, sources.vgpr(data, width(info.srcs[2]))?);
+        result_in_data(inst)
+    } else if mods.has(Flags::LDS) {
+        require(!mods.has(Flags::TFE), "a load into LDS takes no `tfe`")?;
+        load_into_lds(inst)
+    } else {
+        word.put(
+            Field::Data,
+            sources.vgpr(inst.defs[0], width(info.defs[0]) + u8::from(mods.has(Flags::TFE)))?,
+        );
+        Ok(())
+    }
+}
+
+pub(super) fn flat(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
+    let (info, target) = (inst.opcode.info(), sources.target);
+    let [address, base, data, _] = inst.srcs;
+    let [glc, slc, dlc] = CACHE;
+    word.put_flags(cache_flags(inst)?, &[glc, slc, dlc, (Flags::LDS, Field::Lds)])?;
+    word.put(Field::Offset, offset(sources, inst, word, Field::Offset)?);
+    require(inst.mods.offset1 == 0, "it has no second offset")?;
+
+    let scratch = info.unit == Unit::Scratch;
+    if scratch {
+        require(
+            !address.is_none() || !base.is_none() || target.has(Feature::ScratchWithoutAddress),
+            "it needs an address",
+        )?;
+        require(
+            address.is_none() || base.is_none() || target.has(Feature::ScratchWithBothAddresses),
+            "it takes only one address",
+        )?;
+        if word.layout.has(Field::HasAddress) {
+            word.put(Field::HasAddress, !address.is_none());
+        }
+    }
+    if info.srcs[0] != OperandType::None && !(scratch && address.is_none()) {
+        word.put(
+            Field::Address,
+            sources.vgpr(address, if base.is_none() { width(info.srcs[0]) } else { 1 })?,
+        );
+    }
+    if base.is_none() {
+        word.put(
+            Field::Base,
+            if scratch && address.is_none() { word.layout.no_address } else { word.layout.no_base },
+        );
+    } else {
+        let code = sources.sgpr(base, width(info.srcs[1]))?;
+        let reserved = code == word.layout.no_base.into()
+            || word.layout.no_address != 0 && code == word.layout.no_address.into();
+        require(!reserved, "that register cannot be a base")?;
+        word.put(Field::Base, code);
+    }
+
+    if info.store() {
+        word.put(Field::Data, sources.vgpr(data, width(info.srcs[2]))?);
+    }
+    if inst.mods.has(Flags::LDS) {
+        require(info.unit != Unit::Flat, "a flat access cannot load into LDS")?;
+        return load_into_lds(inst);
+    }
+    if !info.store() || !inst.defs[0].is_none() {
+        word.put(Field::Vdst, sources.def(inst, 0)?);
+    }
+    Ok(())
+}
+
+/// No operand of a memory instruction depends on the wave size.
+fn width(ty: OperandType) -> u8 {
+    ty.dwords(u32::MAX)
+}
+
+/// The immediate offset, as `field` holds it.
+fn offset(sources: &Sources, inst: &Inst, word: &Word, field: Field) -> Checked<u32> {
+    require(
+        sources.target.offset_range(inst.opcode).contains(&inst.mods.offset),
+        "the offset is out of range",
+    )?;
+    Ok(inst.mods.offset as u32 & word.layout.bits(field).max())
+}
+
+/// In an atomic, `glc` is what asks for the result.
+fn cache_flags(inst: &Inst) -> Checked<Flags> {
+    let mut flags = inst.mods.flags;
+    if inst.opcode.info().atomic() {
+        require(
+            !inst.defs[0].is_none() || !flags.has(Flags::GLC),
+            "an atomic with `glc` needs a result",
+        )?;
+        flags.set(Flags::GLC, !inst.defs[0].is_none());
+    }
+    Ok(flags)
+}
+
+/// With one field for both, an atomic's result replaces the start of its data.
+fn result_in_data(inst: &Inst) -> Checked<()> {
+    let in_data =
+        inst.srcs[2].register().map(|reg| Operand::reg(reg, width(inst.opcode.info().defs[0])));
+    require(
+        inst.defs[0].is_none() || Some(inst.defs[0]) == in_data,
+        "the result is not in the data's registers",
+    )
+}
+
+fn load_into_lds(inst: &Inst) -> Checked<()> {
+    let info = inst.opcode.info();
+    let plain = !info.store() && !info.keeps_half() && info.defs[0] == OperandType::B32;
+    require(
+        plain && inst.defs[0].is_none(),
+        "a load into LDS is of at most a dword, and has no result",
+    )
+}
