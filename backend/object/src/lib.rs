@@ -1,1 +1,20 @@
-//! AMD GPU code objects: ELF, kernel descriptors and metadata.
+//! AMD GPU code objects: ELF, kernel descriptors and metadata, written and read back.
+//!
+//! An [`Object`] is sections, symbols and relocations. It is written as it is, for a linker, or
+//! linked here into the shared object that a driver loads. [`CodeObject::load`] is that driver's
+//! half.
+
+mod descriptor;
+mod link;
+mod load;
+mod metadata;
+mod model;
+mod relocatable;
+mod yaml;
+
+pub use descriptor::{KernelDescriptor, RegisterCounts};
+pub use load::{CodeObject, LoadedKernel, LoadedSymbol, Segment};
+pub use metadata::{Argument, KernelMetadata, Metadata, ValueKind};
+pub use model::{
+    Binding, Error, Object, Relocation, Section, SectionKind, Symbol, SymbolKind, Visibility,
+};

@@ -1,0 +1,141 @@
+//! The kernel descriptor: what the command processor reads to start a kernel.
+//!
+//! The description lists its fields. A descriptor is their values, which are packed into bytes,
+//! printed as directives, or read back. The distance to the code is a relocation, and is not here.
+
+use crate::Error;
+use std::fmt::Write;
+use wavec_target::Feature;
+use wavec_target::abi::{Abi, DescriptorField, DescriptorRow, Input, Place};
+
+#[derive(Clone, Debug)]
+pub struct KernelDescriptor {
+    abi: Abi,
+    values: [u32; DescriptorField::ALL.len()],
+}
+
+/// The registers that a kernel and its callees use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterCounts {
+    /// One more than the highest numbered register.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub vcc: bool,
+    pub flat_scratch: bool,
+}
+
+impl RegisterCounts {
+    /// The SGPRs, with those that the special registers take from the same file.
+    pub fn all_sgprs(&self, abi: &Abi) -> u32 {
+        let (target, limits) = (abi.target, abi.target.limits());
+        let special = [
+            (self.vcc, limits.sgprs_for_vcc),
+            (target.has(Feature::Xnack), limits.sgprs_for_xnack),
+            (self.flat_scratch, limits.sgprs_for_flat_scratch),
+        ];
+        self.sgprs + special.iter().filter(|it| it.0).map(|it| it.1).max().unwrap_or(0)
+    }
+}
+
+fn largest(row: &DescriptorRow) -> u32 {
+    ((1u64 << row.width) - 1) as u32
+}
+
+impl KernelDescriptor {
+    /// The descriptor whose fields are all zero, but for the wave size.
+    pub fn new(abi: Abi) -> Self {
+        let mut descriptor = Self { abi, values: [0; DescriptorField::ALL.len()] };
+        descriptor.set(DescriptorField::WavefrontSize32, abi.target.wave_size() == 32);
+        descriptor
+    }
+
+    /// The ABI that it belongs to, whose target has the kernel's wave size.
+    pub fn abi(&self) -> &Abi {
+        &self.abi
+    }
+
+    pub fn get(&self, field: DescriptorField) -> u32 {
+        self.values[field as usize]
+    }
+
+    /// A field that this target lacks is left out of the bytes and the directives.
+    pub fn set(&mut self, field: DescriptorField, value: impl Into<u32>) {
+        self.values[field as usize] = value.into();
+    }
+
+    /// As [`Self::set`], for a hint that may stop at the most that its field holds.
+    pub fn set_saturated(&mut self, field: DescriptorField, value: u32) {
+        let row = self.abi.descriptor_fields().find(|row| row.field == field);
+        self.set(field, value.min(row.map_or(0, largest)));
+    }
+
+    pub fn set_registers(&mut self, counts: RegisterCounts) {
+        use DescriptorField::*;
+        let limits = self.abi.target.limits();
+        let blocks = |count: u32, granule| count.max(1).div_ceil(granule) - 1;
+        self.set(NextFreeVgpr, counts.vgprs.max(1));
+        self.set(NextFreeSgpr, counts.sgprs);
+        self.set(ReserveVcc, counts.vcc);
+        self.set(ReserveFlatScratch, counts.flat_scratch);
+        self.set(VgprBlocks, blocks(counts.vgprs, limits.vgpr_encoding_granule));
+        self.set(SgprBlocks, blocks(counts.all_sgprs(&self.abi), limits.sgpr_encoding_granule));
+    }
+
+    /// The VGPRs that it asks for.
+    pub fn vgprs(&self) -> u32 {
+        (self.get(DescriptorField::VgprBlocks) + 1) * self.abi.target.limits().vgpr_encoding_granule
+    }
+
+    /// The SGPRs that it asks for, special ones included; all, where every wave has all.
+    pub fn sgprs(&self) -> u32 {
+        let limits = self.abi.target.limits();
+        match self.abi.target.has(Feature::SgprsLimitOccupancy) {
+            true => (self.get(DescriptorField::SgprBlocks) + 1) * limits.sgpr_encoding_granule,
+            false => limits.sgprs + limits.sgprs_for_vcc,
+        }
+    }
+
+    /// The registers that the hardware sets before the kernel starts.
+    pub fn inputs(&self) -> Vec<(Input, Place)> {
+        let user_sgprs = Some(self.get(DescriptorField::UserSgprCount));
+        let inputs = self.abi.place_kernel_inputs(|it| self.get(it.field) >= it.level, user_sgprs);
+        inputs.placed.iter().map(|(placed, _)| (placed.input, placed.place)).collect()
+    }
+
+    /// It fails if a value does not fit its field.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let mut bytes = vec![0; self.abi.os.descriptor.size as usize];
+        for row in self.abi.descriptor_fields().filter(|row| row.width != 0) {
+            let value = self.get(row.field);
+            if value > largest(row) {
+                let name = row.field.name();
+                return Err(Error(format!("{value} is too much for the descriptor's `{name}`")));
+            }
+            let word = bytes[row.word as usize..].iter_mut().zip((value << row.bit).to_le_bytes());
+            word.for_each(|(byte, bits)| *byte |= bits);
+        }
+        Ok(bytes)
+    }
+
+    /// `None` if there are too few bytes.
+    pub fn from_bytes(abi: Abi, bytes: &[u8]) -> Option<Self> {
+        let bytes = bytes.get(..abi.os.descriptor.size as usize)?;
+        let mut descriptor = Self { abi, values: [0; DescriptorField::ALL.len()] };
+        for row in abi.descriptor_fields() {
+            let word = u32::from_le_bytes(*bytes[row.word as usize..].first_chunk()?);
+            descriptor.set(row.field, word >> row.bit & largest(row));
+        }
+        let lanes = if descriptor.get(DescriptorField::WavefrontSize32) != 0 { 32 } else { 64 };
+        descriptor.abi.target = abi.target.with_wave_size(lanes)?;
+        Some(descriptor)
+    }
+
+    /// Appends what stands between `.amdhsa_kernel` and its end.
+    pub fn print(&self, out: &mut String) {
+        for row in self.abi.descriptor_fields() {
+            if let Some(directive) = row.directive {
+                _ = writeln!(out, "\t\t.amdhsa_{directive} {}", self.get(row.field));
+            }
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! The HSA metadata: what a runtime needs to know to launch each kernel.
+//!
+//! One tree of values is written both as MessagePack and as the assembly's YAML. Its keys are in
+//! alphabetical order, as an assembler sorts them, so that both ways give the same note.
+
+use crate::Error;
+use rmpv::ValueRef;
+use wavec_target::abi::{Abi, Hidden};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Metadata {
+    pub kernels: Vec<KernelMetadata>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KernelMetadata {
+    pub name: String,
+    /// The name of its descriptor.
+    pub symbol: String,
+    pub args: Vec<Argument>,
+    pub kernarg_segment_size: u32,
+    pub kernarg_segment_align: u32,
+    pub group_segment_fixed_size: u32,
+    pub private_segment_fixed_size: u32,
+    pub uses_dynamic_stack: bool,
+    pub sgpr_count: u32,
+    pub vgpr_count: u32,
+    pub sgpr_spill_count: u32,
+    pub vgpr_spill_count: u32,
+    pub wavefront_size: u32,
+    pub max_flat_workgroup_size: u32,
+    pub reqd_workgroup_size: Option<[u32; 3]>,
+    pub workgroup_size_hint: Option<[u32; 3]>,
+    pub uniform_work_group_size: bool,
+    pub workgroup_processor_mode: Option<bool>,
+    pub opencl_version: Option<[u32; 2]>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Argument {
+    pub offset: u32,
+    pub size: u32,
+    pub kind: ValueKind,
+    pub name: Option<String>,
+    pub type_name: Option<String>,
+    pub address_space: Option<String>,
+    pub pointee_align: Option<u32>,
+    /// What the source allows, and what the code does: `read_only`, `write_only` or `read_write`.
+    pub access: Option<String>,
+    pub actual_access: Option<String>,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+    pub is_pipe: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ValueKind {
+    #[default]
+    ByValue,
+    GlobalBuffer,
+    DynamicSharedPointer,
+    Sampler,
+    Image,
+    Pipe,
+    Queue,
+    Hidden(Hidden),
+    /// Room for a hidden argument that the kernel does not read, or that no table lists.
+    HiddenNone,
+}
+
+impl ValueKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ByValue => "by_value",
+            Self::GlobalBuffer => "global_buffer",
+            Self::DynamicSharedPointer => "dynamic_shared_pointer",
+            Self::Sampler => "sampler",
+            Self::Image => "image",
+            Self::Pipe => "pipe",
+            Self::Queue => "queue",
+            Self::Hidden(hidden) => hidden.value_kind(),
+            Self::HiddenNone => "hidden_none",
+        }
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        use ValueKind::*;
+        let plain = [ByValue, GlobalBuffer, DynamicSharedPointer, Sampler, Image, Pipe, Queue];
+        let mut all = plain.into_iter().chain(self::Hidden::ALL.map(ValueKind::Hidden));
+        all.find(|kind| kind.name() == name).or(name.starts_with("hidden_").then_some(HiddenNone))
+    }
+}
+
+/// A map of the entries that have a value.
+fn map<'a, const N: usize>(entries: [(&'a str, Option<ValueRef<'a>>); N]) -> ValueRef<'a> {
+    let present = entries.into_iter().filter_map(|(key, value)| Some((key.into(), value?)));
+    ValueRef::Map(present.collect())
+}
+
+fn numbers<const N: usize>(numbers: [u32; N]) -> ValueRef<'static> {
+    ValueRef::Array(numbers.into_iter().map(ValueRef::from).collect())
+}
+
+impl Argument {
+    fn tree(&self) -> ValueRef<'_> {
+        let flag = |set: bool| set.then_some(ValueRef::Boolean(true));
+        map([
+            (".access", self.access.as_deref().map(Into::into)),
+            (".actual_access", self.actual_access.as_deref().map(Into::into)),
+            (".address_space", self.address_space.as_deref().map(Into::into)),
+            (".is_const", flag(self.is_const)),
+            (".is_pipe", flag(self.is_pipe)),
+            (".is_restrict", flag(self.is_restrict)),
+            (".is_volatile", flag(self.is_volatile)),
+            (".name", self.name.as_deref().map(Into::into)),
+            (".offset", Some(self.offset.into())),
+            (".pointee_align", self.pointee_align.map(Into::into)),
+            (".size", Some(self.size.into())),
+            (".type_name", self.type_name.as_deref().map(Into::into)),
+            (".value_kind", Some(self.kind.name().into())),
+        ])
+    }
+
+    fn read(fields: Fields) -> Result<Self, Error> {
+        let kind = fields.required(".value_kind", Fields::text)?;
+        Ok(Self {
+            offset: fields.required(".offset", Fields::number)?,
+            size: fields.required(".size", Fields::number)?,
+            kind: ValueKind::named(&kind)
+                .ok_or_else(|| Error(format!("the metadata has an argument of kind `{kind}`")))?,
+            name: fields.text(".name"),
+            type_name: fields.text(".type_name"),
+            address_space: fields.text(".address_space"),
+            pointee_align: fields.number(".pointee_align"),
+            access: fields.text(".access"),
+            actual_access: fields.text(".actual_access"),
+            is_const: fields.flag(".is_const"),
+            is_restrict: fields.flag(".is_restrict"),
+            is_volatile: fields.flag(".is_volatile"),
+            is_pipe: fields.flag(".is_pipe"),
+        })
+    }
+}
+
+impl KernelMetadata {
+    fn tree(&self, abi: &Abi) -> ValueRef<'_> {
+        let args = ValueRef::Array(self.args.iter().map(Argument::tree).collect());
+        let dynamic_stack = ValueRef::Boolean(self.uses_dynamic_stack);
+        let recent = abi.code_object.reports_dynamic_stack;
+        let mode = self.workgroup_processor_mode.filter(|_| recent);
+        map([
+            (".args", Some(args)),
+            (".group_segment_fixed_size", Some(self.group_segment_fixed_size.into())),
+            (".kernarg_segment_align", Some(self.kernarg_segment_align.into())),
+            (".kernarg_segment_size", Some(self.kernarg_segment_size.into())),
+            (".language", self.opencl_version.map(|_| "OpenCL C".into())),
+            (".language_version", self.opencl_version.map(numbers)),
+            (".max_flat_workgroup_size", Some(self.max_flat_workgroup_size.into())),
+            (".name", Some(self.name.as_str().into())),
+            (".private_segment_fixed_size", Some(self.private_segment_fixed_size.into())),
+            (".reqd_workgroup_size", self.reqd_workgroup_size.map(numbers)),
+            (".sgpr_count", Some(self.sgpr_count.into())),
+            (".sgpr_spill_count", Some(self.sgpr_spill_count.into())),
+            (".symbol", Some(self.symbol.as_str().into())),
+            (".uniform_work_group_size", (recent && self.uniform_work_group_size).then(|| 1.into())),
+            (".uses_dynamic_stack", recent.then_some(dynamic_stack)),
+            (".vgpr_count", Some(self.vgpr_count.into())),
+            (".vgpr_spill_count", Some(self.vgpr_spill_count.into())),
+            (".wavefront_size", Some(self.wavefront_size.into())),
+            (".workgroup_processor_mode", mode.map(|mode| u32::from(mode).into())),
+            (".workgroup_size_hint", self.workgroup_size_hint.map(numbers)),
+        ])
+    }
+
+    fn read(fields: Fields) -> Result<Self, Error> {
+        let number = |key| fields.required(key, Fields::number);
+        Ok(Self {
+            name: fields.required(".name", Fields::text)?,
+            symbol: fields.required(".symbol", Fields::text)?,
+            args: fields.list(".args").map(Argument::read).collect::<Result<_, _>>()?,
+            kernarg_segment_size: number(".kernarg_segment_size")?,
+            kernarg_segment_align: number(".kernarg_segment_align")?,
+            group_segment_fixed_size: number(".group_segment_fixed_size")?,
+            private_segment_fixed_size: number(".private_segment_fixed_size")?,
+            uses_dynamic_stack: fields.flag(".uses_dynamic_stack"),
+            sgpr_count: number(".sgpr_count")?,
+            vgpr_count: number(".vgpr_count")?,
+            sgpr_spill_count: fields.number(".sgpr_spill_count").unwrap_or(0),
+            vgpr_spill_count: fields.number(".vgpr_spill_count").unwrap_or(0),
+            wavefront_size: number(".wavefront_size")?,
+            max_flat_workgroup_size: number(".max_flat_workgroup_size")?,
+            reqd_workgroup_size: fields.numbers(".reqd_workgroup_size"),
+            workgroup_size_hint: fields.numbers(".workgroup_size_hint"),
+            uniform_work_group_size: fields.flag(".uniform_work_group_size"),
+            workgroup_processor_mode: fields
+                .get(".workgroup_processor_mode")
+                .map(|_| fields.flag(".workgroup_processor_mode")),
+            opencl_version: fields.numbers(".language_version"),
+        })
+    }
+}
+
+impl Metadata {
+    fn tree<'a>(&'a self, abi: &Abi, target: &'a str) -> ValueRef<'a> {
+        let kernels = self.kernels.iter().map(|kernel| kernel.tree(abi)).collect();
+        map([
+            ("amdhsa.kernels", Some(ValueRef::Array(kernels))),
+            ("amdhsa.target", Some(target.into())),
+            ("amdhsa.version", Some(numbers(abi.code_object.metadata_version))),
+        ])
+    }
+
+    /// The contents of the note.
+    pub fn to_message_pack(&self, abi: &Abi) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        rmpv::encode::write_value_ref(&mut bytes, &self.tree(abi, &abi.target_id()))
+            .expect("a vector can grow");
+        bytes
+    }
+
+    /// Appends what stands between `.amdgpu_metadata` and its end.
+    pub fn print(&self, abi: &Abi, out: &mut String) {
+        crate::yaml::print_document(&self.tree(abi, &abi.target_id()), out);
+    }
+
+    pub fn from_message_pack(mut bytes: &[u8]) -> Result<Self, Error> {
+        const MAX_DEPTH: usize = 32;
+        let tree = rmpv::decode::read_value_ref_with_max_depth(&mut bytes, MAX_DEPTH)
+            .map_err(|error| Error(format!("the metadata is not MessagePack: {error}")))?;
+        let kernels = Fields(&tree).list("amdhsa.kernels").map(KernelMetadata::read);
+        Ok(Self { kernels: kernels.collect::<Result<_, _>>()? })
+    }
+}
+
+/// A map that is being read. A value of the wrong type counts as absent.
+#[derive(Clone, Copy)]
+struct Fields<'a>(&'a ValueRef<'a>);
+
+impl<'a> Fields<'a> {
+    fn get(self, key: &str) -> Option<&'a ValueRef<'a>> {
+        let ValueRef::Map(entries) = self.0 else { return None };
+        entries.iter().find(|entry| entry.0 == key.into()).map(|entry| &entry.1)
+    }
+
+    fn required<T>(self, key: &str, read: fn(Self, &str) -> Option<T>) -> Result<T, Error> {
+        read(self, key).ok_or_else(|| Error(format!("the metadata lacks `{key}`")))
+    }
+
+    fn text(self, key: &str) -> Option<String> {
+        let ValueRef::String(text) = self.get(key)? else { return None };
+        Some(String::from_utf8_lossy(text.as_bytes()).into_owned())
+    }
+
+    fn number(self, key: &str) -> Option<u32> {
+        self.get(key)?.as_u64()?.try_into().ok()
+    }
+
+    fn numbers<const N: usize>(self, key: &str) -> Option<[u32; N]> {
+        let numbers = self.list(key).map(|item| item.0.as_u64()?.try_into().ok());
+        numbers.collect::<Option<Vec<u32>>>()?.try_into().ok()
+    }
+
+    fn flag(self, key: &str) -> bool {
+        self.get(key) == Some(&ValueRef::Boolean(true)) || self.number(key) == Some(1)
+    }
+
+    fn list(self, key: &str) -> impl Iterator<Item = Self> + use<'a> {
+        self.get(key).and_then(ValueRef::as_array).into_iter().flatten().map(Self)
+    }
+}

@@ -1,0 +1,221 @@
+//! An object in memory, and the parts of ELF that its two written forms share.
+
+use object::elf;
+use object::write::StringId;
+use object::write::elf::{FileHeader, SectionHeader, SectionIndex, Sym};
+use std::fmt;
+use wavec_target::abi::{Abi, RelocationKind};
+
+/// Why an object cannot be linked or loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(pub String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub abi: Abi,
+    pub sections: Vec<Section>,
+    pub symbols: Vec<Symbol>,
+    /// The contents of the metadata note.
+    pub metadata: Vec<u8>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Section {
+    pub name: String,
+    pub kind: SectionKind,
+    pub align: u64,
+    /// Empty for [`SectionKind::Zero`].
+    pub bytes: Vec<u8>,
+    pub size: u64,
+    pub relocations: Vec<Relocation>,
+}
+
+/// What may be done to a section, in the order in which a code object holds them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SectionKind {
+    ReadOnly,
+    Code,
+    /// Written by the loader alone.
+    Relocated,
+    Data,
+    /// Data that takes no room in the file.
+    Zero,
+}
+
+impl SectionKind {
+    /// The name of the section that takes what asks for no other.
+    pub fn usual_name(self) -> &'static str {
+        match self {
+            Self::ReadOnly => ".rodata",
+            Self::Code => ".text",
+            Self::Relocated => ".data.rel.ro",
+            Self::Data => ".data",
+            Self::Zero => ".bss",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u64,
+    pub kind: RelocationKind,
+    /// Indexes [`Object::symbols`].
+    pub symbol: usize,
+    pub addend: i64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    pub name: String,
+    /// Indexes [`Object::sections`]; `None` for a symbol that another object defines.
+    pub section: Option<usize>,
+    pub offset: u64,
+    pub size: u64,
+    pub kind: SymbolKind,
+    pub binding: Binding,
+    pub visibility: Visibility,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    Function,
+    Variable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Local,
+    Global,
+    Weak,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    Default,
+    Hidden,
+    Protected,
+}
+
+pub(crate) const NOTE_ALIGN: usize = 4;
+
+impl Object {
+    pub(crate) fn file_header(&self, e_type: u16) -> FileHeader {
+        FileHeader {
+            os_abi: self.abi.os.elf_os_abi,
+            abi_version: self.abi.code_object.abi_version,
+            e_type,
+            e_machine: elf::EM_AMDGPU,
+            e_entry: 0,
+            e_flags: self.abi.elf_flags(),
+        }
+    }
+
+    /// The section that holds the metadata.
+    pub(crate) fn note(&self) -> Vec<u8> {
+        let owner = self.abi.os.note_owner;
+        let header = [owner.len() as u32 + 1, self.metadata.len() as u32, self.abi.os.note_type];
+        let mut note: Vec<u8> = header.into_iter().flat_map(u32::to_le_bytes).collect();
+        note.extend(owner.as_bytes());
+        note.resize((note.len() + 1).next_multiple_of(NOTE_ALIGN), 0);
+        note.extend(&self.metadata);
+        note.resize(note.len().next_multiple_of(NOTE_ALIGN), 0);
+        note
+    }
+}
+
+/// The header of a section that is loaded and refers to no other.
+pub(crate) fn loaded_header(
+    name: StringId,
+    sh_type: u32,
+    (offset, address): (usize, u64),
+    size: u64,
+    align: u64,
+) -> SectionHeader {
+    SectionHeader {
+        name: Some(name),
+        sh_type,
+        sh_flags: elf::SHF_ALLOC.into(),
+        sh_addr: address,
+        sh_offset: offset as u64,
+        sh_size: size,
+        sh_link: 0,
+        sh_info: 0,
+        sh_addralign: align,
+        sh_entsize: 0,
+    }
+}
+
+impl Section {
+    pub fn new(name: &str, kind: SectionKind) -> Self {
+        let (bytes, relocations) = (Vec::new(), Vec::new());
+        Self { name: name.to_owned(), kind, align: 1, bytes, size: 0, relocations }
+    }
+
+    /// Adds `size` bytes that start with `bytes` and go on with zeros, and gives their offset.
+    pub fn append(&mut self, bytes: &[u8], size: u64, align: u64) -> u64 {
+        let offset = self.size.next_multiple_of(align);
+        self.align = self.align.max(align);
+        self.size = offset + size;
+        if self.kind != SectionKind::Zero {
+            self.bytes.resize(offset as usize, 0);
+            self.bytes.extend_from_slice(bytes);
+            self.bytes.resize(self.size as usize, 0);
+        }
+        offset
+    }
+
+    pub(crate) fn header(&self, name: StringId, place: (usize, u64)) -> SectionHeader {
+        let (sh_type, flags) = match self.kind {
+            SectionKind::ReadOnly => (elf::SHT_PROGBITS, 0),
+            SectionKind::Code => (elf::SHT_PROGBITS, elf::SHF_EXECINSTR),
+            SectionKind::Relocated | SectionKind::Data => (elf::SHT_PROGBITS, elf::SHF_WRITE),
+            SectionKind::Zero => (elf::SHT_NOBITS, elf::SHF_WRITE),
+        };
+        let mut header = loaded_header(name, sh_type, place, self.size, self.align);
+        header.sh_flags |= u64::from(flags);
+        header
+    }
+}
+
+impl Symbol {
+    pub(crate) fn entry(
+        &self,
+        name: StringId,
+        binding: Binding,
+        section: Option<SectionIndex>,
+        value: u64,
+    ) -> Sym {
+        let binding = match binding {
+            Binding::Local => elf::STB_LOCAL,
+            Binding::Global => elf::STB_GLOBAL,
+            Binding::Weak => elf::STB_WEAK,
+        };
+        let kind = match (section, self.kind) {
+            (None, _) => elf::STT_NOTYPE,
+            (_, SymbolKind::Function) => elf::STT_FUNC,
+            (_, SymbolKind::Variable) => elf::STT_OBJECT,
+        };
+        let st_other = match self.visibility {
+            Visibility::Default => elf::STV_DEFAULT,
+            Visibility::Hidden => elf::STV_HIDDEN,
+            Visibility::Protected => elf::STV_PROTECTED,
+        };
+        Sym {
+            name: Some(name),
+            section,
+            st_info: binding << 4 | kind,
+            st_other,
+            st_shndx: elf::SHN_UNDEF,
+            st_value: value,
+            st_size: self.size,
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The schema of `conventions/`: one file a calling convention.
+
+use super::{Input, Registers, check_place};
+use crate::{File, Name, Result, Spanned, Table};
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Convention {
+    /// As LLVM spells it.
+    pub names: Vec<Name>,
+    pub ieee_mode: bool,
+    pub max_workgroup_size: u32,
+    pub kernel: Option<Entry>,
+    pub callable: Option<Callable>,
+}
+
+/// A convention whose functions the hardware starts.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    /// The file of the convention with which they call.
+    pub calls: Name,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Callable {
+    pub vector_arguments: Spanned<Registers>,
+    pub scalar_arguments: Spanned<Registers>,
+    pub results: Spanned<Registers>,
+    pub return_address: Spanned<Registers>,
+    pub stack_pointer: Spanned<Registers>,
+    pub frame_pointer: Spanned<Registers>,
+    pub base_pointer: Spanned<Registers>,
+    pub scratch_descriptor: Spanned<Registers>,
+    pub stack_alignment: Spanned<u32>,
+    pub stack_slot: Spanned<u32>,
+    pub preserved: Vec<Registers>,
+    pub inputs: Vec<FixedInput>,
+    #[serde(default)]
+    pub reserved: Vec<Registers>,
+    pub unknown_callee: UnknownCallee,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FixedInput {
+    pub input: Name,
+    pub register: Registers,
+    #[serde(default)]
+    pub bit: u8,
+    #[serde(default)]
+    pub width: u8,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UnknownCallee {
+    pub vgprs: u32,
+    pub sgprs: u32,
+    pub stack: u32,
+}
+
+impl Convention {
+    pub(super) fn check(
+        &self,
+        file: &File,
+        inputs: &Table<Input>,
+        all: &[(&File, Convention)],
+    ) -> Result<()> {
+        for name in &self.names {
+            let mut others = all.iter().filter(|other| other.0.path < file.path);
+            if let Some((other, _)) = others.find(|other| other.1.names.contains(name)) {
+                return Err(file.error(name, format!("{} also names `{name}`", other.path)));
+            }
+        }
+        match (&self.kernel, &self.callable) {
+            (Some(entry), None) => {
+                let callable = all.iter().filter(|other| other.1.callable.is_some());
+                let stems = callable.map(|other| other.0.stem());
+                file.lookup("callable convention", &entry.calls, stems).map(drop)
+            }
+            (None, Some(callable)) => callable.check(file, inputs),
+            _ => Err(file.error_at(0..0, "a convention has either `kernel` or `callable`")),
+        }
+    }
+}
+
+impl Callable {
+    fn check(&self, file: &File, inputs: &Table<Input>) -> Result<()> {
+        let special = [
+            (&self.return_address, 2),
+            (&self.stack_pointer, 1),
+            (&self.frame_pointer, 1),
+            (&self.base_pointer, 1),
+            (&self.scratch_descriptor, 4),
+        ];
+        for (place, count) in special {
+            let Registers { vector, first, .. } = *place.get_ref();
+            if vector || place.get_ref().count != count || u16::from(first) % count != 0 {
+                return Err(file.error(place, format!("this must be {count} aligned SGPRs")));
+            }
+        }
+        for bytes in [&self.stack_alignment, &self.stack_slot] {
+            if !bytes.get_ref().is_power_of_two() || *bytes.get_ref() < 4 {
+                return Err(file.error(bytes, "this must be a power of two, and at least a dword"));
+            }
+        }
+        for (index, row) in self.inputs.iter().enumerate() {
+            check_place(file, inputs, &row.input, Some(row.register), (row.bit, row.width))?;
+            let below = |a: &FixedInput, b: &FixedInput| a.width != 0 && a.bit + a.width <= b.bit;
+            let clash = self.inputs[..index].iter().find(|other| {
+                row.register.overlaps(other.register) && !below(row, other) && !below(other, row)
+            });
+            if let Some(other) = clash {
+                let cause = format!("`{}` overlaps `{}`", row.input, other.input);
+                return Err(file.error(&row.input, cause));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! The ABIs: the inputs that a function may have, the calling conventions, and each OS.
+//!
+//! Unlike the hardware, an ABI is not inherited. A row that holds only somewhere says so with a
+//! [`When`]. The parsed files are the result; loading checks every name and number in them.
+
+mod convention;
+mod os;
+
+pub use convention::*;
+pub use os::*;
+
+use crate::processors::Tree;
+use crate::{File, Files, Name, Result, Spanned, Table};
+use serde::{Deserialize, Deserializer, de};
+
+/// The most features that one condition may name.
+pub const MAX_CONDITIONS: usize = 4;
+
+#[derive(Debug)]
+pub struct Abis<'a> {
+    pub inputs: Table<Input>,
+    pub conventions: Vec<(&'a File, Convention)>,
+    pub oses: Vec<(&'a File, Os)>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct InputsFile {
+    inputs: Table<Input>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Input {
+    pub dwords: u8,
+    pub intrinsic: Option<String>,
+    pub unused: Option<String>,
+}
+
+/// A condition; an empty list asks for nothing.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct When {
+    /// Each is a feature that the target has or, after `!`, lacks.
+    pub features: Vec<Name>,
+    pub code_objects: Vec<Spanned<u32>>,
+}
+
+impl When {
+    /// Each feature's name, and whether the target must have it.
+    pub fn features(&self) -> impl Iterator<Item = (Name, bool)> {
+        self.features.iter().map(|name| {
+            let bare = name.get_ref().strip_prefix('!');
+            (Spanned::new(name.span(), bare.unwrap_or(name.get_ref()).to_owned()), bare.is_none())
+        })
+    }
+
+    fn check(&self, file: &File, tree: &Tree, versions: &[CodeObject]) -> Result<()> {
+        for (name, _) in self.features() {
+            tree.feature(file, &name)?;
+        }
+        if let Some(extra) = self.features.get(MAX_CONDITIONS) {
+            let cause = format!("a condition names at most {MAX_CONDITIONS} features");
+            return Err(file.error(extra, cause));
+        }
+        let known = |version| versions.iter().any(|row| row.version.get_ref() == version);
+        match self.code_objects.iter().find(|version| !known(version.get_ref())) {
+            Some(version) => {
+                Err(file.error(version, format!("unknown code object version {}", version.get_ref())))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// Consecutive registers, written as in assembly: `s32`, `v[0:31]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Registers {
+    pub vector: bool,
+    pub first: u8,
+    pub count: u16,
+}
+
+impl Registers {
+    fn parse(text: &str) -> Option<Self> {
+        let (file, numbers) = text.split_at_checked(1).filter(|it| matches!(it.0, "s" | "v"))?;
+        let range = numbers.strip_prefix('[').and_then(|it| it.strip_suffix(']')?.split_once(':'));
+        let (first, last) = range.unwrap_or((numbers, numbers));
+        let (first, last): (u8, u8) = (first.parse().ok()?, last.parse().ok()?);
+        Some(Self { vector: file == "v", first, count: u16::from(last.checked_sub(first)?) + 1 })
+    }
+
+    fn overlaps(self, other: Self) -> bool {
+        let before = |a: Self, b: Self| u16::from(a.first) + a.count <= b.first.into();
+        self.vector == other.vector && !before(self, other) && !before(other, self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Registers {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
+        let text = String::deserialize(from)?;
+        Self::parse(&text).ok_or_else(|| {
+            de::Error::custom(format!("`{text}` is not a register or a range, like `s4` or `v[0:3]`"))
+        })
+    }
+}
+
+/// Checks that `input` exists, and that it fills `register` or the stated bits of it.
+fn check_place(
+    file: &File,
+    inputs: &Table<Input>,
+    input: &Name,
+    register: Option<Registers>,
+    (bit, width): (u8, u8),
+) -> Result<()> {
+    let dwords = inputs.0[file.lookup("input", input, inputs.names())?].1.dwords;
+    if register.is_some_and(|register| register.count != dwords.into()) {
+        return Err(file.error(input, format!("`{input}` takes {dwords} registers")));
+    }
+    if u32::from(bit) + u32::from(width) > u32::BITS || (bit != 0 && width == 0) {
+        return Err(file.error(input, "`bit` and `width` must name bits of one register"));
+    }
+    Ok(())
+}
+
+impl<'a> Abis<'a> {
+    pub fn load(files: &'a Files, tree: &Tree) -> Result<Self> {
+        let file = files.get("inputs.toml")?;
+        let InputsFile { inputs } = file.parse()?;
+        for (name, _) in inputs.iter() {
+            file.identifier(name)?;
+        }
+        let conventions = files.under("conventions").map(|file| Ok((file, file.parse()?)));
+        let conventions: Vec<(_, Convention)> = conventions.collect::<Result<_>>()?;
+        for (file, convention) in &conventions {
+            convention.check(file, &inputs, &conventions)?;
+        }
+        let oses = files.under("abi").map(|file| Ok((file, file.parse()?)));
+        let oses: Vec<(_, Os)> = oses.collect::<Result<_>>()?;
+        for (file, os) in &oses {
+            os.check(file, tree, &inputs)?;
+        }
+        Ok(Self { inputs, conventions, oses })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The error that one edit of a built-in file causes, which must be on the edited line.
+    fn error_after(path: &str, from: &str, to: &str) -> String {
+        let mut files = Files::built_in().unwrap();
+        let text = files.get(path).unwrap().text.clone();
+        let line = 1 + text[..text.find(from).unwrap()].matches('\n').count();
+        files.insert(path, &text.replacen(from, to, 1));
+        let error = Abis::load(&files, &Tree::load(&files).unwrap()).unwrap_err();
+        assert_eq!((&*error.file, error.line), (path, line), "{error}");
+        error.cause
+    }
+
+    #[test]
+    fn a_misspelt_name_is_reported_with_the_nearest() {
+        let hsa = |from, to| error_after("abi/amdhsa.toml", from, to);
+        assert_eq!(
+            hsa("!enable_flat_scratch", "!enable_flat_scrach"),
+            "unknown feature `enable_flat_scrach`; did you mean `enable_flat_scratch`?"
+        );
+        assert_eq!(
+            hsa(r#"input = "queue_ptr""#, r#"input = "queue_pt""#),
+            "unknown input `queue_pt`; did you mean `queue_ptr`?"
+        );
+        assert!(hsa("user_sgpr_dispatch_id", "dispatch").starts_with("unknown descriptor field"));
+        assert!(hsa("always = true", "allways = true").starts_with("unknown field `allways`"));
+        assert_eq!(hsa("[5, 6]", "[5, 7]"), "unknown code object version 7");
+    }
+
+    #[test]
+    fn descriptor_fields_may_not_overlap() {
+        assert_eq!(
+            error_after("abi/amdhsa.toml", "bit = 23 }", "bit = 21 }"),
+            "`ieee_mode` overlaps `dx10_clamp`"
+        );
+    }
+
+    #[test]
+    fn a_convention_gives_each_register_one_job() {
+        let c = |from, to| error_after("conventions/c.toml", from, to);
+        assert_eq!(c(r#""s13""#, r#""s12""#), "`workgroup_id_y` overlaps `workgroup_id_x`");
+        assert_eq!(c(r#""s[6:7]""#, r#""s6""#), "`queue_ptr` takes 2 registers");
+        assert!(c(r#""s32""#, r#""sp""#).starts_with("`sp` is not a register"));
+    }
+}
