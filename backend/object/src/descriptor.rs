@@ -27,13 +27,7 @@ pub struct RegisterCounts {
 impl RegisterCounts {
     /// The SGPRs, with those that the special registers take from the same file.
     pub fn all_sgprs(&self, abi: &Abi) -> u32 {
-        let (target, limits) = (abi.target, abi.target.limits());
-        let special = [
-            (self.vcc, limits.sgprs_for_vcc),
-            (target.has(Feature::Xnack), limits.sgprs_for_xnack),
-            (self.flat_scratch, limits.sgprs_for_flat_scratch),
-        ];
-        self.sgprs + special.iter().filter(|it| it.0).map(|it| it.1).max().unwrap_or(0)
+        self.sgprs + abi.target.extra_sgprs(self.vcc, self.flat_scratch)
     }
 }
 

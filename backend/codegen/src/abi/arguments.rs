@@ -1,0 +1,138 @@
+//! Places the arguments and results of a callable function.
+//!
+//! A value is split into dwords: an aggregate member by member, a vector element by element, and a
+//! wide scalar from its low end. Only 16-bit elements share a dword, in pairs. Each dword takes the
+//! next free register, or else the next slot of the stack.
+
+use wavec_ir::{Param, Signature, Space, Type, Types};
+use wavec_target::Reg;
+use wavec_target::abi::{Convention, Registers, Source};
+
+/// The most members and dwords that one argument may have.
+const MAX_PARTS: u64 = 1 << 16;
+
+/// One dword of an argument, or the whole of one that is passed `byval`.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub passes: Passes,
+    pub location: Location,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passes {
+    Argument(u32),
+    /// The private address of a result that is too long for its registers.
+    ResultAddress,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Register(Reg),
+    /// The offset from the start of the callee's frame.
+    Stack(u32),
+}
+
+/// Whether the elements of this type go two to a dword.
+pub(super) fn is_paired(ty: Type) -> bool {
+    ty.is_vector() && ty.element_bits() == 16
+}
+
+/// The dwords of a scalar or vector.
+pub(super) fn leaf_dwords(ty: Type) -> u32 {
+    if is_paired(ty) { ty.lanes().div_ceil(2) } else { ty.lanes() * ty.element_bits().div_ceil(32) }
+}
+
+/// Calls `visit` with each scalar and vector of `ty`, in order.
+pub(super) fn for_each_leaf(
+    types: &Types,
+    ty: Type,
+    mut visit: impl FnMut(Type),
+) -> Result<(), &'static str> {
+    let (mut pending, mut weight) = (smallvec::SmallVec::<[Type; 8]>::from_slice(&[ty]), 0u64);
+    while let Some(ty) = pending.pop() {
+        let members = ty.aggregate().map(|id| (id, types.member_count(id)));
+        weight = weight.saturating_add(members.map_or(leaf_dwords(ty).into(), |it| it.1));
+        match members {
+            _ if weight > MAX_PARTS => return Err("is too large to pass by value"),
+            Some((id, count)) => pending.extend((0..count).rev().map(|at| types.member(id, at).0)),
+            None => visit(ty),
+        }
+    }
+    Ok(())
+}
+
+fn dwords(types: &Types, ty: Type) -> Result<u32, &'static str> {
+    let mut count = 0;
+    for_each_leaf(types, ty, |leaf| count += leaf_dwords(leaf))?;
+    Ok(count)
+}
+
+/// The size and alignment of the copy that a `byval` parameter points to.
+pub(super) fn copy_layout(types: &Types, param: &Param) -> Option<(u64, u32)> {
+    param.byval.map(|ty| (types.size(ty), param.align.unwrap_or(types.align(ty))))
+}
+
+pub(super) struct Placed {
+    pub parts: Vec<Part>,
+    pub stack_bytes: u32,
+    /// Empty for a result that goes through memory.
+    pub results: Vec<(Reg, u8)>,
+}
+
+/// `descriptor` holds private memory's buffer descriptor, if there is one.
+pub(super) fn place(
+    types: &Types,
+    signature: &Signature,
+    convention: &Convention,
+    descriptor: Option<Reg>,
+) -> Result<Placed, String> {
+    let is_private = |param: &Param| param.ty == Type::pointer(Space::PRIVATE);
+    if signature.params.iter().any(|param| param.byval.is_some() && !is_private(param)) {
+        return Err("a `byval` argument must point to private memory".into());
+    }
+    if signature.variadic {
+        return Err("variadic functions are not supported".into());
+    }
+    let is_free = |reg: &Reg| {
+        let inputs = convention.inputs.iter().map(|input| input.place);
+        let inputs = inputs.map(|place| Registers { first: place.reg, count: place.dwords.into() });
+        let count = super::Input::PrivateSegmentBuffer.dwords().into();
+        let descriptor = descriptor.map(|first| Registers { first, count });
+        let mut taken = inputs.chain(descriptor).chain(convention.reserved.iter().copied());
+        !taken.any(|range| range.contains(*reg))
+    };
+    let free = |(range, source): (Registers, Source)| {
+        range.iter().filter(is_free).map(move |reg| (Location::Register(reg), source))
+    };
+    let (mut scalars, mut vectors) =
+        (free(convention.scalar_arguments), free(convention.vector_arguments));
+
+    let result = dwords(types, signature.result.ty).map_err(|cause| format!("a result {cause}"))?;
+    let in_memory = result > convention.results.0.count.into();
+    let results = convention.results.0.iter().take(if in_memory { 0 } else { result as usize });
+
+    let (slot, stack_source) = convention.stack_slot;
+    let (mut parts, mut stack) = (Vec::new(), 0u64);
+    let mut on_stack = |size: u64, align: u32| {
+        let offset = stack.next_multiple_of(align.max(slot).into());
+        stack = offset.saturating_add(size.max(1).next_multiple_of(slot.into())).min(u32::MAX.into());
+        (Location::Stack(offset as u32), stack_source)
+    };
+    let address = Param::new(Type::I32);
+    let address = in_memory.then_some((Passes::ResultAddress, &address));
+    for (passes, param) in address.into_iter().chain((0..).map(Passes::Argument).zip(&signature.params)) {
+        if let Some((size, align)) = copy_layout(types, param) {
+            let (location, source) = on_stack(size, align);
+            parts.push(Part { passes, location, source });
+            continue;
+        }
+        for _ in 0..dwords(types, param.ty).map_err(|cause| format!("an argument {cause}"))? {
+            let register = param.inreg.then(|| scalars.next()).flatten().or_else(|| vectors.next());
+            let (location, source) = register.unwrap_or_else(|| on_stack(slot.into(), slot));
+            parts.push(Part { passes, location, source });
+        }
+    }
+    let stack_bytes = i32::try_from(stack).map_err(|_| "the arguments do not fit on the stack")?;
+    Ok(Placed { parts, stack_bytes: stack_bytes as u32, results: results.map(|reg| (reg, 1)).collect() })
+}

@@ -1,0 +1,151 @@
+//! Both sides of a call: passing and receiving arguments, giving and taking the result.
+
+use super::Binder;
+use crate::abi::arguments::copy_layout;
+use crate::abi::{Location, Part, Passes, Plan};
+use wavec_ir::{Access, Error, Flags, Op, Signature, Space, TargetOp, Type, Value, WaveOp};
+
+const PRIVATE: Type = Type::pointer(Space::PRIVATE);
+
+/// How many of a plan's entry registers hold inputs; the rest hold arguments.
+fn input_registers(plan: &Plan) -> usize {
+    let in_registers = |part: &&Part| matches!(part.location, Location::Register(_));
+    plan.entry.len() - plan.arguments.iter().filter(in_registers).count()
+}
+
+fn returns_in_memory(plan: &Plan) -> bool {
+    plan.arguments.first().is_some_and(|part| part.passes == Passes::ResultAddress)
+}
+
+impl Binder<'_> {
+    fn result_access(&self, ty: Type) -> Access {
+        Access::aligned(self.cx.module.types.align(ty).min(self.cx.plan.convention.stack_alignment))
+    }
+
+    pub(super) fn receive_arguments(&mut self, old: &[Value]) {
+        let plan = self.cx.plan;
+        let params = &self.cx.module.functions[self.cx.function].signature.params;
+        let mut registers = input_registers(plan)..;
+        let mut parts = Vec::with_capacity(plan.arguments.len());
+        for part in &plan.arguments {
+            let is_copy = matches!(part.passes, Passes::Argument(at) if params[at as usize].byval.is_some());
+            parts.push(match part.location {
+                Location::Register(_) => self.body.params[registers.next().unwrap_or_default()],
+                Location::Stack(offset) => match self.stack_slot(TargetOp::IncomingStack, offset) {
+                    (copy, _) if is_copy => copy,
+                    (slot, access) => self.emit(Op::Load(access), Type::I32, &[slot]),
+                },
+            });
+        }
+        let mut parts = parts.into_iter();
+        self.result_address = returns_in_memory(plan).then(|| self.join(PRIVATE, &mut parts));
+        for (&old, param) in old.iter().zip(params) {
+            self.replacements[old] = match param.byval {
+                Some(_) => parts.next().expect("a copy is one part"),
+                None => self.join(param.ty, &mut parts),
+            };
+        }
+    }
+
+    pub(super) fn give_result(&mut self, inst: Value) {
+        let Some(&result) = self.body.args(inst).first() else { return };
+        let mut parts = Vec::new();
+        if let Some(address) = self.result_address {
+            let access = self.result_access(self.body[result].ty);
+            self.emit(Op::Store(access), Type::VOID, &[address, result]);
+        } else {
+            let signature = &self.cx.module.functions[self.cx.function].signature;
+            self.split(result, signature.result.extension, &mut parts);
+        }
+        self.body.set_args(inst, &parts);
+    }
+
+    /// Rewrites a call, and gives its result.
+    pub(super) fn call(&mut self, inst: Value) -> Result<Option<Value>, Error> {
+        let (op, ty) = (self.body[inst].op, self.body[inst].ty);
+        let (callee, mut arguments) = (self.cx.callee(op), self.body.args(inst).to_vec());
+        let (indirect, mut passed);
+        let signature = match op {
+            Op::CallIndirect(index) => {
+                (indirect, passed) = (self.body.signatures[index as usize].clone(), vec![arguments.remove(0)]);
+                &indirect
+            }
+            Op::Call(function) => {
+                passed = Vec::new();
+                &self.cx.module.functions[function].signature
+            }
+            _ => unreachable!("only a call has a callee"),
+        };
+        let types = arguments.iter().map(|&argument| self.body[argument].ty);
+        if ty != signature.result.ty || !types.eq(signature.params.iter().map(|param| param.ty)) {
+            return Err(Error::at(self.line, "the call's types are not those of its callee"));
+        }
+
+        for &(reg, _) in &callee.entry[..input_registers(callee)] {
+            passed.push(self.input_for(callee, reg));
+        }
+        let room = returns_in_memory(callee).then(|| self.room_for_result(ty));
+        self.pass(callee, signature, room, &arguments, &mut passed);
+        self.body.set_args(inst, &passed);
+        self.body[inst].ty = Type::VOID;
+        self.out.push(inst);
+
+        if let Some(room) = room {
+            return Ok(Some(self.emit(Op::Load(self.result_access(ty)), ty, &[room])));
+        }
+        let results = (0..callee.results.len() as u16).map(TargetOp::CallResult);
+        let results: Vec<_> = results.map(|op| self.emit(Op::Target(op), Type::I32, &[inst])).collect();
+        Ok((ty != Type::VOID).then(|| self.join(ty, &mut results.into_iter())))
+    }
+
+    fn room_for_result(&mut self, ty: Type) -> Value {
+        let (size, align_log2) = (self.cx.module.types.size(ty) as u32, self.result_access(ty).align_log2);
+        let (op, count) = (Op::Alloca { ty, size, align_log2 }, self.dword(1));
+        let room = self.body.make(op, PRIVATE, &[count], Flags::NONE, self.line);
+        self.allocas.push(room);
+        room
+    }
+
+    /// Stores what goes on the stack, and appends what goes in registers to `passed`.
+    fn pass(
+        &mut self,
+        callee: &Plan,
+        signature: &Signature,
+        room: Option<Value>,
+        arguments: &[Value],
+        passed: &mut Vec<Value>,
+    ) {
+        let mut parts = Vec::with_capacity(callee.arguments.len());
+        parts.extend(room.map(|room| self.emit(Op::PtrToInt, Type::I32, &[room])));
+        for (&argument, param) in arguments.iter().zip(&signature.params) {
+            match param.byval {
+                Some(_) => parts.push(argument),
+                None => self.split(argument, param.extension, &mut parts),
+            }
+        }
+        for (value, part) in parts.into_iter().zip(&callee.arguments) {
+            let copy = match part.passes {
+                Passes::Argument(at) => copy_layout(&self.cx.module.types, &signature.params[at as usize]),
+                Passes::ResultAddress => None,
+            };
+            match part.location {
+                Location::Register(reg) if reg.is_vgpr() => passed.push(value),
+                Location::Register(_) => {
+                    let first_lane = Op::Target(TargetOp::Wave(WaveOp::ReadFirstLane));
+                    passed.push(self.emit(first_lane, Type::I32, &[value]));
+                }
+                Location::Stack(offset) => {
+                    let (slot, to) = self.stack_slot(TargetOp::OutgoingStack, offset);
+                    match copy {
+                        Some((size, align)) => {
+                            let (from, size) = (Access::aligned(align), self.dword(size as u32));
+                            let op = Op::MemCopy { to, from, may_overlap: false };
+                            self.emit(op, Type::VOID, &[slot, value, size])
+                        }
+                        None => self.emit(Op::Store(to), Type::VOID, &[slot, value]),
+                    };
+                }
+            }
+        }
+    }
+}

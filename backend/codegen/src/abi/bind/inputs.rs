@@ -1,0 +1,111 @@
+//! Reads inputs and kernel arguments.
+
+use super::Binder;
+use crate::abi::{Kernargs, Plan};
+use wavec_ir::{Error, Flags, Kind, Op, Space, Type, Value};
+use wavec_target::Reg;
+use wavec_target::abi::{Input, Place};
+
+const DWORD_BYTES: u32 = 4;
+
+pub(super) fn type_of(input: Input) -> Type {
+    use Input::*;
+    match input {
+        DispatchPtr | QueuePtr | KernargSegmentPtr | ImplicitArgPtr => Type::pointer(Space::CONSTANT),
+        _ => Type::int(32 * u32::from(input.dwords())),
+    }
+}
+
+impl Binder<'_> {
+    fn place_of(&self, input: Input) -> Option<Place> {
+        self.cx.plan.inputs.iter().find(|placed| placed.input == input).map(|placed| placed.place)
+    }
+
+    /// The index of the parameter that arrives in `reg`.
+    fn entry_index(&self, reg: Reg) -> usize {
+        let index = self.cx.plan.entry.iter().position(|entry| entry.0 == reg);
+        index.expect("every input of a plan is among its entry registers")
+    }
+
+    /// An input that the plan does without is zero: the id along an axis of one work-item, or the
+    /// kernel's arguments as a callee sees them.
+    pub(super) fn input(&mut self, input: Input) -> Value {
+        let plan = self.cx.plan;
+        let Some(place) = self.place_of(input) else {
+            return match &plan.kernel {
+                Some(kernel) if input == Input::ImplicitArgPtr => {
+                    let kernargs = self.input(Input::KernargSegmentPtr);
+                    self.offset(kernargs, kernel.kernargs.hidden_offset)
+                }
+                _ => self.body.constant(type_of(input), 0),
+            };
+        };
+        let index = self.entry_index(place.reg);
+        let mut value = self.body.params[index];
+        if place.width == 0 || plan.known_width(index).is_some() {
+            return value;
+        }
+        if place.shift != 0 {
+            let shift = self.dword(place.shift.into());
+            value = self.emit(Op::LShr, Type::I32, &[value, shift]);
+        }
+        let width = plan.input_width(input).unwrap_or(u32::BITS).min(place.width.into());
+        let mask = self.dword(((1u64 << width) - 1) as u32);
+        self.emit(Op::And, Type::I32, &[value, mask])
+    }
+
+    pub(super) fn read_intrinsic(&mut self, call: Value, input: Input) -> Result<Value, Error> {
+        if self.body[call].ty != type_of(input) || !self.body.args(call).is_empty() {
+            let name = input.intrinsic().unwrap_or_default();
+            return Err(Error::at(self.line, format!("`@{name}` is declared with the wrong type")));
+        }
+        Ok(self.input(input))
+    }
+
+    /// The value that `callee` expects in `reg`: one input, or several packed together.
+    pub(super) fn input_for(&mut self, callee: &Plan, reg: Reg) -> Value {
+        let wanted = callee.inputs.iter().filter(|placed| placed.place.reg == reg);
+        let mut own = wanted.clone().map(|wanted| {
+            let own = self.place_of(wanted.input)?;
+            (own.width != 0 && Place { reg, ..own } == wanted.place).then_some(own.reg)
+        });
+        if let Some(own) = own.next().flatten().filter(|&first| own.all(|it| it == Some(first))) {
+            return self.body.params[self.entry_index(own)];
+        }
+        let mut packed = None;
+        for wanted in wanted {
+            let mut value = self.input(wanted.input);
+            if wanted.place.shift != 0 {
+                let shift = self.dword(wanted.place.shift.into());
+                value = self.emit(Op::Shl, Type::I32, &[value, shift]);
+            }
+            packed = Some(packed.map_or(value, |low| {
+                self.emit_flagged(Op::Or, Type::I32, &[value, low], Flags::DISJOINT)
+            }));
+        }
+        packed.expect("the register holds an input")
+    }
+
+    pub(super) fn load_kernargs(&mut self, params: &[Value], kernargs: &Kernargs) {
+        let signature = &self.cx.module.functions[self.cx.function].signature;
+        let (base, align) =
+            (self.input(Input::KernargSegmentPtr), self.cx.plans.abi.os.kernarg_alignment);
+        for ((&old, param), kernarg) in params.iter().zip(&signature.params).zip(&kernargs.explicit) {
+            let (ty, offset) = (param.ty, kernarg.offset);
+            self.replacements[old] = if param.byref.is_some() {
+                self.offset(base, offset)
+            } else if ty.kind() == Kind::Aggregate || ty.bits() >= u32::BITS {
+                self.load_constant(ty, base, align, offset)
+            } else {
+                // Scalar loads fetch whole dwords.
+                let mut bits = self.load_constant(Type::I32, base, align, offset & !(DWORD_BYTES - 1));
+                if offset % DWORD_BYTES != 0 {
+                    let shift = self.dword(offset % DWORD_BYTES * u8::BITS);
+                    bits = self.emit(Op::LShr, Type::I32, &[bits, shift]);
+                }
+                let bits = self.emit(Op::Trunc, Type::int(ty.bits()), &[bits]);
+                self.convert(Op::Bitcast, bits, ty)
+            };
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The layout of a kernel's arguments in memory: its own, then those that the runtime supplies.
+
+use super::attributes::number;
+use wavec_ir::{Attributes, Param, Types};
+use wavec_target::abi::{Abi, Hidden, HiddenArgument, Input, Inputs};
+
+const DWORD_BYTES: u32 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernarg {
+    pub offset: u32,
+    pub size: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Kernargs {
+    /// One for each parameter.
+    pub explicit: Vec<Kernarg>,
+    /// Where the hidden arguments start.
+    pub hidden_offset: u32,
+    pub hidden: Vec<&'static HiddenArgument>,
+    /// A whole number of dwords, since that is how they are loaded.
+    pub size: u32,
+    pub align: u32,
+}
+
+impl Kernargs {
+    /// `None` if they are too large.
+    pub(super) fn lay_out(
+        abi: &Abi,
+        types: &Types,
+        params: &[Param],
+        attributes: &Attributes,
+        needs: Inputs,
+    ) -> Option<Self> {
+        let (mut explicit, mut end, mut align) = (Vec::with_capacity(params.len()), 0, DWORD_BYTES);
+        for param in params {
+            let ty = param.byref.unwrap_or(param.ty);
+            let own_align = param.byref.and(param.align).unwrap_or(types.align(ty));
+            let offset = u32::checked_next_multiple_of(end, own_align)?;
+            let size = types.size(ty).try_into().ok()?;
+            explicit.push(Kernarg { offset, size });
+            (end, align) = (offset.checked_add(size)?, align.max(own_align));
+        }
+        let hidden_offset = end.checked_next_multiple_of(abi.os.hidden_alignment)?;
+        let mut hidden = Vec::new();
+        if needs.contains(Input::ImplicitArgPtr) {
+            let stated = number(attributes, "amdgpu-implicitarg-num-bytes", 0);
+            let bytes = stated.unwrap_or(abi.code_object.hidden_bytes);
+            hidden.extend(abi.hidden_arguments().filter(|argument| {
+                argument.offset + argument.size <= bytes
+                    && !argument.unused.is_some_and(|unused| attributes.has(unused))
+                    && (argument.kind != Hidden::QueuePtr || needs.contains(Input::QueuePtr))
+            }));
+            (end, align) = (hidden_offset.checked_add(bytes)?, align.max(abi.os.hidden_alignment));
+        }
+        let size = end.checked_next_multiple_of(DWORD_BYTES).filter(|&size| size as i32 >= 0)?;
+        Some(Self { explicit, hidden_offset, hidden, size, align })
+    }
+}

@@ -1,0 +1,168 @@
+//! Which inputs each function needs, itself or through what it calls.
+//!
+//! A definition needs what it is seen to use. A function whose body is not here, or may be
+//! replaced, needs every input that its attributes do not rule out.
+
+use wavec_ir::{Attributes, Body, Error, FunctionId, IdMap, Linkage, Module, Op, Space};
+use wavec_target::Segment;
+use wavec_target::abi::{Abi, Input, Inputs, StoredAperture};
+
+/// What a call of a function means to the ABI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Meaning {
+    Call,
+    Reads(Input),
+    /// Whether a flat pointer points into this space.
+    IsIn(Space),
+    /// A cast between address spaces of a pointer that is not null.
+    NonNullCast,
+    OtherIntrinsic,
+}
+
+impl Meaning {
+    fn of(name: &str) -> Self {
+        match name {
+            _ if !name.starts_with("llvm.") => Self::Call,
+            "llvm.amdgcn.is.shared" => Self::IsIn(Space::LOCAL),
+            "llvm.amdgcn.is.private" => Self::IsIn(Space::PRIVATE),
+            _ if name.starts_with("llvm.amdgcn.addrspacecast.nonnull") => Self::NonNullCast,
+            _ => {
+                let input = Input::ALL.into_iter().find(|input| input.intrinsic() == Some(name));
+                input.map_or(Self::OtherIntrinsic, Self::Reads)
+            }
+        }
+    }
+}
+
+/// Where the high half of a flat pointer into a space comes from.
+pub(super) enum ApertureSource {
+    Register,
+    Stored(StoredAperture),
+}
+
+/// `None` if flat pointers cannot reach `space` through an aperture.
+pub(super) fn aperture_source(abi: &Abi, space: Space) -> Option<ApertureSource> {
+    let segment = match space {
+        Space::LOCAL => Segment::Shared,
+        Space::PRIVATE => Segment::Private,
+        _ => return None,
+    };
+    if abi.target.aperture(segment).is_some() {
+        return Some(ApertureSource::Register);
+    }
+    let rule = abi.stored_apertures()?;
+    Some(ApertureSource::Stored(if space == Space::LOCAL { rule.shared } else { rule.private }))
+}
+
+/// What a callee that cannot be seen may need.
+pub(super) fn unknown_needs(attributes: &Attributes) -> Inputs {
+    let possible = |input: &Input| input.unused().is_some_and(|unused| !attributes.has(unused));
+    Input::ALL.into_iter().filter(possible).collect()
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Needs {
+    pub inputs: Inputs,
+    /// The functions that it calls directly, each once.
+    pub callees: Vec<FunctionId>,
+    pub calls_indirectly: bool,
+    pub is_called: bool,
+    pub is_address_taken: bool,
+}
+
+pub(super) struct CallGraph {
+    pub meanings: IdMap<FunctionId, Meaning>,
+    pub needs: IdMap<FunctionId, Needs>,
+}
+
+impl CallGraph {
+    pub fn of(module: &Module, abi: &Abi) -> Result<Self, Error> {
+        let functions = &module.functions;
+        let meanings = functions.iter().map(|it| Meaning::of(&it.symbol.name)).collect();
+        let mut graph = Self { meanings, needs: IdMap::filled(functions.len(), Needs::default()) };
+        for id in functions.ids() {
+            if let Some(body) = &functions[id].body {
+                graph.scan(id, body, abi)?;
+            }
+        }
+        let mut callers = IdMap::filled(functions.len(), Vec::new());
+        for id in functions.ids() {
+            graph.needs[id].callees.iter().for_each(|&callee| callers[callee].push(id));
+        }
+        for id in functions.ids() {
+            let (function, needs) = (&functions[id], &mut graph.needs[id]);
+            needs.is_called = !callers[id].is_empty();
+            let is_open = function.body.is_none() || function.symbol.linkage == Linkage::Weak;
+            if is_open && needs.is_called {
+                needs.inputs = needs.inputs.union(unknown_needs(module.attributes_of(id)));
+            }
+        }
+
+        // A function returns to the list only when its set grows, which it can do once an input.
+        let mut changed: Vec<_> = functions.ids().filter(|&id| graph.needs[id].is_called).collect();
+        while let Some(callee) = changed.pop() {
+            for &caller in &callers[callee] {
+                let inputs = graph.needs[caller].inputs.union(graph.needs[callee].inputs);
+                if std::mem::replace(&mut graph.needs[caller].inputs, inputs) != inputs {
+                    changed.push(caller);
+                }
+            }
+        }
+        Ok(graph)
+    }
+
+    fn scan(&mut self, id: FunctionId, body: &Body, abi: &Abi) -> Result<(), Error> {
+        let (mut inputs, mut callees) = (Inputs::default(), Vec::new());
+        for inst in body.values.iter() {
+            if let Op::Function(function) = inst.op {
+                self.needs[function].is_address_taken = true;
+            }
+        }
+        for &value in body.blocks.iter().flat_map(|block| &block.insts) {
+            let meaning = match body[value].op {
+                Op::Call(callee) if self.meanings[callee] == Meaning::Call => {
+                    callees.push(callee);
+                    continue;
+                }
+                Op::Call(callee) => self.meanings[callee],
+                Op::AddrSpaceCast => Meaning::NonNullCast,
+                Op::CallIndirect(_) => {
+                    self.needs[id].calls_indirectly = true;
+                    inputs = inputs.union(unknown_needs(&Attributes::default()));
+                    continue;
+                }
+                _ => continue,
+            };
+            let space = match meaning {
+                Meaning::Reads(input) => {
+                    inputs.insert(input);
+                    continue;
+                }
+                Meaning::IsIn(space) => Some(space),
+                Meaning::NonNullCast if body[value].ty.space() == Some(Space::FLAT) => {
+                    let from = body.args(value).first().and_then(|&it| body[it].ty.space());
+                    if from == Some(Space::PRIVATE) {
+                        inputs.insert(Input::FlatScratchInit);
+                    }
+                    from.filter(|from| matches!(*from, Space::LOCAL | Space::PRIVATE))
+                }
+                _ => None,
+            };
+            match space.map(|space| aperture_source(abi, space)) {
+                None | Some(Some(ApertureSource::Register)) => {}
+                Some(Some(ApertureSource::Stored(stored))) => inputs.insert(match stored {
+                    StoredAperture::Queue(_) => Input::QueuePtr,
+                    StoredAperture::HiddenArgument(_) => Input::ImplicitArgPtr,
+                }),
+                Some(None) => {
+                    let cause = "this target has no flat addresses of LDS or private memory";
+                    return Err(Error::at(body[value].line, cause));
+                }
+            }
+        }
+        callees.sort_unstable();
+        callees.dedup();
+        (self.needs[id].inputs, self.needs[id].callees) = (inputs, callees);
+        Ok(())
+    }
+}
