@@ -179,7 +179,8 @@ impl Place<'_> {
             quote!((#range, #source))
         };
         let [vectors, scalars, results] =
-            [&callable.vector_arguments, &callable.scalar_arguments, &callable.results].map(sourced);
+            [&callable.vector_arguments, &callable.scalar_arguments, &callable.results]
+                .map(sourced);
         let [return_address, stack, frame, base, descriptor] = [
             &callable.return_address,
             &callable.stack_pointer,

@@ -3,6 +3,7 @@
 //! There is one macro for each topic, and each takes no arguments. The code that it makes uses the hand-written
 //! types of the module in `wavec-target` that calls it. Large tables hold integers only, so loading relocates nothing.
 
+mod abi;
 mod controls;
 mod costs;
 mod expand;
@@ -75,4 +76,10 @@ pub fn hazards(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn intrinsics(input: TokenStream) -> TokenStream {
     expand(input, intrinsics::generate)
+}
+
+/// `Input` and the other names of the ABIs, and the tables of conventions and operating systems.
+#[proc_macro]
+pub fn abi_tables(input: TokenStream) -> TokenStream {
+    expand(input, abi::generate)
 }

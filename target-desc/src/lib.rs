@@ -3,6 +3,7 @@
 //! Each topic has a module with a `load` function that reads its files through [`Files`], resolves inheritance and
 //! checks every name. What comes back is plain data with no mistakes left in it.
 
+pub mod abi;
 pub mod controls;
 pub mod costs;
 pub mod files;

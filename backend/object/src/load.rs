@@ -165,7 +165,8 @@ impl CodeObject {
             }
             for note in program.notes(LE, file)?.into_iter().flatten() {
                 let note = note?;
-                if note.name() == abi.os.note_owner.as_bytes() && note.n_type(LE) == abi.os.note_type
+                if note.name() == abi.os.note_owner.as_bytes()
+                    && note.n_type(LE) == abi.os.note_type
                 {
                     metadata.kernels.extend(Metadata::from_message_pack(note.desc())?.kernels);
                 }
@@ -174,7 +175,8 @@ impl CodeObject {
 
         let sections = header.sections(LE, file)?;
         let dynamic = sections.symbols(LE, file, elf::SHT_DYNSYM)?;
-        for section in sections.iter().filter(|it| it.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0) {
+        for section in sections.iter().filter(|it| it.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0)
+        {
             for relocation in section.rela(LE, file)?.map_or(&[][..], |table| table.0) {
                 relocate(relocation, &dynamic, base, &mut segments)?;
             }
@@ -185,6 +187,12 @@ impl CodeObject {
         let kernels = kernels.collect::<Result<_, _>>()?;
         let all = defined_symbols(&sections.symbols(LE, file, elf::SHT_SYMTAB)?, base)?;
         let symbols = if all.is_empty() { exported } else { all };
-        Ok(Self { target: abi.target, version: abi.code_object.version, segments, symbols, kernels })
+        Ok(Self {
+            target: abi.target,
+            version: abi.code_object.version,
+            segments,
+            symbols,
+            kernels,
+        })
     }
 }

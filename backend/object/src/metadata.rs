@@ -163,7 +163,10 @@ impl KernelMetadata {
             (".sgpr_count", Some(self.sgpr_count.into())),
             (".sgpr_spill_count", Some(self.sgpr_spill_count.into())),
             (".symbol", Some(self.symbol.as_str().into())),
-            (".uniform_work_group_size", (recent && self.uniform_work_group_size).then(|| 1.into())),
+            (
+                ".uniform_work_group_size",
+                (recent && self.uniform_work_group_size).then(|| 1.into()),
+            ),
             (".uses_dynamic_stack", recent.then_some(dynamic_stack)),
             (".vgpr_count", Some(self.vgpr_count.into())),
             (".vgpr_spill_count", Some(self.vgpr_spill_count.into())),

@@ -12,7 +12,8 @@ impl Object {
     /// The relocatable ELF file.
     pub fn to_relocatable(&self) -> Vec<u8> {
         let note = self.note();
-        let rela_names: Vec<_> = self.sections.iter().map(|it| format!(".rela{}", it.name)).collect();
+        let rela_names: Vec<_> =
+            self.sections.iter().map(|it| format!(".rela{}", it.name)).collect();
         let mut file = Vec::new();
         let mut writer = Writer::new(Endianness::Little, true, &mut file);
 

@@ -3,6 +3,9 @@
 //! A [`Target`] is a processor with its switchable features and wave size. An [`Inst`] is the same on every target:
 //! opcodes name meanings and registers have one numbering, so only encoding and printing see the differences.
 
+#![allow(dead_code)]
+
+pub mod abi;
 mod costs;
 mod decode;
 mod encode;

@@ -66,7 +66,8 @@ impl When {
         let known = |version| versions.iter().any(|row| row.version.get_ref() == version);
         match self.code_objects.iter().find(|version| !known(version.get_ref())) {
             Some(version) => {
-                Err(file.error(version, format!("unknown code object version {}", version.get_ref())))
+                Err(file
+                    .error(version, format!("unknown code object version {}", version.get_ref())))
             }
             None => Ok(()),
         }
@@ -100,7 +101,9 @@ impl<'de> Deserialize<'de> for Registers {
     fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
         let text = String::deserialize(from)?;
         Self::parse(&text).ok_or_else(|| {
-            de::Error::custom(format!("`{text}` is not a register or a range, like `s4` or `v[0:3]`"))
+            de::Error::custom(format!(
+                "`{text}` is not a register or a range, like `s4` or `v[0:3]`"
+            ))
         })
     }
 }

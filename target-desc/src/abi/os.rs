@@ -229,7 +229,8 @@ impl Os {
         if self.code_objects.is_empty() {
             return Err(file.error(&self.triple, "an OS has at least one code object version"));
         }
-        if let Some(row) = self.code_objects.iter().find(|row| *row.version.get_ref() >= u32::BITS) {
+        if let Some(row) = self.code_objects.iter().find(|row| *row.version.get_ref() >= u32::BITS)
+        {
             return Err(file.error(&row.version, "a code object version is below 32"));
         }
         let sizes = [&kernel.code_alignment, &kernel.kernarg_alignment, &kernel.hidden_alignment];

@@ -116,12 +116,15 @@ pub(super) fn place(
     let (mut parts, mut stack) = (Vec::new(), 0u64);
     let mut on_stack = |size: u64, align: u32| {
         let offset = stack.next_multiple_of(align.max(slot).into());
-        stack = offset.saturating_add(size.max(1).next_multiple_of(slot.into())).min(u32::MAX.into());
+        stack =
+            offset.saturating_add(size.max(1).next_multiple_of(slot.into())).min(u32::MAX.into());
         (Location::Stack(offset as u32), stack_source)
     };
     let address = Param::new(Type::I32);
     let address = in_memory.then_some((Passes::ResultAddress, &address));
-    for (passes, param) in address.into_iter().chain((0..).map(Passes::Argument).zip(&signature.params)) {
+    for (passes, param) in
+        address.into_iter().chain((0..).map(Passes::Argument).zip(&signature.params))
+    {
         if let Some((size, align)) = copy_layout(types, param) {
             let (location, source) = on_stack(size, align);
             parts.push(Part { passes, location, source });
@@ -134,5 +137,9 @@ pub(super) fn place(
         }
     }
     let stack_bytes = i32::try_from(stack).map_err(|_| "the arguments do not fit on the stack")?;
-    Ok(Placed { parts, stack_bytes: stack_bytes as u32, results: results.map(|reg| (reg, 1)).collect() })
+    Ok(Placed {
+        parts,
+        stack_bytes: stack_bytes as u32,
+        results: results.map(|reg| (reg, 1)).collect(),
+    })
 }

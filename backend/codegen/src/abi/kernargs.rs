@@ -2,6 +2,7 @@
 
 use super::attributes::number;
 use wavec_ir::{Attributes, Param, Types};
+use wavec_target::Segment;
 use wavec_target::abi::{Abi, Hidden, HiddenArgument, Input, Inputs};
 
 const DWORD_BYTES: u32 = 4;
@@ -50,7 +51,12 @@ impl Kernargs {
             hidden.extend(abi.hidden_arguments().filter(|argument| {
                 argument.offset + argument.size <= bytes
                     && !argument.unused.is_some_and(|unused| attributes.has(unused))
-                    && (argument.kind != Hidden::QueuePtr || needs.contains(Input::QueuePtr))
+                    && match argument.kind {
+                        Hidden::QueuePtr => needs.contains(Input::QueuePtr),
+                        Hidden::SharedBase => abi.target.aperture(Segment::Shared).is_none(),
+                        Hidden::PrivateBase => abi.target.aperture(Segment::Private).is_none(),
+                        _ => true,
+                    }
             }));
             (end, align) = (hidden_offset.checked_add(bytes)?, align.max(abi.os.hidden_alignment));
         }

@@ -123,7 +123,8 @@ impl Plan {
         let is_buffer = !abi.target.has(Feature::EnableFlatScratch);
         self.scratch.descriptor = is_buffer.then_some(convention.scratch_descriptor);
         self.take_inputs(convention.inputs.iter().copied(), needs);
-        let placed = arguments::place(&module.types, signature, convention, self.scratch.descriptor)?;
+        let placed =
+            arguments::place(&module.types, signature, convention, self.scratch.descriptor)?;
         self.entry.extend(placed.parts.iter().filter_map(|part| match part.location {
             Location::Register(reg) => Some((reg, 1)),
             Location::Stack(_) => None,
@@ -145,7 +146,8 @@ impl Plan {
             return Err("a kernel has no result and is not variadic".into());
         }
         let is_constant = |param: &Param| param.ty == Type::pointer(Space::CONSTANT);
-        let is_misplaced = |it: &Param| it.byval.is_some() || it.byref.is_some() && !is_constant(it);
+        let is_misplaced =
+            |it: &Param| it.byval.is_some() || it.byref.is_some() && !is_constant(it);
         if signature.params.iter().any(is_misplaced) {
             return Err("a kernel takes an argument in memory `byref`, in address space 4".into());
         }
@@ -158,7 +160,8 @@ impl Plan {
         for id in WORKITEM_IDS.into_iter().filter(|&id| self.input_width(id) == Some(0)) {
             needs.remove(id);
         }
-        let inputs = abi.place_kernel_inputs(|rule| rule.always || needs.contains(rule.input), None);
+        let inputs =
+            abi.place_kernel_inputs(|rule| rule.always || needs.contains(rule.input), None);
         let limit = abi.target.limits().user_sgprs;
         if inputs.user_sgprs > limit {
             return Err(format!("it needs {} user SGPRs, of at most {limit}", inputs.user_sgprs));
@@ -207,7 +210,8 @@ fn role_of(signature: &Signature, is_called: bool) -> Result<&'static Role, Stri
 /// The register budget of each definition. A callee runs within its callers' registers; one that
 /// only they can reach is bound by nothing else.
 fn budgets(module: &Module, abi: &Abi, graph: &CallGraph) -> IdMap<FunctionId, Option<Budget>> {
-    let mut escapes: IdMap<FunctionId, bool> = graph.needs.iter().map(|it| it.is_address_taken).collect();
+    let mut escapes: IdMap<FunctionId, bool> =
+        graph.needs.iter().map(|it| it.is_address_taken).collect();
     for global in module.globals.iter() {
         if let Initializer::Bytes { addresses, .. } = &global.initializer {
             for address in addresses {
@@ -262,7 +266,9 @@ pub fn plan_module(
         }
         match role.kind {
             RoleKind::Kernel => plan.place_kernel(&abi, module, id, needs.inputs)?,
-            RoleKind::Callable => plan.place_callable(&abi, module, &function.signature, needs.inputs)?,
+            RoleKind::Callable => {
+                plan.place_callable(&abi, module, &function.signature, needs.inputs)?
+            }
         }
         let none = Attributes::default();
         for signature in function.body.iter().flat_map(|body| &body.signatures) {

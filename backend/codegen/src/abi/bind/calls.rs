@@ -28,7 +28,8 @@ impl Binder<'_> {
         let mut registers = input_registers(plan)..;
         let mut parts = Vec::with_capacity(plan.arguments.len());
         for part in &plan.arguments {
-            let is_copy = matches!(part.passes, Passes::Argument(at) if params[at as usize].byval.is_some());
+            let is_copy =
+                matches!(part.passes, Passes::Argument(at) if params[at as usize].byval.is_some());
             parts.push(match part.location {
                 Location::Register(_) => self.body.params[registers.next().unwrap_or_default()],
                 Location::Stack(offset) => match self.stack_slot(TargetOp::IncomingStack, offset) {
@@ -67,7 +68,8 @@ impl Binder<'_> {
         let (indirect, mut passed);
         let signature = match op {
             Op::CallIndirect(index) => {
-                (indirect, passed) = (self.body.signatures[index as usize].clone(), vec![arguments.remove(0)]);
+                (indirect, passed) =
+                    (self.body.signatures[index as usize].clone(), vec![arguments.remove(0)]);
                 &indirect
             }
             Op::Call(function) => {
@@ -86,20 +88,20 @@ impl Binder<'_> {
         }
         let room = returns_in_memory(callee).then(|| self.room_for_result(ty));
         self.pass(callee, signature, room, &arguments, &mut passed);
-        self.body.set_args(inst, &passed);
-        self.body[inst].ty = Type::VOID;
-        self.out.push(inst);
+        let call = self.emit_flagged(op, Type::VOID, &passed, self.body[inst].flags);
 
         if let Some(room) = room {
             return Ok(Some(self.emit(Op::Load(self.result_access(ty)), ty, &[room])));
         }
         let results = (0..callee.results.len() as u16).map(TargetOp::CallResult);
-        let results: Vec<_> = results.map(|op| self.emit(Op::Target(op), Type::I32, &[inst])).collect();
+        let results: Vec<_> =
+            results.map(|op| self.emit(Op::Target(op), Type::I32, &[call])).collect();
         Ok((ty != Type::VOID).then(|| self.join(ty, &mut results.into_iter())))
     }
 
     fn room_for_result(&mut self, ty: Type) -> Value {
-        let (size, align_log2) = (self.cx.module.types.size(ty) as u32, self.result_access(ty).align_log2);
+        let (size, align_log2) =
+            (self.cx.module.types.size(ty) as u32, self.result_access(ty).align_log2);
         let (op, count) = (Op::Alloca { ty, size, align_log2 }, self.dword(1));
         let room = self.body.make(op, PRIVATE, &[count], Flags::NONE, self.line);
         self.allocas.push(room);
@@ -125,7 +127,9 @@ impl Binder<'_> {
         }
         for (value, part) in parts.into_iter().zip(&callee.arguments) {
             let copy = match part.passes {
-                Passes::Argument(at) => copy_layout(&self.cx.module.types, &signature.params[at as usize]),
+                Passes::Argument(at) => {
+                    copy_layout(&self.cx.module.types, &signature.params[at as usize])
+                }
                 Passes::ResultAddress => None,
             };
             match part.location {

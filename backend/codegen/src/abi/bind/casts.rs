@@ -24,14 +24,17 @@ impl Binder<'_> {
     fn aperture(&mut self, space: Space) -> Value {
         let abi = &self.cx.plans.abi;
         match aperture_source(abi, space).expect("planning refuses a missing aperture") {
-            ApertureSource::Register => self.emit(Op::Target(TargetOp::Aperture(space)), Type::I32, &[]),
+            ApertureSource::Register => {
+                self.emit(Op::Target(TargetOp::Aperture(space)), Type::I32, &[])
+            }
             ApertureSource::Stored(StoredAperture::Queue(field)) => {
                 let queue = self.input(Input::QueuePtr);
                 self.load_constant(Type::I32, queue, field.size(), field.offset())
             }
             ApertureSource::Stored(StoredAperture::HiddenArgument(kind)) => {
                 let argument = abi.hidden_arguments().find(|argument| argument.kind == kind);
-                let argument = argument.expect("an aperture's hidden argument exists where it is used");
+                let argument =
+                    argument.expect("an aperture's hidden argument exists where it is used");
                 let hidden = self.input(Input::ImplicitArgPtr);
                 self.load_constant(Type::I32, hidden, argument.size, argument.offset)
             }
@@ -50,7 +53,10 @@ impl Binder<'_> {
     pub(super) fn is_in(&mut self, call: Value, space: Space) -> Result<Value, Error> {
         let (pointer, _) = self.pointer_argument(call)?;
         if self.body[pointer].ty != Type::pointer(Space::FLAT) || self.body[call].ty != Type::I1 {
-            return Err(Error::at(self.line, "this intrinsic takes a flat pointer and gives an `i1`"));
+            return Err(Error::at(
+                self.line,
+                "this intrinsic takes a flat pointer and gives an `i1`",
+            ));
         }
         let bits = self.emit(Op::PtrToInt, Type::I64, &[pointer]);
         let shift = self.body.constant(Type::I64, u32::BITS.into());
@@ -90,7 +96,9 @@ impl Binder<'_> {
             match inst.op {
                 Op::Alloca { .. } => return true,
                 Op::Const(bits) => return bits != SEGMENT_NULL.into(),
-                Op::PtrAdd if inst.flags.has(Flags::INBOUNDS) => pointer = self.body.arg(pointer, 0),
+                Op::PtrAdd if inst.flags.has(Flags::INBOUNDS) => {
+                    pointer = self.body.arg(pointer, 0)
+                }
                 _ => break,
             }
         }

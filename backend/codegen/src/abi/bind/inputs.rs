@@ -11,7 +11,9 @@ const DWORD_BYTES: u32 = 4;
 pub(super) fn type_of(input: Input) -> Type {
     use Input::*;
     match input {
-        DispatchPtr | QueuePtr | KernargSegmentPtr | ImplicitArgPtr => Type::pointer(Space::CONSTANT),
+        DispatchPtr | QueuePtr | KernargSegmentPtr | ImplicitArgPtr => {
+            Type::pointer(Space::CONSTANT)
+        }
         _ => Type::int(32 * u32::from(input.dwords())),
     }
 }
@@ -90,7 +92,8 @@ impl Binder<'_> {
         let signature = &self.cx.module.functions[self.cx.function].signature;
         let (base, align) =
             (self.input(Input::KernargSegmentPtr), self.cx.plans.abi.os.kernarg_alignment);
-        for ((&old, param), kernarg) in params.iter().zip(&signature.params).zip(&kernargs.explicit) {
+        for ((&old, param), kernarg) in params.iter().zip(&signature.params).zip(&kernargs.explicit)
+        {
             let (ty, offset) = (param.ty, kernarg.offset);
             self.replacements[old] = if param.byref.is_some() {
                 self.offset(base, offset)
@@ -98,7 +101,8 @@ impl Binder<'_> {
                 self.load_constant(ty, base, align, offset)
             } else {
                 // Scalar loads fetch whole dwords.
-                let mut bits = self.load_constant(Type::I32, base, align, offset & !(DWORD_BYTES - 1));
+                let mut bits =
+                    self.load_constant(Type::I32, base, align, offset & !(DWORD_BYTES - 1));
                 if offset % DWORD_BYTES != 0 {
                     let shift = self.dword(offset % DWORD_BYTES * u8::BITS);
                     bits = self.emit(Op::LShr, Type::I32, &[bits, shift]);

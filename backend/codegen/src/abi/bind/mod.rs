@@ -89,6 +89,7 @@ impl Binder<'_> {
             Some(kernel) => self.load_kernargs(&old, &kernel.kernargs),
             None => self.receive_arguments(&old),
         }
+        old.iter().for_each(|&param| self.body[param].op = Op::Undef);
     }
 
     fn finish(self) {
@@ -139,7 +140,12 @@ impl Binder<'_> {
     /// Loads from `offset` bytes past `base`, constant memory that is aligned to `align`.
     fn load_constant(&mut self, ty: Type, base: Value, align: u32, offset: u32) -> Value {
         let (pointer, access) = (self.offset(base, offset), Access::aligned(align));
-        self.emit_flagged(Op::Load(access.at_offset(offset.into())), ty, &[pointer], Flags::INVARIANT)
+        self.emit_flagged(
+            Op::Load(access.at_offset(offset.into())),
+            ty,
+            &[pointer],
+            Flags::INVARIANT,
+        )
     }
 
     /// The place `offset` bytes into the arguments that a call passes on the stack.
