@@ -3,3 +3,7 @@
 pub mod abi;
 pub mod context;
 pub mod finish;
+pub mod edit;
+pub mod legalize;
+pub mod prepare;
+pub mod simplify;

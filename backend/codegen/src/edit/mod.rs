@@ -1,0 +1,14 @@
+//! What the passes over the IR share: making instructions, replacing and removing them, keeping
+//! phis in step with edges, and finding alignments.
+
+mod alignment;
+mod builder;
+mod edges;
+mod replace;
+#[cfg(test)]
+pub mod testing;
+
+pub use alignment::KnownAlignment;
+pub use builder::Builder;
+pub use edges::{match_phis_to_edges, rename_incoming};
+pub use replace::{Replacements, remove_dead};

@@ -1,0 +1,85 @@
+//! Merges neighbouring memory accesses of a block into wider ones, on Legal IR.
+//!
+//! Accesses merge when they have one base and constant offsets from it. A merged load stands where
+//! the first of its members stood and a merged store where the last did, so each member must be
+//! free to move that far. Loads are done before stores are looked at, so that a load and a store
+//! never cross by both moving.
+
+mod access;
+mod loads;
+mod stores;
+#[cfg(test)]
+mod tests;
+
+use crate::edit::{Builder, KnownAlignment, remove_dead};
+use wavec_ir::{Block, Body, Space, Value};
+use wavec_target::{Feature, Reg, Target};
+
+/// The most bytes that one vector instruction moves at this alignment: 1, 2, 4, 8 or 16.
+pub fn widest_access(target: &Target, space: Space, align: u64) -> u32 {
+    let any_address = target.has(Feature::UnalignedAccess);
+    let has_scratch_instructions =
+        target.has(Feature::EnableFlatScratch) || target.has(Feature::ArchitectedFlatScratch);
+    match space {
+        // Two dwords or two qwords go in one instruction that has two offsets.
+        Space::LOCAL | Space::REGION if align >= 4 => 2 * align.min(8) as u32,
+        Space::LOCAL | Space::REGION if any_address => 4,
+        // A buffer of scratch interleaves the lanes dword by dword.
+        Space::PRIVATE if !has_scratch_instructions => align.min(4) as u32,
+        _ if align >= 4 || any_address => 16,
+        _ => align as u32,
+    }
+}
+
+/// Whether one vector instruction moves this many dwords at this alignment.
+fn is_one_access(target: &Target, space: Space, dwords: u32, align: u64) -> bool {
+    let has_no_pair_form = dwords == 3 && matches!(space, Space::LOCAL | Space::REGION);
+    4 * dwords <= widest_access(target, space, align) && !(has_no_pair_form && align < 16)
+}
+
+/// `entry` has the registers in which the body's parameters arrive.
+pub fn merge(body: &mut Body, target: &Target, entry: &[(Reg, u8)]) {
+    let alignment = KnownAlignment::new(body, |_| 0);
+    let loads_changed = loads::merge(body, target, &alignment, entry);
+    if stores::merge(body, target, &alignment) | loads_changed {
+        remove_dead(body);
+    }
+}
+
+/// New instructions for one block, each to stand before the old one at some position.
+#[derive(Default)]
+struct Insertions(Vec<(usize, Value)>);
+
+impl Insertions {
+    /// Takes what `make` appends to `block`.
+    fn before<T>(
+        &mut self,
+        body: &mut Body,
+        (block, position): (Block, usize),
+        make: impl FnOnce(&mut Builder) -> T,
+    ) -> T {
+        let length = body.blocks[block].insts.len();
+        let line = body[body.blocks[block].insts[position]].line;
+        let made = make(&mut Builder { body, block, line });
+        self.0.extend(body.blocks[block].insts.drain(length..).map(|value| (position, value)));
+        made
+    }
+
+    /// Says whether there were any.
+    fn apply(&mut self, body: &mut Body, block: Block) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
+        self.0.sort_by_key(|insertion| insertion.0);
+        let old = std::mem::take(&mut body.blocks[block].insts);
+        let insts = &mut body.blocks[block].insts;
+        insts.reserve(old.len() + self.0.len());
+        let mut copied = 0;
+        for (position, value) in self.0.drain(..) {
+            insts.extend(&old[std::mem::replace(&mut copied, position)..position]);
+            insts.push(value);
+        }
+        insts.extend(&old[copied..]);
+        true
+    }
+}

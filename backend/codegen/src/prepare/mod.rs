@@ -1,0 +1,61 @@
+//! The passes that see the whole module, before any function is compiled.
+//!
+//! Calls are inlined and unused definitions dropped first, so that the passes over each body see
+//! through them, and LDS is laid out only for what is left.
+
+mod allocas;
+mod hints;
+mod inline;
+mod invariant;
+mod lds;
+mod references;
+mod spaces;
+#[cfg(test)]
+mod tests;
+
+use crate::simplify;
+use references::References;
+use wavec_ir::{Error, Function, FunctionId, IdMap, Module};
+use wavec_target::Target;
+
+/// What the later stages need to know of the module beside its rewritten bodies.
+#[derive(Debug)]
+pub struct Prepared {
+    /// The static LDS of each kernel, which is where its dynamic LDS starts; 0 for other functions.
+    pub lds_bytes: IdMap<FunctionId, u32>,
+}
+
+/// Unused local functions lose their bodies, and unused local variables their initializers.
+/// Without `optimize`, only what compiles the module at all is done.
+pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepared, Error> {
+    hints::remove(module);
+    let mut references = References::new(module);
+    references.drop_unused(module);
+    if inline::run(module, &references, optimize) {
+        references = References::new(module);
+        references.drop_unused(module);
+    }
+    for id in module.functions.ids() {
+        let Some(mut body) = module.functions[id].body.take() else { continue };
+        let function = &module.functions[id];
+        if optimize {
+            simplify::flow(&mut body);
+            spaces::infer(&mut body, function);
+            // A pointer that was kept in a promoted variable may show its space only now.
+            if allocas::promote(&mut body, &module.types) {
+                spaces::infer(&mut body, function);
+            }
+        }
+        spaces::guard_wide_atomics(&mut body);
+        if optimize && is_kernel(function) {
+            invariant::mark_loads(&mut body, function, module);
+        }
+        module.functions[id].body = Some(body);
+    }
+    let lds_bytes = lds::lay_out(module, &references, target.limits().lds_bytes)?;
+    Ok(Prepared { lds_bytes })
+}
+
+fn is_kernel(function: &Function) -> bool {
+    matches!(&*function.signature.convention, "amdgpu_kernel" | "spir_kernel")
+}
