@@ -55,6 +55,7 @@ impl Body {
         let mut body = Self::default();
         body.values.reserve(values);
         body.args.reserve(2 * values);
+        body.constants.reserve(values / 16);
         body
     }
 
@@ -131,6 +132,21 @@ impl Body {
         let inst = &mut self.values[value];
         (inst.first_arg, inst.arg_count) = (self.args.len() as u32, args.len() as u32);
         self.args.extend_from_slice(args);
+    }
+
+    /// Replaces every argument of every value by its entry in `replacements`.
+    pub fn replace_args(&mut self, replacements: &IdMap<Value, Value>) {
+        for arg in &mut self.args {
+            *arg = replacements[*arg];
+        }
+    }
+
+    /// Whether two values are one, or are constants with the same contents.
+    pub fn is_same(&self, a: Value, b: Value) -> bool {
+        a == b
+            || self[a].op.is_constant()
+                && (self[a].op, self[a].ty) == (self[b].op, self[b].ty)
+                && self.args(a).iter().zip(self.args(b)).all(|(&a, &b)| self.is_same(a, b))
     }
 
     /// Makes `phi` a phi of these predecessors and values.

@@ -11,7 +11,11 @@ mod function;
 mod id;
 mod module;
 mod op;
+mod read;
+mod spelling;
 mod types;
+mod typing;
+mod verify;
 
 pub use cfg::{Cfg, Dominators, Loop, Loops};
 pub use error::Error;
@@ -19,4 +23,6 @@ pub use function::{BlockData, Body, Inst};
 pub use id::{Block, FunctionId, GlobalId, IdMap, Value};
 pub use module::*;
 pub use op::*;
+pub use read::{limits, read};
 pub use types::{Aggregate, AggregateId, Kind, Space, Type, Types};
+pub use verify::{verify, verify_body, verify_structure};

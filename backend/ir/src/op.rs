@@ -212,6 +212,44 @@ pub enum WaveOp {
 }
 
 impl Op {
+    /// LLVM's keyword, or its intrinsic's name without `llvm.`.
+    pub fn name(self) -> &'static str {
+        use crate::spelling::{binary, cast, intrinsic, listed};
+        use Op::*;
+        match self {
+            Param(_) => "parameter",
+            UMulHigh => "umulhigh",
+            SMulHigh => "smulhigh",
+            ICmp(_) => "icmp",
+            FCmp(_) => "fcmp",
+            FDiv { .. } => "fdiv",
+            Sqrt { .. } => "sqrt",
+            Phi(_) => "phi",
+            ExtractValue(_) => "extractvalue",
+            InsertValue(_) => "insertvalue",
+            PtrAdd => "getelementptr",
+            Alloca { .. } => "alloca",
+            Load(_) => "load",
+            Store(_) => "store",
+            Atomic(..) => "atomicrmw",
+            CmpXchg(_) => "cmpxchg",
+            Fence(_) => "fence",
+            MemCopy { may_overlap: false, .. } => "memcpy",
+            MemCopy { may_overlap: true, .. } => "memmove",
+            MemSet(_) => "memset",
+            Call(_) | CallIndirect(_) => "call",
+            Target(_) => "target",
+            Jump | Branch => "br",
+            Switch => "switch",
+            Return => "ret",
+            Unreachable => "unreachable",
+            _ => [binary::spell, cast::spell, listed::spell, intrinsic::spell]
+                .iter()
+                .find_map(|spell| spell(self))
+                .unwrap_or("constant"),
+        }
+    }
+
     /// Whether values of this kind stand in no block.
     #[inline]
     pub fn is_floating(self) -> bool {
@@ -433,6 +471,8 @@ impl Flags {
     pub const CONTRACT: Self = Self(1 << 11);
     pub const AFN: Self = Self(1 << 12);
     pub const REASSOC: Self = Self(1 << 13);
+    /// Every fast-math flag.
+    pub const FAST: Self = Self((Self::REASSOC.0 << 1) - Self::NNAN.0);
     /// A load of memory that nothing has written since the kernel began, so that the scalar
     /// cache may serve it: `!invariant.load`, `!amdgpu.noclobber`, or proven so.
     pub const INVARIANT: Self = Self(1 << 14);

@@ -32,6 +32,14 @@ impl Space {
         }
     }
 
+    /// What the flat null pointer becomes in this space. Where 0 is a valid address, it is all ones.
+    pub const fn null_bits(self) -> u64 {
+        match self {
+            Self::REGION | Self::LOCAL | Self::PRIVATE => u32::MAX as u64,
+            _ => 0,
+        }
+    }
+
     /// The type of an offset that is added to a pointer.
     pub const fn index_type(self) -> Type {
         if self.pointer_bits() == 64 { Type::I64 } else { Type::I32 }
@@ -211,6 +219,48 @@ impl Types {
             }
         }
         (size <= Self::MAX_SIZE).then_some(Layout { aggregate, size, align, offsets })
+    }
+
+    /// The type as LLVM writes it, cut short if it is too long for a message.
+    pub fn name(&self, ty: Type) -> String {
+        let mut name = String::new();
+        self.write(ty, &mut name, 200);
+        name
+    }
+
+    /// Appends the type as LLVM writes it, leaving out fields once `out` is `limit` bytes long.
+    pub(crate) fn write(&self, ty: Type, out: &mut String, limit: usize) {
+        use std::fmt::Write;
+        let _ = match ty.aggregate().map(|id| self.get(id)) {
+            Some(Aggregate::Array { element, len }) => {
+                let _ = write!(out, "[{len} x ");
+                self.write(*element, out, limit);
+                write!(out, "]")
+            }
+            Some(Aggregate::Struct { fields, packed }) => {
+                out.push_str(if *packed { "<{" } else { "{" });
+                for (index, &field) in fields.iter().enumerate() {
+                    out.push_str(if index == 0 { " " } else { ", " });
+                    if out.len() >= limit {
+                        out.push_str("...");
+                        break;
+                    }
+                    self.write(field, out, limit);
+                }
+                out.write_str(if *packed { " }>" } else { " }" })
+            }
+            None if ty.is_vector() => write!(out, "<{} x {}>", ty.lanes(), self.name(ty.element())),
+            None => match (ty, ty.space()) {
+                (_, Some(Space::FLAT)) => write!(out, "ptr"),
+                (_, Some(Space(number))) => write!(out, "ptr addrspace({number})"),
+                (Type::VOID, _) => write!(out, "void"),
+                (Type::F16, _) => write!(out, "half"),
+                (Type::BF16, _) => write!(out, "bfloat"),
+                (Type::F32, _) => write!(out, "float"),
+                (Type::F64, _) => write!(out, "double"),
+                _ => write!(out, "i{}", ty.bits()),
+            },
+        };
     }
 
     pub fn get(&self, id: AggregateId) -> &Aggregate {
