@@ -1,4 +1,30 @@
 //! A strict emulator for AMD GPU code objects.
+//!
+//! It loads a finished code object as a driver does, runs the launches of a launch file, and checks
+//! their results. It stops where hardware would go on and be wrong: at a register used before its
+//! wait, an unresolved hazard, an access out of bounds, a register beyond the declared count, or a
+//! never-written value that matters. It is a model, and so is its cycle count.
+
+mod check;
+mod cycles;
+mod driver;
+mod error;
+mod execute;
+mod expect;
+mod launch;
+mod machine;
+mod meaning;
+mod memory;
+mod program;
+mod unwritten;
+mod wave;
+
+use wavec_object::CodeObject;
+
+use driver::Dispatch;
+pub use error::{Error, Fault, Mismatch};
+use memory::Memory;
+use program::Program;
 
 /// How to run.
 #[derive(Clone, Debug)]
@@ -23,23 +49,24 @@ pub struct Report {
     pub instructions: u64,
     /// Modelled cycles.
     pub cycles: u64,
-    /// Breaches of the hazard rules that only warn.
+    /// Breaches of the hazard rules that only warn, once for each rule and instruction.
     pub warnings: Vec<String>,
 }
 
-/// Why a run failed.
-#[derive(Debug)]
-pub struct Error(String);
-
-impl std::fmt::Display for Error {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Error {}
-
 /// Runs every launch of `launch_json` on `code_object` and checks its expectations.
-pub fn run(_code_object: &[u8], _launch_json: &str, _options: &Options) -> Result<Report, Error> {
-    Err(Error("the emulator cannot execute code yet".into()))
+pub fn run(code_object: &[u8], launch_json: &str, options: &Options) -> Result<Report, Error> {
+    let launches = launch::parse(launch_json)?;
+    let object = CodeObject::load(code_object, Memory::CODE_BASE)
+        .map_err(|cause| Error::CodeObject(cause.to_string()))?;
+    let mut program = Program::new(&object);
+    let mut report = Report::default();
+    for (index, launch) in launches.iter().enumerate() {
+        let label = format!("launch {index} (`{}`)", launch.name());
+        let (dispatch, mut memory) = Dispatch::new(&object, launch)
+            .map_err(|cause| Error::Launch { launch: label.clone(), cause })?;
+        machine::run(&dispatch, &label, &mut program, &mut memory, options, &mut report)?;
+        dispatch.check_results(&label, &mut memory)?;
+        report.launches += 1;
+    }
+    Ok(report)
 }

@@ -1,0 +1,318 @@
+//! Checks the description's hazard rules against what a wave has just executed.
+//!
+//! The description says which hazards a processor has and how much must come between their ends.
+//! This file knows the two ends of each.
+
+use wavec_target::{
+    Dependency, Extension, Flags, Hazard, HazardRule, HwField, HwRegister, HwregBits, Inst, Opcode,
+    Operand, OperandType, Reg, Remedy, Target, Unit,
+};
+
+use crate::execute::{Step, registers};
+use crate::wave::REGISTERS;
+
+/// A moment, as the number of wait states or of instructions before it. Zero is long ago.
+type Stamp = u64;
+const LONG_AGO: Stamp = 1 << 10;
+
+#[derive(Clone, Copy, Default)]
+struct RegisterHistory {
+    // In wait states: the end of the last instruction that did each thing to the register.
+    written: Stamp,
+    written_by_valu: Stamp,
+    stored_wide: Stamp,
+    /// In vector ALU instructions: the last write, if one of them made it.
+    valu_number: Stamp,
+    /// In transcendentals: the last write, if one of them made it.
+    transcendental_number: Stamp,
+}
+
+pub struct History {
+    states: Stamp,
+    valus: Stamp,
+    transcendentals: Stamp,
+    /// The vector ALU instructions up to this one have written their VGPRs.
+    settled: Stamp,
+    registers: Vec<RegisterHistory>,
+    /// The last two `s_setreg`s.
+    setregs: [Option<(HwregBits, Stamp)>; 2],
+    /// Bit n: a scalar instruction wrote EXEC n vector ALU instructions ago.
+    exec_writes: u64,
+    stale_vccz: bool,
+    after_cmpx: bool,
+    /// The unbroken run of memory instructions: whether it is scalar, what it reads and writes.
+    clause: (bool, Vec<Reg>, Vec<Reg>),
+    /// The lane mask that was the last scalar to be read by the vector unit.
+    last_mask: Operand,
+    /// SGPRs overwritten just after they were read as a lane mask.
+    rewritten_masks: Vec<(Reg, Hazard)>,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        History {
+            states: LONG_AGO,
+            valus: LONG_AGO,
+            transcendentals: LONG_AGO,
+            settled: 0,
+            registers: vec![RegisterHistory::default(); REGISTERS],
+            setregs: [None; 2],
+            exec_writes: 0,
+            stale_vccz: false,
+            after_cmpx: false,
+            clause: Default::default(),
+            last_mask: Operand::None,
+            rewritten_masks: Vec::new(),
+        }
+    }
+}
+
+fn is_dpp(inst: &Inst) -> bool {
+    matches!(inst.mods.extension(), Extension::Dpp(_) | Extension::Dpp8(_))
+}
+
+fn is_setreg(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32)
+}
+
+impl History {
+    /// Whether `inst` can be the second end of `hazard`.
+    pub fn can_breach(hazard: Hazard, inst: &Inst) -> bool {
+        use Opcode::*;
+        let (opcode, info, key) = (inst.opcode, inst.opcode.info(), inst.opcode.name());
+        match hazard {
+            Hazard::PartialVccThenBranch => info.branch() && info.reads_vcc(),
+            Hazard::ValuSgprThenVmem => info.unit.is_vmem(),
+            Hazard::ValuSgprThenLaneSelect => matches!(opcode, v_readlane_b32 | v_writelane_b32),
+            Hazard::ValuVccThenDivFmas => matches!(opcode, v_div_fmas_f32 | v_div_fmas_f64),
+            Hazard::SetregThenHwreg => is_setreg(opcode) || opcode == s_getreg_b32,
+            Hazard::SetregVskipThenVector => info.unit.is_vector(),
+            Hazard::SetregTrapstsThenRfe => key.starts_with("s_rfe"),
+            Hazard::VgprThenDpp | Hazard::ValuExecThenDpp => is_dpp(inst),
+            Hazard::M0ThenMessage => {
+                matches!(opcode, s_sendmsg | s_sendmsghalt | s_ttracedata)
+                    || inst.mods.has(Flags::GDS)
+            }
+            Hazard::M0ThenIndex => {
+                key.starts_with("s_movrel") || key.contains("addtid") || inst.mods.has(Flags::LDS)
+            }
+            Hazard::ReplayedClause => info.unit == Unit::Smem || info.unit.is_vmem(),
+            Hazard::CmpxThenPermlane => key.starts_with("v_permlane"),
+            Hazard::WideStoreThenOverwrite
+            | Hazard::TranscendentalThenValu
+            | Hazard::PartialForwarding => info.unit == Unit::Valu,
+            Hazard::WideMadOverlap => matches!(opcode, v_mad_u64_u32 | v_mad_i64_i32),
+            Hazard::MaskThenSaluWrite
+            | Hazard::MaskThenValuWrite
+            | Hazard::MaskThenValuWriteVcc => {
+                matches!(info.unit, Unit::Salu | Unit::Valu)
+            }
+            // Matrix instructions have no meaning here, so the first end never executes.
+            Hazard::MatrixThenMatrix => false,
+        }
+    }
+
+    fn of(&self, reg: Reg) -> &RegisterHistory {
+        &self.registers[usize::from(reg.0)]
+    }
+
+    /// Whether `step`, which can breach `hazard`, does so if it executes now.
+    #[inline]
+    pub fn is_breached(
+        &self,
+        target: &Target,
+        hazard: Hazard,
+        rule: &HazardRule,
+        step: &Step,
+    ) -> bool {
+        let Step { inst, reads, writes, .. } = step;
+        let needed = if let Remedy::WaitStates(count) = rule.remedy { count.into() } else { 0 };
+        let too_soon = |stamp: Stamp| self.states - stamp < needed;
+        let valu_wrote = |reg: Reg| too_soon(self.of(reg).written_by_valu);
+        let after_setreg = |matches: &dyn Fn(HwregBits) -> bool| {
+            self.setregs.iter().flatten().any(|&(bits, stamp)| too_soon(stamp) && matches(bits))
+        };
+        // The vector ALU instructions since the unsettled write of each VGPR that is read.
+        let unsettled = || {
+            let histories = reads.iter().filter(|reg| reg.is_vgpr()).map(|&reg| self.of(reg));
+            histories
+                .filter(|it| it.valu_number > self.settled)
+                .map(|it| (self.valus - it.valu_number, it))
+        };
+        match hazard {
+            Hazard::PartialVccThenBranch => self.stale_vccz,
+            Hazard::ValuSgprThenVmem => reads.iter().any(|&reg| !reg.is_vgpr() && valu_wrote(reg)),
+            Hazard::ValuSgprThenLaneSelect => registers(inst.srcs[1]).any(valu_wrote),
+            Hazard::ValuVccThenDivFmas => registers(target.vcc()).any(valu_wrote),
+            Hazard::ValuExecThenDpp => registers(target.exec()).any(valu_wrote),
+            Hazard::SetregThenHwreg => {
+                after_setreg(&|bits| bits.id == HwregBits::unpack(inst.mods.offset as u16).id)
+            }
+            Hazard::SetregVskipThenVector => after_setreg(&|HwregBits { id, bits }| {
+                let vskip = target.hw_field(HwField::ModeVskip);
+                vskip.is_some_and(|it| {
+                    it.id == id && (bits.low..bits.low + bits.width).contains(&it.bits.low)
+                })
+            }),
+            Hazard::SetregTrapstsThenRfe => after_setreg(&|bits| {
+                target.hw_register_with_id(bits.id) == Some(HwRegister::Trapsts)
+            }),
+            Hazard::WideStoreThenOverwrite => {
+                writes.iter().any(|&reg| too_soon(self.of(reg).stored_wide))
+            }
+            Hazard::VgprThenDpp => {
+                reads.iter().any(|&reg| reg.is_vgpr() && too_soon(self.of(reg).written))
+            }
+            Hazard::M0ThenMessage | Hazard::M0ThenIndex => {
+                let m0 = self.of(Reg::M0);
+                too_soon(m0.written) && m0.written != m0.written_by_valu
+            }
+            Hazard::ReplayedClause => {
+                let (scalar, earlier_reads, earlier_writes) = &self.clause;
+                let is_read = |reg| reads.contains(reg) || earlier_reads.contains(reg);
+                let info = inst.opcode.info();
+                *scalar == (info.unit == Unit::Smem)
+                    && !earlier_writes.is_empty()
+                    && (info.store() || earlier_writes.iter().chain(writes).any(is_read))
+            }
+            Hazard::CmpxThenPermlane => self.after_cmpx,
+            Hazard::TranscendentalThenValu => unsettled().any(|(between, history)| {
+                between <= rule.window.valu.into()
+                    && self.transcendentals - history.transcendental_number
+                        <= rule.window.transcendental.into()
+            }),
+            Hazard::WideMadOverlap => registers(inst.defs[0]).any(|reg| reads.contains(&reg)),
+            Hazard::PartialForwarding => {
+                let recent = unsettled().filter(|&(since, _)| since <= rule.window.valu.into());
+                recent.into_iter().any(|(second, _)| {
+                    let farthest = second + 1 + u64::from(rule.window.valu_between_writes);
+                    unsettled().any(|(first, _)| {
+                        first <= farthest
+                            && (second + 1..=first).any(|ago| self.exec_writes >> ago & 1 != 0)
+                    })
+                })
+            }
+            Hazard::MaskThenSaluWrite
+            | Hazard::MaskThenValuWrite
+            | Hazard::MaskThenValuWriteVcc => self
+                .rewritten_masks
+                .iter()
+                .any(|(reg, kind)| *kind == hazard && reads.contains(reg)),
+            Hazard::MatrixThenMatrix => false,
+        }
+    }
+
+    #[inline]
+    pub fn record(&mut self, target: &Target, step: &Step) {
+        let (inst, info) = (&step.inst, step.inst.opcode.info());
+        let is_valu = info.unit == Unit::Valu;
+        self.states += u64::from(step.wait_states);
+        if is_valu {
+            self.valus += 1;
+            self.transcendentals += u64::from(info.transcendental());
+            self.exec_writes <<= 1;
+            self.after_cmpx =
+                info.writes_exec() || (self.after_cmpx && inst.opcode == Opcode::v_nop);
+        } else if info.unit.is_vector() {
+            self.settled = self.valus;
+        }
+        for &reg in &step.writes {
+            let history = &mut self.registers[usize::from(reg.0)];
+            history.written = self.states;
+            history.written_by_valu = if is_valu { self.states } else { history.written_by_valu };
+            history.valu_number = if is_valu { self.valus } else { 0 };
+            history.transcendental_number =
+                if info.transcendental() { self.transcendentals } else { 0 };
+            if reg == Reg::VCC || reg == Reg::VCC.offset(1) {
+                self.stale_vccz = registers(target.vcc()).any(|half| !step.writes.contains(&half));
+            }
+            self.exec_writes |= u64::from(reg == Reg::EXEC && !is_valu);
+        }
+        self.record_memory(step);
+        if target.hazard(Hazard::MaskThenSaluWrite).is_some() {
+            self.record_masks(step);
+        }
+        if is_setreg(inst.opcode) {
+            self.setregs =
+                [Some((HwregBits::unpack(inst.mods.offset as u16), self.states)), self.setregs[0]];
+        } else if inst.opcode == Opcode::s_waitcnt_depctr {
+            let drains = |dependency: Dependency| dependency.count(inst.mods.offset as u16) == 0;
+            if drains(Dependency::VaVdst) {
+                self.settled = self.valus;
+            }
+            let remedy = |hazard| target.hazard(hazard).map(|rule| rule.remedy);
+            self.rewritten_masks.retain(
+                |&(_, hazard)| !matches!(remedy(hazard), Some(Remedy::Depctr(it)) if drains(it)),
+            );
+        }
+    }
+
+    #[inline]
+    fn record_memory(&mut self, step: &Step) {
+        let (inst, unit) = (&step.inst, step.inst.opcode.info().unit);
+        let (scalar, reads, writes) = &mut self.clause;
+        let is_memory = unit == Unit::Smem || unit.is_vmem();
+        if !is_memory || *scalar != (unit == Unit::Smem) {
+            reads.clear();
+            writes.clear();
+        }
+        if is_memory {
+            *scalar = unit == Unit::Smem;
+            reads.extend(&step.reads);
+            writes.extend(&step.writes);
+        }
+        if unit.is_vmem()
+            && inst.srcs[3].register().is_none()
+            && registers(inst.srcs[2]).count() > 2
+        {
+            for reg in registers(inst.srcs[2]) {
+                self.registers[usize::from(reg.0)].stored_wide = self.states;
+            }
+        }
+    }
+
+    fn record_masks(&mut self, step: &Step) {
+        let (inst, info) = (&step.inst, step.inst.opcode.info());
+        let is_scalar = |operand: &Operand| match *operand {
+            Operand::Reg { reg, .. } => !reg.is_vgpr(),
+            other => matches!(other, Operand::Literal(_)),
+        };
+        // Any other scalar that the vector unit reads takes the mask's place.
+        let replaces = info.unit == Unit::Valu && inst.srcs.iter().any(is_scalar);
+        if replaces {
+            self.last_mask = Operand::None;
+        }
+        self.rewritten_masks.retain(|(reg, _)| !step.writes.contains(reg));
+        for reg in registers(self.last_mask).filter(|reg| step.writes.contains(reg)) {
+            let hazard = match info.unit {
+                Unit::Salu => Hazard::MaskThenSaluWrite,
+                Unit::Valu if reg.is_sgpr() => Hazard::MaskThenValuWrite,
+                Unit::Valu => Hazard::MaskThenValuWriteVcc,
+                _ => continue,
+            };
+            self.rewritten_masks.push((reg, hazard));
+        }
+        if registers(self.last_mask).any(|reg| step.writes.contains(&reg)) {
+            self.last_mask = Operand::None;
+        }
+        if let Some(at) = info.srcs.iter().position(|&ty| ty == OperandType::Mask) {
+            self.last_mask = Some(inst.srcs[at])
+                .filter(|mask| mask.register() != Some(Reg::EXEC))
+                .unwrap_or_default();
+        }
+    }
+
+    #[cold]
+    pub fn complain(hazard: Hazard, rule: &HazardRule) -> String {
+        let remedy = match rule.remedy {
+            Remedy::WaitStates(count) => format!("{count} wait states"),
+            Remedy::Depctr(dependency) => {
+                format!("`s_waitcnt_depctr {:#x}`", dependency.wait_for_zero())
+            }
+            Remedy::Valu => "a vector ALU instruction".into(),
+            Remedy::RewriteVcc => "a write of the whole of VCC".into(),
+            Remedy::SeparateRegisters => "a result apart from the sources".into(),
+        };
+        format!("unresolved hazard {hazard:?}: it needs {remedy}")
+    }
+}

@@ -1,0 +1,178 @@
+//! Checks that code waits for a load before it touches the result.
+//!
+//! An operation completes as late as the wait counters allow: only when a wait proves it. A count
+//! above zero proves something only while everything on the counter returns in order.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use wavec_target::{Counter, Feature, Reg, Target, Waitcnt};
+
+use crate::program::show;
+use crate::wave::REGISTERS;
+
+const COUNTERS: usize = Counter::ALL.len();
+
+/// Operations of one kind return in order, except the unordered ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Traffic {
+    VectorMemory,
+    Lds,
+    Message,
+    /// Scalar memory, and flat accesses that can report early.
+    Unordered,
+}
+
+struct Operation {
+    traffic: Traffic,
+    address: u64,
+    /// In modelled cycles.
+    completion: u64,
+}
+
+/// One counter's operations, numbered from 1 in the order of issue.
+#[derive(Default)]
+struct Queue {
+    completed: u32,
+    in_flight: VecDeque<Operation>,
+    limit: usize,
+}
+
+impl Queue {
+    fn is_ordered(&self) -> bool {
+        let first = self.in_flight.front().map(|operation| operation.traffic);
+        first != Some(Traffic::Unordered)
+            && self.in_flight.iter().all(|it| Some(it.traffic) == first)
+    }
+
+    /// Waits until at most `count` are in flight, and says when that is.
+    fn drain_to(&mut self, count: usize) -> u64 {
+        let excess = self.in_flight.len().saturating_sub(count);
+        if excess == 0 || (count > 0 && !self.is_ordered()) {
+            return 0;
+        }
+        self.completed += excess as u32;
+        self.in_flight.drain(..excess).map(|operation| operation.completion).max().unwrap_or(0)
+    }
+}
+
+pub struct Waits {
+    queues: [Queue; COUNTERS],
+    /// For each register and counter, the number of the last operation that writes it.
+    writers: [[u32; COUNTERS]; REGISTERS],
+    /// The addresses that scalar loads in flight read.
+    scalar_reads: Vec<Range<u64>>,
+    drains_before_barrier: bool,
+}
+
+impl Waits {
+    pub fn new(target: &Target) -> Waits {
+        let limit = |counter| target.counter_max(counter).unwrap_or(0) as usize;
+        Waits {
+            queues: Counter::ALL.map(|counter| Queue { limit: limit(counter), ..Queue::default() }),
+            writers: [[0; _]; _],
+            scalar_reads: Vec::new(),
+            drains_before_barrier: !target.has(Feature::BackOffBarrier),
+        }
+    }
+
+    /// Counts an operation, and says until when a full counter stalls the wave.
+    pub fn issue(
+        &mut self,
+        counter: Counter,
+        traffic: Traffic,
+        results: &[Reg],
+        address: u64,
+        completion: u64,
+    ) -> u64 {
+        let queue = &mut self.queues[counter as usize];
+        queue.in_flight.push_back(Operation { traffic, address, completion });
+        for reg in results {
+            self.writers[usize::from(reg.0)][counter as usize] =
+                queue.completed + queue.in_flight.len() as u32;
+        }
+        queue.drain_to(queue.limit)
+    }
+
+    pub fn note_scalar_read(&mut self, addresses: Range<u64>) {
+        self.scalar_reads.push(addresses);
+    }
+
+    /// Says when the wait is over.
+    pub fn wait(&mut self, counts: Waitcnt) -> u64 {
+        if counts[Counter::Lgkm] == 0 {
+            self.scalar_reads.clear();
+        }
+        let waited = self.queues.iter_mut().zip(counts.0).filter(|(_, count)| *count != u8::MAX);
+        waited.map(|(queue, count)| queue.drain_to(count.into())).max().unwrap_or(0)
+    }
+
+    /// `follows` is the counter whose loads the instruction's own results arrive after.
+    #[inline]
+    pub fn check(
+        &self,
+        reads: &[Reg],
+        writes: &[Reg],
+        follows: Option<Counter>,
+    ) -> Result<(), String> {
+        for counter in [Counter::Vm, Counter::Lgkm] {
+            let queue = &self.queues[counter as usize];
+            if queue.in_flight.is_empty() {
+                continue;
+            }
+            let is_pending =
+                |reg: &&Reg| self.writers[usize::from(reg.0)][counter as usize] > queue.completed;
+            if let Some(&reg) = reads.iter().find(is_pending) {
+                return Err(self.complain(reg, "read", counter));
+            }
+            if let Some(&reg) = writes.iter().find(is_pending).filter(|_| follows != Some(counter))
+            {
+                return Err(self.complain(reg, "overwritten", counter));
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn complain(&self, reg: Reg, action: &str, counter: Counter) -> String {
+        let queue = &self.queues[counter as usize];
+        let position =
+            (self.writers[usize::from(reg.0)][counter as usize] - queue.completed) as usize;
+        let count = if queue.is_ordered() { queue.in_flight.len() - position } else { 0 };
+        let load = show(queue.in_flight[position - 1].address);
+        format!(
+            "{reg:?} is {action} before its wait: the load at {load} needs {}({count})",
+            name(counter)
+        )
+    }
+
+    #[inline]
+    pub fn check_store(&self, address: u64, size: usize) -> Result<(), String> {
+        match self
+            .scalar_reads
+            .iter()
+            .any(|read| read.start < address + size as u64 && address < read.end)
+        {
+            true => {
+                Err("memory is overwritten before the wait for a scalar load that reads it".into())
+            }
+            false => Ok(()),
+        }
+    }
+
+    pub fn check_barrier(&self) -> Result<(), String> {
+        let mut queues = Counter::ALL.into_iter().zip(&self.queues);
+        match queues.find_map(|(counter, queue)| Some((counter, queue.in_flight.front()?))) {
+            Some((counter, operation)) if self.drains_before_barrier => Err(format!(
+                "the barrier comes before its wait: the access at {} needs {}(0)",
+                show(operation.address),
+                name(counter)
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn name(counter: Counter) -> String {
+    format!("{counter:?}cnt").to_lowercase()
+}

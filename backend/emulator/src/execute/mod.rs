@@ -1,0 +1,137 @@
+//! Executes one instruction for one wave: the checks, the effect, and then the bookkeeping.
+
+mod address;
+mod control;
+mod dpp;
+mod lanes;
+mod operand;
+mod salu;
+mod smem;
+mod step;
+mod transfer;
+mod valu;
+
+use std::collections::BTreeSet;
+
+use wavec_target::{CostClass, Counter, Feature, Reg, Target, Unit};
+
+pub use address::BufferDescriptor;
+use control::Control;
+use step::Action;
+pub use step::{Step, registers};
+pub use transfer::Spaces;
+use valu::{Columns, Results};
+
+use crate::check::{Budget, History, Traffic};
+use crate::wave::Wave;
+
+pub struct Executor<'a> {
+    pub target: Target,
+    pub spaces: Spaces<'a>,
+    /// By address.
+    pub warnings: BTreeSet<(u64, String)>,
+    budget: Budget,
+    columns: Columns,
+    results: [Results; 2],
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(target: Target, budget: Budget, spaces: Spaces<'a>) -> Self {
+        let (columns, results, warnings) = Default::default();
+        Executor { target, spaces, warnings, budget, columns, results }
+    }
+
+    pub fn execute(&mut self, step: &Step, wave: &mut Wave) -> Result<(), String> {
+        self.check(step, wave)?;
+        let (inst, info) = (&step.inst, step.inst.opcode.info());
+        let completion = wave.clock.issue(step.cost, &step.reads);
+        let mut next = wave.pc + step.size;
+        let mut reached_lds = false;
+        match &step.action {
+            Action::Salu(salu) => salu.execute(wave),
+            Action::Valu(halves) => {
+                for (valu, results) in halves.iter().zip(&mut self.results) {
+                    valu.compute(wave, &mut self.columns, results);
+                }
+                for (valu, results) in halves.iter().zip(&self.results) {
+                    valu.commit(wave, results);
+                }
+            }
+            Action::Lanes => lanes::execute(&self.target, inst, wave)?,
+            Action::ScalarLoad => {
+                let addresses = smem::load(inst, wave, self.spaces.global)?;
+                wave.waits.note_scalar_read(addresses);
+            }
+            Action::Transfer(transfer) => {
+                reached_lds = transfer.execute(&self.target, inst, wave, &mut self.spaces)?
+            }
+            Action::Control(control) => {
+                let destination = control.execute(inst, wave, next)?;
+                if destination.is_some() || info.cost == CostClass::Barrier {
+                    wave.clock.stall_until(completion);
+                }
+                next = destination.unwrap_or(next);
+            }
+            Action::Relative => unreachable!("a relative move is replaced before it executes"),
+        }
+        if step.writes_exec && wave.mask(Reg::EXEC).unwritten != 0 {
+            let lanes = wave.mask(Reg::EXEC).unwritten;
+            return Err(format!("a never-written value reaches a branch: bits {lanes:#x} of EXEC"));
+        }
+        self.count(step, wave, completion, reached_lds);
+        wave.history.record(&self.target, step);
+        wave.pc = next;
+        Ok(())
+    }
+
+    fn check(&mut self, step: &Step, wave: &Wave) -> Result<(), String> {
+        self.budget.charge(step.usage)?;
+        let info = step.inst.opcode.info();
+        let follows = match info.unit {
+            Unit::Buffer | Unit::Global | Unit::Scratch | Unit::Flat => Some(Counter::Vm),
+            _ => None,
+        };
+        wave.waits.check(&step.reads, &step.writes, follows)?;
+        for (hazard, rule) in &step.hazards {
+            if wave.history.is_breached(&self.target, *hazard, rule, step) {
+                let complaint = History::complain(*hazard, rule);
+                if rule.llvm_follows {
+                    return Err(complaint);
+                }
+                self.warnings.insert((wave.pc, complaint));
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts a memory operation on its counters. Any other instruction's results just take time.
+    fn count(&self, step: &Step, wave: &mut Wave, completion: u64, reached_lds: bool) {
+        let Wave { waits, clock, pc, .. } = wave;
+        let mut issue = |counter, traffic, results: &[Reg]| {
+            clock.stall_until(waits.issue(counter, traffic, results, *pc, completion));
+        };
+        let results = &step.writes[..];
+        let separate_store = results.is_empty() && self.target.has(Feature::StoreCounter);
+        let vector = if separate_store { Counter::Vs } else { Counter::Vm };
+        match (&step.action, step.inst.opcode.info().unit) {
+            (Action::Control(Control::Message), _) => issue(Counter::Lgkm, Traffic::Message, &[]),
+            (Action::ScalarLoad | Action::Control(Control::ReadClock), _) => {
+                issue(Counter::Lgkm, Traffic::Unordered, results)
+            }
+            (Action::Control(_), _) | (_, Unit::Salu | Unit::Valu) => {
+                clock.produce(results, completion)
+            }
+            (_, Unit::Lds) => issue(Counter::Lgkm, Traffic::Lds, results),
+            // A flat access counts on both, but its results wait on LDS only if a lane went there.
+            (_, Unit::Flat) if !self.target.has(Feature::FlatCountsOutOfOrder) => {
+                issue(vector, Traffic::VectorMemory, results);
+                issue(Counter::Lgkm, Traffic::Lds, if reached_lds { results } else { &[] });
+            }
+            (_, Unit::Flat) if reached_lds => {
+                issue(vector, Traffic::Unordered, results);
+                issue(Counter::Lgkm, Traffic::Unordered, results);
+            }
+            _ => issue(vector, Traffic::VectorMemory, results),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Scalar loads.
+
+use std::ops::Range;
+
+use wavec_target::{Flags, Inst, Opcode, Operand};
+
+use super::address::BufferDescriptor;
+use super::operand::Location;
+use crate::memory::{Access, Memory};
+use crate::unwritten::Tracked;
+use crate::wave::Wave;
+
+pub fn handles(opcode: Opcode) -> bool {
+    ["s_load_", "s_buffer_load_"].iter().any(|prefix| opcode.name().starts_with(prefix))
+}
+
+/// Returns the addresses that it read.
+pub fn load(inst: &Inst, wave: &mut Wave, memory: &mut Memory) -> Result<Range<u64>, String> {
+    let scalar = |at: usize| Location::bits(inst.srcs[at]).written(wave, 0, "an address");
+    let offset = scalar(1)?.wrapping_add_signed(inst.mods.offset.into());
+    let size = u64::from(inst.opcode.info().bytes);
+    let (base, in_range) = match inst.srcs[0] {
+        Operand::Reg { dwords: 4, .. } => {
+            let descriptor = BufferDescriptor::read(wave, inst.srcs[0])?;
+            let bytes = descriptor.records * descriptor.stride.max(1);
+            (descriptor.base, size.min(bytes.saturating_sub(offset) / 4 * 4))
+        }
+        _ => (scalar(0)?, size),
+    };
+    // Hardware drops the low bits of each term, so a sum of unaligned ones goes wrong as well.
+    if (base | offset) % 4 != 0 {
+        return Err(format!(
+            "the scalar address {base:#x} + {offset:#x} is not aligned to 4 bytes"
+        ));
+    }
+    let address = base.wrapping_add(offset);
+    let Some(result) = inst.defs[0].register() else { return Ok(0..0) };
+    let mut values = [Tracked::known(0); 16];
+    if in_range > 0 {
+        let (allocation, start) = memory.resolve(address, in_range as usize, Access::Load)?;
+        let is_stale = |at| allocation.is_stored(at) && !inst.mods.has(Flags::GLC);
+        if is_stale(start) {
+            return Err(format!(
+                "the scalar cache may miss a vector store to offset {start} of {}",
+                allocation.name
+            ));
+        }
+        // The rest of a widened load may be stale, if nothing uses it.
+        for (value, at) in values.iter_mut().zip((start..start + in_range as usize).step_by(4)) {
+            *value = allocation.bytes.read(at, 4);
+            value.unwritten |= (0..4)
+                .filter(|byte| is_stale(at + byte))
+                .map(|byte| 0xff << (8 * byte))
+                .sum::<u64>();
+        }
+    }
+    for (dword, value) in (0..size as u16 / 4).zip(values) {
+        wave.set_scalar(result.offset(dword), 1, value);
+    }
+    Ok(address..address + in_range)
+}

@@ -1,0 +1,194 @@
+//! An instruction, with everything about it that can be worked out before it runs.
+
+use wavec_target::{Cost, Hazard, HazardRule, Inst, Opcode, Operand, Reg, Target, Unit};
+
+use super::control::Control;
+use super::operand::Location;
+use super::salu::Salu;
+use super::transfer::Transfer;
+use super::valu::Valu;
+use super::{lanes, smem};
+use crate::check::{History, Usage};
+use crate::wave::Wave;
+
+pub enum Action {
+    Salu(Salu),
+    /// One instruction, or a dual-issue pair.
+    Valu(Vec<Valu>),
+    Lanes,
+    ScalarLoad,
+    Transfer(Transfer),
+    Control(Control),
+    /// Stands for a plain move, once M0 is known.
+    Relative,
+}
+
+pub struct Step {
+    pub inst: Inst,
+    pub size: u64,
+    pub action: Action,
+    /// Implicit registers too, but for the EXEC that every vector instruction obeys.
+    pub reads: Vec<Reg>,
+    pub writes: Vec<Reg>,
+    pub writes_exec: bool,
+    pub usage: Usage,
+    /// The hazards that it can be the second end of.
+    pub hazards: Vec<(Hazard, HazardRule)>,
+    pub wait_states: u16,
+    pub cost: Cost,
+}
+
+/// The registers of an operand.
+#[inline]
+pub fn registers(operand: Operand) -> impl Iterator<Item = Reg> {
+    let (first, count) = match operand {
+        Operand::Reg { reg: Reg::NULL, .. } => (0, 0),
+        Operand::Reg { reg, .. } if reg.special().is_some_and(|it| it.read_only) => (reg.0, 1),
+        Operand::Reg { reg, dwords } => (reg.0, dwords.into()),
+        _ => (0, 0),
+    };
+    (first..first + count).map(Reg)
+}
+
+impl Step {
+    pub fn new(
+        target: &Target,
+        inst: Inst,
+        partner: Option<Inst>,
+        size: usize,
+    ) -> Result<Step, String> {
+        let (mut reads, mut writes) = (Vec::new(), Vec::new());
+        let insts = || std::iter::once(&inst).chain(&partner);
+        for inst in insts() {
+            let info = inst.opcode.info();
+            let (scc, m0) = (Operand::reg(Reg::SCC, 1), Operand::reg(Reg::M0, 1));
+            let implicit =
+                |uses: [(bool, Operand); 3]| uses.into_iter().filter(|it| it.0).map(|it| it.1);
+            let sources = implicit([
+                (info.reads_scc(), scc),
+                (info.reads_m0(), m0),
+                (info.reads_vcc(), target.vcc()),
+            ]);
+            let results = implicit([
+                (info.writes_scc(), scc),
+                (info.writes_m0(), m0),
+                (info.writes_exec(), target.exec()),
+            ]);
+            reads.extend(inst.srcs.into_iter().chain(sources).flat_map(registers));
+            writes.extend(inst.defs.into_iter().chain(results).flat_map(registers));
+        }
+        if let Some(reg) = reads.iter().chain(&writes).find(|reg| !is_modelled(target, **reg)) {
+            return Err(format!("{reg:?} is not a register that a kernel can use"));
+        }
+
+        let action = match inst.opcode.info().unit {
+            _ if inst.opcode.name().contains("_movrel") => Some(Action::Relative),
+            _ if lanes::handles(inst.opcode) => Some(Action::Lanes),
+            _ if smem::handles(inst.opcode) => Some(Action::ScalarLoad),
+            unit => Control::new(target, &inst).map(Action::Control).or_else(|| match unit {
+                Unit::Salu => Salu::new(&inst).map(Action::Salu),
+                Unit::Valu => insts()
+                    .map(|inst| Valu::new(target, inst))
+                    .collect::<Option<_>>()
+                    .map(Action::Valu),
+                Unit::Smem => None,
+                _ => Transfer::new(&inst).map(Action::Transfer),
+            }),
+        };
+        let wait_states = match inst.opcode {
+            Opcode::s_nop => inst.mods.offset as u16 % target.limits().nop_wait_states as u16 + 1,
+            _ => 1,
+        };
+        let mut cost = target.cost(inst.opcode);
+        // The stalls that `s_delay_alu` announces are modelled from the dependences themselves.
+        cost.issue *= if inst.opcode == Opcode::s_delay_alu { 0 } else { wait_states };
+        Ok(Step {
+            inst,
+            size: size as u64,
+            action: action.ok_or("the emulator has no meaning for this instruction")?,
+            writes_exec: registers(target.exec()).any(|reg| writes.contains(&reg)),
+            usage: Usage::of(reads.iter().chain(&writes)),
+            hazards: target
+                .hazards()
+                .filter(|(hazard, _)| History::can_breach(*hazard, &inst))
+                .collect(),
+            reads,
+            writes,
+            wait_states,
+            cost,
+        })
+    }
+
+    /// The step that this one stands for now, if M0 is added to its register numbers.
+    #[inline]
+    pub fn indexed(&self, target: &Target, wave: &Wave) -> Result<Option<Box<Step>>, String> {
+        match self.action {
+            Action::Relative => self.relative_move(target, wave).map(Some),
+            Action::Valu(_) | Action::Lanes if wave.indexing => {
+                self.under_indexing(target, wave).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn relative_move(&self, target: &Target, wave: &Wave) -> Result<Box<Step>, String> {
+        let m0 =
+            Location::Scalar { reg: Reg::M0, dwords: 1 }.written(wave, 0, "a register index")?;
+        let (source, destination) =
+            match self.inst.opcode.name().split('_').collect::<Vec<_>>()[1..] {
+                ["movrels", _] => (m0, 0),
+                ["movreld", _] => (0, m0),
+                ["movrelsd", _] => (m0, m0),
+                _ => (m0 & 0x3ff, m0 >> 16 & 0x3ff),
+            };
+        let mut inst = self.inst;
+        inst.opcode = match inst.defs[0] {
+            result if result.is_vgpr() => Opcode::v_mov_b32,
+            Operand::Reg { dwords: 2, .. } => Opcode::s_mov_b64,
+            _ => Opcode::s_mov_b32,
+        };
+        (inst.srcs[0], inst.defs[0]) =
+            (advance(inst.srcs[0], source)?, advance(inst.defs[0], destination)?);
+        self.replaced_by(target, inst)
+    }
+
+    /// M0 has the index in its low byte, and from bit 12 a bit for each source and for the result.
+    fn under_indexing(&self, target: &Target, wave: &Wave) -> Result<Box<Step>, String> {
+        let m0 = wave.scalar(Reg::M0, 1);
+        if m0.unwritten & 0xf0ff != 0 {
+            return Err("a never-written value reaches a register index".into());
+        }
+        let mut inst = self.inst;
+        for (at, operand) in inst.srcs[..3].iter_mut().chain(&mut inst.defs[..1]).enumerate() {
+            if operand.is_vgpr() && m0.bits >> (12 + at) & 1 != 0 {
+                *operand = advance(*operand, m0.bits & 0xff)?;
+            }
+        }
+        self.replaced_by(target, inst)
+    }
+
+    fn replaced_by(&self, target: &Target, inst: Inst) -> Result<Box<Step>, String> {
+        let mut step = Step::new(target, inst, None, self.size as usize)?;
+        step.reads.push(Reg::M0);
+        step.hazards.clone_from(&self.hazards);
+        Ok(Box::new(step))
+    }
+}
+
+fn is_modelled(target: &Target, reg: Reg) -> bool {
+    let elsewhere = [Reg::LDS_DIRECT, Reg::POPS_EXITING_WAVE_ID].contains(&reg);
+    let trap_handlers = reg.special().is_some_and(|special| special.first == Reg::TTMP);
+    reg == Reg::SCC || (target.has_register(reg) && !elsewhere && !trap_handlers)
+}
+
+fn advance(operand: Operand, index: u64) -> Result<Operand, String> {
+    let Operand::Reg { reg, dwords } = operand else { return Ok(operand) };
+    let last = reg.offset(index.min(Reg::FIRST_VGPR.into()) as u16 + u16::from(dwords) - 1);
+    let in_file = if reg.is_vgpr() { last.index() < Reg::FIRST_VGPR } else { last.is_sgpr() };
+    match in_file || index == 0 {
+        true => Ok(Operand::reg(reg.offset(index as u16), dwords)),
+        false => {
+            Err(format!("a register is beyond the declared count: {reg:?} is indexed by {index}"))
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Vector loads, stores and atomics, on global memory, LDS and scratch.
+//!
+//! Data moves when the instruction issues. That the code waits for it is checked apart.
+
+use wavec_target::{Flags, Inst, Operand, Reg, Target, Unit};
+
+use super::address::{Addressing, Place};
+use super::operand::Location;
+use crate::meaning::{Class, Number, Operation, atomic};
+use crate::memory::{Access, Bytes, Memory, out_of_bounds};
+use crate::unwritten::{Tracked, dependence};
+use crate::wave::{Scratch, Wave, lanes};
+
+pub struct Transfer {
+    access: Access,
+    /// The bytes at each address.
+    size: usize,
+    /// Each address's offset from the lane's, and the registers that are stored there.
+    parts: Vec<(u32, Operand)>,
+    /// How a load of less than a dword is extended.
+    extension: Number,
+    /// The shift of the half that is stored, or that is loaded while the other half stays.
+    half: Option<u32>,
+    update: Option<Operation>,
+    /// An atomic's second data.
+    second: Location,
+}
+
+/// The memories that a work-group reaches.
+pub struct Spaces<'a> {
+    pub global: &'a mut Memory,
+    pub lds: Bytes,
+}
+
+impl Transfer {
+    pub fn new(inst: &Inst) -> Option<Transfer> {
+        let (info, key) = (inst.opcode.info(), inst.opcode.name());
+        let unmodelled =
+            ["format", "addtid", "src2", "_lds_"].iter().any(|word| key.contains(word));
+        if unmodelled || inst.mods.has(Flags::GDS | Flags::LDS | Flags::TFE) || info.bytes == 0 {
+            return None;
+        }
+        let size = usize::from(info.bytes);
+        let dwords = info.bytes.div_ceil(4);
+        let (data, second) = match (info.unit, inst.srcs) {
+            (Unit::Lds, [_, data, second, _]) => (data, second),
+            (_, [_, _, Operand::Reg { reg, dwords: both }, _]) if both > dwords => {
+                (Operand::reg(reg, dwords), Operand::reg(reg.offset(dwords.into()), dwords))
+            }
+            (_, [_, _, data, _]) => (data, Operand::None),
+        };
+        let parts = if info.two_offsets() {
+            let stride = size as u32 * if key.contains("st64") { 64 } else { 1 };
+            vec![
+                (inst.mods.offset as u32 * stride, data),
+                (u32::from(inst.mods.offset1) * stride, second),
+            ]
+        } else {
+            vec![(0, data)]
+        };
+        let update = match key.split_once(if info.unit == Unit::Lds { "ds_" } else { "atomic_" }) {
+            Some((_, update)) if info.atomic() => Some(atomic::operation(update)?),
+            _ => None,
+        };
+        let signed = key.split('_').any(|word| matches!(word, "sbyte" | "sshort" | "i8" | "i16"));
+        let class = if signed { Class::Signed } else { Class::Unsigned };
+        Some(Transfer {
+            access: match (info.load(), info.store()) {
+                (true, true) => Access::Atomic,
+                (true, false) => Access::Load,
+                (false, _) => Access::Store,
+            },
+            size,
+            parts,
+            extension: Number { class, bits: 8 * size.min(4) as u32 },
+            half: if info.high_half() { Some(16) } else { info.keeps_half().then_some(0) },
+            update,
+            second: Location::bits(second),
+        })
+    }
+
+    /// Says whether any lane reached LDS.
+    pub fn execute(
+        &self,
+        target: &Target,
+        inst: &Inst,
+        wave: &mut Wave,
+        spaces: &mut Spaces,
+    ) -> Result<bool, String> {
+        if wave.exec() == 0 {
+            return Ok(false);
+        }
+        let addressing = Addressing::new(target, inst, wave)?;
+        let dwords = self.size.div_ceil(4);
+        let mut reached_lds = false;
+        for lane in lanes(wave.exec()) {
+            // The result may overlap the address, so it is written after every part is done.
+            let mut values = [Tracked::known(0); 4];
+            for (&(extra, data), values) in self.parts.iter().zip(values.chunks_mut(dwords)) {
+                let place = addressing.place(wave, lane, extra)?;
+                reached_lds |= matches!(place, Place::Local(_));
+                if let Operand::Reg { reg, .. } = data {
+                    for (dword, value) in values.iter_mut().enumerate() {
+                        *value = wave.vgpr(reg.offset(dword as u16)).get(lane);
+                    }
+                }
+                self.move_part(place, lane, values, wave, spaces)
+                    .map_err(|cause| format!("{cause}, in lane {lane}"))?;
+            }
+            if let Some(result) = inst.defs[0].register() {
+                self.deliver(result, lane, &values[..dwords * self.parts.len()], wave);
+            }
+        }
+        Ok(reached_lds)
+    }
+
+    /// Exchanges `values` with memory: they hold the data before, and what was loaded after.
+    #[inline]
+    fn move_part(
+        &self,
+        place: Place,
+        lane: usize,
+        values: &mut [Tracked],
+        wave: &mut Wave,
+        spaces: &mut Spaces,
+    ) -> Result<(), String> {
+        let size = match place {
+            Place::Global { in_range, .. } if in_range < self.size as u64 => {
+                if self.access == Access::Atomic { 0 } else { in_range as usize / 4 * 4 }
+            }
+            _ => self.size,
+        };
+        if size < self.size {
+            values[size / 4..].fill(Tracked::known(0));
+            if size == 0 {
+                return Ok(());
+            }
+        }
+        if let (Place::Global { address, .. }, false) = (place, self.access == Access::Load) {
+            wave.waits.check_store(address, size)?;
+        }
+        let (second, mode) = (self.update.map(|_| self.second.read(wave, lane)), wave.mode);
+        let (bytes, offset) = spaces.resolve(place, size, self.access, lane, &mut wave.scratch)?;
+        if let (Some(update), Some(second)) = (&self.update, second) {
+            if offset % size != 0 {
+                return Err(format!("an atomic of {size} bytes is not aligned"));
+            }
+            let old = bytes.read(offset, size);
+            let data = if size == 8 { values[0].join(values[1]) } else { values[0] };
+            let (context, inputs) = (update.under(mode), [old.bits, data.bits, second.bits, 0]);
+            let unwritten = match [old.unwritten, data.unwritten, second.unwritten, 0] {
+                [0, 0, 0, 0] => 0,
+                masks => dependence(&context, &inputs, &masks, false).0,
+            };
+            bytes.write(offset, size, Tracked { bits: context.evaluate(&inputs).0, unwritten });
+            for (dword, value) in values.iter_mut().enumerate() {
+                *value = old.map(|bits| bits >> (32 * dword));
+            }
+            return Ok(());
+        }
+        for (value, at) in values.iter_mut().zip((0..size).step_by(4)) {
+            if self.access == Access::Load {
+                *value = bytes.read(offset + at, size.min(4));
+            } else {
+                bytes.write(
+                    offset + at,
+                    size.min(4),
+                    value.map(|bits| bits >> self.half.unwrap_or(0)),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn deliver(&self, result: Reg, lane: usize, values: &[Tracked], wave: &mut Wave) {
+        for (dword, value) in values.iter().enumerate() {
+            let vgpr = wave.vgpr_mut(result.offset(dword as u16));
+            let value = value.map(|bits| self.extension.wide(bits) as u64);
+            vgpr.set(
+                lane,
+                match self.half {
+                    Some(shift) => {
+                        vgpr.get(lane).merge(value.map(|bits| bits << shift), 0xffff << shift)
+                    }
+                    None => value,
+                },
+            );
+        }
+    }
+}
+
+impl Spaces<'_> {
+    #[inline]
+    fn resolve<'a>(
+        &'a mut self,
+        place: Place,
+        size: usize,
+        access: Access,
+        lane: usize,
+        scratch: &'a mut Scratch,
+    ) -> Result<(&'a mut Bytes, usize), String> {
+        let (name, bytes, offset) = match place {
+            Place::Global { address, .. } => {
+                let (allocation, offset) = self.global.resolve(address, size, access)?;
+                if access != Access::Load {
+                    allocation.mark_stored(offset, size);
+                }
+                return Ok((&mut allocation.bytes, offset));
+            }
+            Place::Local(offset) => ("LDS", &mut self.lds, offset.into()),
+            Place::Private(offset) => ("scratch", scratch.lane(lane), offset),
+        };
+        if !bytes.admits(offset, size, access) {
+            return Err(out_of_bounds(name, bytes, offset, size));
+        }
+        Ok((bytes, offset as usize))
+    }
+}

@@ -1,0 +1,135 @@
+//! Runs a dispatch: work-groups one after another, and the waves of each in turn.
+
+use std::fmt::Write;
+
+use wavec_target::Reg;
+
+use crate::check::Budget;
+use crate::driver::Dispatch;
+use crate::execute::{Executor, Spaces};
+use crate::memory::{Bytes, Memory};
+use crate::program::Program;
+use crate::unwritten::Tracked;
+use crate::wave::{State, Wave, lanes};
+use crate::{Error, Fault, Options, Report};
+
+/// The instructions that a wave runs before the next has a turn, so that one may spin on another.
+const TURN: u32 = 4096;
+
+pub fn run(
+    dispatch: &Dispatch,
+    label: &str,
+    program: &mut Program,
+    memory: &mut Memory,
+    options: &Options,
+    report: &mut Report,
+) -> Result<(), Error> {
+    program.retarget(dispatch.target);
+    let budget = Budget::new(dispatch.target, dispatch.sgprs(), dispatch.vgprs());
+    let spaces = Spaces { global: memory, lds: Bytes::default() };
+    let executor = Executor::new(dispatch.target, budget, spaces);
+    let mut machine = Machine { executor, program, options, steps: 0 };
+    for workgroup in dispatch.workgroups() {
+        machine.executor.spaces.lds = Bytes::never_written(dispatch.lds_bytes as usize);
+        let mut waves = dispatch.waves(workgroup);
+        while waves.iter().any(|wave| wave.state != State::Ended) {
+            for (index, wave) in waves.iter_mut().enumerate() {
+                if options.trace && wave.state == State::Running {
+                    eprintln!("{label}, work-group {workgroup:?}, wave {index}");
+                }
+                machine.take_turn(wave).map_err(|cause| {
+                    let (launch, instruction) = (label.into(), machine.program.describe(wave.pc));
+                    Error::Fault(Box::new(Fault {
+                        launch,
+                        workgroup,
+                        wave: index,
+                        instruction,
+                        cause,
+                    }))
+                })?;
+            }
+            release_barrier(&mut waves);
+        }
+        report.cycles +=
+            waves.iter().map(|wave| wave.clock.cycles(dispatch.occupancy())).sum::<u64>();
+    }
+    report.instructions += machine.steps;
+    for (address, cause) in machine.executor.warnings {
+        let warning = format!("{}: {cause}", program.describe(address));
+        if !report.warnings.contains(&warning) {
+            report.warnings.push(warning);
+        }
+    }
+    Ok(())
+}
+
+/// A barrier opens once every wave has reached it or ended.
+fn release_barrier(waves: &mut [Wave]) {
+    if waves.iter().any(|wave| wave.state == State::Running) {
+        return;
+    }
+    let waiting = waves.iter().filter(|wave| wave.state == State::AtBarrier);
+    let last_arrival = waiting.map(|wave| wave.clock.now()).max().unwrap_or(0);
+    for wave in waves.iter_mut().filter(|wave| wave.state == State::AtBarrier) {
+        wave.state = State::Running;
+        wave.clock.stall_until(last_arrival);
+    }
+}
+
+struct Machine<'a, 'object> {
+    executor: Executor<'a>,
+    program: &'a mut Program<'object>,
+    options: &'a Options,
+    steps: u64,
+}
+
+impl Machine<'_, '_> {
+    /// After an error, the wave is still at the instruction that caused it.
+    fn take_turn(&mut self, wave: &mut Wave) -> Result<(), String> {
+        for _ in 0..TURN {
+            if wave.state != State::Running {
+                break;
+            }
+            if self.steps == self.options.step_limit {
+                return Err(format!(
+                    "the launch reached the step limit of {} instructions",
+                    self.steps
+                ));
+            }
+            self.steps += 1;
+            let address = wave.pc;
+            let fetched = self.program.fetch(address)?;
+            let indexed = fetched.indexed(&self.executor.target, wave)?;
+            let step = indexed.as_deref().unwrap_or(fetched);
+            self.executor.execute(step, wave)?;
+            if self.options.trace {
+                let results = show_registers(&step.writes, wave);
+                eprintln!("  {}{results}", self.program.describe(address));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The registers' values, in the active lanes, with `?` for each digit that has a never-written bit.
+fn show_registers(registers: &[Reg], wave: &Wave) -> String {
+    let show = |value: Tracked| -> String {
+        let digit = |at: u32| {
+            char::from_digit((value.bits >> at & 15) as u32, 16)
+                .filter(|_| value.unwritten >> at & 15 == 0)
+        };
+        (0..8).rev().map(|at| digit(4 * at).unwrap_or('?')).collect()
+    };
+    let mut text = String::new();
+    for &reg in registers {
+        let mut values: Vec<_> = match reg.is_vgpr() {
+            true => lanes(wave.exec()).map(|lane| show(wave.vgpr(reg).get(lane))).collect(),
+            false => vec![show(wave.scalar(reg, 1))],
+        };
+        if values.windows(2).all(|pair| pair[0] == pair[1]) {
+            values.truncate(1);
+        }
+        let _ = write!(text, "  {reg:?} = {}", values.join(" "));
+    }
+    text
+}

@@ -1,0 +1,189 @@
+//! One wave's registers and scratch.
+
+use wavec_target::{Operand, Reg, Target};
+
+use crate::check::{History, Waits};
+use crate::cycles::Clock;
+use crate::meaning::{Mode, low_bits};
+use crate::memory::Bytes;
+use crate::unwritten::{GARBAGE, Tracked};
+
+pub const MAX_LANES: usize = 64;
+/// The size of a table with an entry for every `Reg`.
+pub const REGISTERS: usize = 2 * Reg::FIRST_VGPR as usize;
+
+/// A register holds values, and beside them the masks of their never-written bits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Plane {
+    Bits,
+    Unwritten,
+}
+
+impl Plane {
+    pub fn of(self, value: Tracked) -> u64 {
+        if self == Plane::Bits { value.bits } else { value.unwritten }
+    }
+}
+
+#[derive(Clone)]
+pub struct Vgpr {
+    pub planes: [[u32; MAX_LANES]; 2],
+    /// Includes every lane that has a never-written bit.
+    pub suspect: u64,
+}
+
+impl Vgpr {
+    const NEVER_WRITTEN: Vgpr =
+        Vgpr { planes: [[GARBAGE; MAX_LANES], [!0; MAX_LANES]], suspect: !0 };
+
+    #[inline]
+    pub fn get(&self, lane: usize) -> Tracked {
+        Tracked { bits: self.planes[0][lane].into(), unwritten: self.planes[1][lane].into() }
+    }
+
+    #[inline]
+    pub fn set(&mut self, lane: usize, value: Tracked) {
+        self.planes[0][lane] = value.bits as u32;
+        self.planes[1][lane] = value.unwritten as u32;
+        self.suspect = self.suspect & !(1 << lane) | u64::from(value.unwritten as u32 != 0) << lane;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Running,
+    AtBarrier,
+    Ended,
+}
+
+/// Each lane's private memory.
+pub struct Scratch {
+    /// Where the wave's slice is in global memory, which is what code must compute to reach it.
+    pub base: u64,
+    pub bytes_per_lane: u32,
+    lanes: Vec<Bytes>,
+}
+
+impl Scratch {
+    pub fn new(base: u64, bytes_per_lane: u32) -> Scratch {
+        Scratch { base, bytes_per_lane, lanes: Vec::new() }
+    }
+
+    #[inline]
+    pub fn lane(&mut self, lane: usize) -> &mut Bytes {
+        if self.lanes.len() <= lane {
+            self.lanes.resize(lane + 1, Bytes::never_written(self.bytes_per_lane as usize));
+        }
+        &mut self.lanes[lane]
+    }
+}
+
+pub struct Wave {
+    pub pc: u64,
+    pub state: State,
+    pub size: usize,
+    /// By `Reg`, special registers and SCC included.
+    scalars: [Tracked; Reg::FIRST_VGPR as usize],
+    vgprs: Vec<Vgpr>,
+    pub mode: Mode,
+    /// Whether M0 is added to the VGPR numbers of vector instructions.
+    pub indexing: bool,
+    pub scratch: Scratch,
+    pub waits: Waits,
+    pub history: History,
+    pub clock: Clock,
+}
+
+impl Wave {
+    pub fn new(target: &Target, pc: u64, vgprs: usize, mode: Mode, scratch: Scratch) -> Wave {
+        Wave {
+            pc,
+            state: State::Running,
+            size: target.wave_size() as usize,
+            scalars: [Tracked::NEVER_WRITTEN.map(|bits| bits >> 32); _],
+            vgprs: vec![Vgpr::NEVER_WRITTEN; vgprs],
+            mode,
+            indexing: false,
+            scratch,
+            waits: Waits::new(target),
+            history: History::default(),
+            clock: Clock::default(),
+        }
+    }
+
+    /// One scalar register, or a pair.
+    #[inline]
+    pub fn scalar(&self, reg: Reg, dwords: u8) -> Tracked {
+        let at = usize::from(reg.0);
+        match reg {
+            Reg::NULL => Tracked::known(0),
+            Reg::SCC => self.scalars[at].map(|bits| bits & 1),
+            _ if dwords == 1 => self.scalars[at],
+            _ => self.scalars[at].join(self.scalars[at + 1]),
+        }
+    }
+
+    #[inline]
+    pub fn set_scalar(&mut self, reg: Reg, dwords: u8, value: Tracked) {
+        if reg != Reg::NULL {
+            for dword in 0..usize::from(dwords) {
+                self.scalars[usize::from(reg.0) + dword] =
+                    value.map(|bits| bits >> (32 * dword) & 0xffff_ffff);
+            }
+        }
+    }
+
+    /// Writes a scalar result, if the instruction has one.
+    #[inline]
+    pub fn set_result(&mut self, operand: Operand, value: Tracked) {
+        if let Operand::Reg { reg, dwords } = operand {
+            self.set_scalar(reg, dwords, value);
+        }
+    }
+
+    #[inline]
+    pub fn mask(&self, reg: Reg) -> Tracked {
+        self.scalar(reg, (self.size / 32) as u8)
+    }
+
+    pub fn set_mask(&mut self, reg: Reg, value: Tracked) {
+        self.set_scalar(reg, (self.size / 32) as u8, value);
+    }
+
+    #[inline]
+    pub fn exec(&self) -> u64 {
+        self.mask(Reg::EXEC).bits
+    }
+
+    pub fn all_lanes(&self) -> u64 {
+        low_bits(self.size as u32)
+    }
+
+    /// The register must be among those declared, which is checked before each instruction.
+    #[inline]
+    pub fn vgpr(&self, reg: Reg) -> &Vgpr {
+        &self.vgprs[usize::from(reg.0 - Reg::FIRST_VGPR)]
+    }
+
+    #[inline]
+    pub fn vgpr_mut(&mut self, reg: Reg) -> &mut Vgpr {
+        &mut self.vgprs[usize::from(reg.0 - Reg::FIRST_VGPR)]
+    }
+
+    /// One lane of a VGPR, or of a pair.
+    #[inline]
+    pub fn lane(&self, reg: Reg, dwords: u8, lane: usize) -> Tracked {
+        let low = self.vgpr(reg).get(lane);
+        if dwords == 1 { low } else { low.join(self.vgpr(reg.offset(1)).get(lane)) }
+    }
+}
+
+/// The lanes whose bits are set, in order.
+#[inline]
+pub fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % MAX_LANES);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}

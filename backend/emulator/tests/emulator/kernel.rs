@@ -1,0 +1,238 @@
+//! Builds a kernel with one buffer around a few instructions, and runs it.
+
+use wavec_emulator::{Error, Options, Report};
+use wavec_object::Relocation;
+use wavec_object::{
+    Argument, Binding, KernelDescriptor, KernelMetadata, Metadata, Object, RegisterCounts, Section,
+    SectionKind, Symbol, SymbolKind, ValueKind, Visibility,
+};
+use wavec_target::abi::{Abi, DescriptorField, Input, RelocationKind};
+use wavec_target::{
+    Counter, Feature, Form, Inst, Modifiers, Opcode, Operand, Reg, Target, Waitcnt,
+};
+
+pub const NONE: Operand = Operand::None;
+/// The work-item's number.
+pub const ID: Operand = v(0);
+/// The offset of the work-item's element in the buffer.
+pub const OFFSET: Operand = v(1);
+/// Stored to the work-item's element at the end.
+pub const RESULT: Operand = v(2);
+pub const BUFFER: Operand = Operand::sgpr(20, 2);
+/// Every byte of the buffer at the start.
+pub const FILL: u32 = 0x0707_0707;
+
+pub const fn v(index: u16) -> Operand {
+    Operand::vgpr(index, 1)
+}
+
+pub const fn s(index: u16) -> Operand {
+    Operand::sgpr(index, 1)
+}
+
+pub fn int(value: i64) -> Operand {
+    Operand::inline_integer(value).unwrap_or(Operand::Literal(value as u32))
+}
+
+pub fn op(opcode: Opcode, defs: &[Operand], srcs: &[Operand]) -> Inst {
+    Inst::new(opcode, defs, srcs)
+}
+
+pub fn mov(to: Operand, from: Operand) -> Inst {
+    op(if to.is_vgpr() { Opcode::v_mov_b32 } else { Opcode::s_mov_b32 }, &[to], &[from])
+}
+
+pub fn load(to: Operand) -> Inst {
+    op(Opcode::global_load_dword, &[to], &[OFFSET, BUFFER])
+}
+
+pub fn offset(inst: Inst, bytes: i32) -> Inst {
+    inst.with_mods(Modifiers { offset: bytes, ..inst.mods })
+}
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub target: Target,
+    pub work_items: u32,
+    pub block: u32,
+    pub lds: u32,
+    pub scratch: u32,
+    pub options: Options,
+}
+
+impl Kernel {
+    pub const SGPRS: u16 = 32;
+    pub const VGPRS: u16 = 7;
+
+    /// One full wave.
+    pub fn on(processor: &str) -> Kernel {
+        Kernel::for_target(Target::new(processor).unwrap())
+    }
+
+    pub fn for_target(target: Target) -> Kernel {
+        let lanes = target.wave_size();
+        Kernel {
+            target,
+            work_items: lanes,
+            block: lanes,
+            lds: 0,
+            scratch: 0,
+            options: Options::default(),
+        }
+    }
+
+    pub fn each() -> [Kernel; 2] {
+        ["gfx900", "gfx1100"].map(Kernel::on)
+    }
+
+    pub fn wait(&self, counter: Counter, count: u8) -> Inst {
+        Inst::immediate(
+            Opcode::s_waitcnt,
+            self.target.pack_waitcnt(Waitcnt::NONE.with(counter, count)).into(),
+        )
+    }
+
+    fn descriptor(&self) -> KernelDescriptor {
+        let mut descriptor = KernelDescriptor::new(Abi::default_for(self.target));
+        let by_descriptor = !self.target.has(Feature::ArchitectedFlatScratch);
+        for (field, value) in [
+            (DescriptorField::UserSgprPrivateSegmentBuffer, by_descriptor.into()),
+            (DescriptorField::UserSgprKernargSegmentPtr, 1),
+            (DescriptorField::UserSgprCount, if by_descriptor { 6 } else { 2 }),
+            (DescriptorField::SystemSgprWorkgroupIdX, 1),
+            (DescriptorField::EnablePrivateSegment, 1),
+            (DescriptorField::GroupSegmentFixedSize, self.lds),
+            (DescriptorField::PrivateSegmentFixedSize, self.scratch),
+            (DescriptorField::FloatDenormMode1664, 3),
+            (DescriptorField::IeeeMode, 1),
+        ] {
+            descriptor.set(field, value);
+        }
+        let (sgprs, vgprs) = (Self::SGPRS.into(), Self::VGPRS.into());
+        descriptor.set_registers(RegisterCounts { sgprs, vgprs, vcc: true, flat_scratch: false });
+        descriptor
+    }
+
+    pub fn input(&self, input: Input) -> Operand {
+        let (_, place) = self.descriptor().inputs().into_iter().find(|it| it.0 == input).unwrap();
+        Operand::reg(place.reg, place.dwords)
+    }
+
+    /// Two neighbours in the dual-issue form become a pair.
+    fn encode(&self, body: &[Inst]) -> Vec<u8> {
+        let prologue = [
+            op(Opcode::s_load_dwordx2, &[BUFFER], &[self.input(Input::KernargSegmentPtr)]),
+            op(
+                Opcode::s_mul_i32,
+                &[s(22)],
+                &[self.input(Input::WorkgroupIdX), int(self.block.into())],
+            ),
+            op(Opcode::v_add_nc_u32, &[ID], &[s(22), ID]),
+            op(Opcode::v_lshlrev_b32, &[OFFSET], &[int(2), ID]),
+            self.wait(Counter::Lgkm, 0),
+        ];
+        let epilogue = [
+            op(Opcode::global_store_dword, &[], &[OFFSET, BUFFER, RESULT]),
+            Inst::immediate(Opcode::s_endpgm, 0),
+        ];
+        let (mut insts, mut code) = (prologue.iter().chain(body).chain(&epilogue), Vec::new());
+        while let Some(inst) = insts.next() {
+            if inst.form == Form::Vopd {
+                self.target.encode_dual(inst, insts.next().unwrap(), &mut code).unwrap();
+            } else {
+                let shortest = self
+                    .target
+                    .shortest_form(inst)
+                    .unwrap_or_else(|| panic!("{inst:?} has no encoding"));
+                self.target.encode(&shortest, &mut code).unwrap();
+            }
+        }
+        code
+    }
+
+    pub fn code_object(&self, body: &[Inst]) -> Vec<u8> {
+        let (abi, code) = (Abi::default_for(self.target), self.encode(body));
+        let mut text = Section::new(".text", SectionKind::Code);
+        text.append(&code, code.len() as u64, abi.os.code_alignment.into());
+        let mut data = Section::new(".rodata", SectionKind::ReadOnly);
+        let layout = &abi.os.descriptor;
+        data.append(
+            &self.descriptor().to_bytes().unwrap(),
+            layout.size.into(),
+            layout.alignment.into(),
+        );
+        let (offset, addend) = (layout.entry_offset.into(), layout.entry_offset.into());
+        data.relocations.push(Relocation {
+            offset,
+            kind: RelocationKind::Rel64,
+            symbol: 0,
+            addend,
+        });
+        let symbol = |name: &str, section, size, kind| Symbol {
+            name: name.into(),
+            section: Some(section),
+            offset: 0,
+            size,
+            kind,
+            binding: Binding::Global,
+            visibility: Visibility::Protected,
+        };
+        let kernel = KernelMetadata {
+            name: "test".into(),
+            symbol: "test.kd".into(),
+            args: vec![Argument { size: 8, kind: ValueKind::GlobalBuffer, ..Argument::default() }],
+            kernarg_segment_size: 8,
+            sgpr_count: u32::from(Self::SGPRS) + self.target.extra_sgprs(true, false),
+            vgpr_count: Self::VGPRS.into(),
+            max_flat_workgroup_size: 256,
+            ..KernelMetadata::default()
+        };
+        let symbols = vec![
+            symbol("test", 0, text.size, SymbolKind::Function),
+            symbol("test.kd", 1, data.size, SymbolKind::Variable),
+        ];
+        let metadata = Metadata { kernels: vec![kernel] }.to_message_pack(&abi);
+        Object { abi, sections: vec![text, data], symbols, metadata }.to_loadable().unwrap()
+    }
+
+    pub fn launch(&self, wanted: impl Fn(u32) -> u32) -> String {
+        let data: Vec<u8> = (0..self.work_items).flat_map(|id| wanted(id).to_le_bytes()).collect();
+        let expect = serde_json::json!({"type": "u32", "data": hex::encode(&data)});
+        serde_json::json!({"launches": [{
+            "name": "tiny", "kernel": "test", "grid": [self.work_items, 1, 1], "block": [self.block, 1, 1],
+            "args": [{"buffer": data.len(), "init": "07", "expect": expect}],
+        }]})
+        .to_string()
+    }
+
+    pub fn run(&self, body: &[Inst], wanted: impl Fn(u32) -> u32) -> Result<Report, Error> {
+        wavec_emulator::run(&self.code_object(body), &self.launch(wanted), &self.options)
+    }
+
+    #[track_caller]
+    pub fn gives(&self, body: &[Inst], wanted: impl Fn(u32) -> u32) -> Report {
+        match self.run(body, wanted) {
+            Ok(report) => report,
+            Err(error) => panic!("{:?}: {error}", self.target),
+        }
+    }
+
+    #[track_caller]
+    pub fn refuses(&self, body: &[Inst], cause: &str) {
+        let message = self.run(body, |_| 0).expect_err("the run should fail").to_string();
+        assert!(message.contains(cause), "{:?}: {message}", self.target);
+    }
+
+    /// The body passes, and fails for `cause` without its instruction at `index`.
+    #[track_caller]
+    pub fn needs(&self, body: &[Inst], index: usize, wanted: impl Fn(u32) -> u32, cause: &str) {
+        self.gives(body, wanted);
+        self.refuses(&[&body[..index], &body[index + 1..]].concat(), cause);
+    }
+
+    pub fn set_exec(&self, lanes: i64) -> Inst {
+        let opcode =
+            if self.target.wave_size() == 64 { Opcode::s_mov_b64 } else { Opcode::s_mov_b32 };
+        op(opcode, &[Operand::reg(Reg::EXEC, self.target.mask_dwords())], &[int(lanes)])
+    }
+}
