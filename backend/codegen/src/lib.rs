@@ -7,3 +7,4 @@ pub mod edit;
 pub mod legalize;
 pub mod prepare;
 pub mod simplify;
+pub mod mir;

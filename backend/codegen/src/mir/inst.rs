@@ -1,0 +1,105 @@
+//! Instructions. Operands stand in the order that `wavec_target::Inst` gives them.
+
+use super::{Operand, Virtual};
+use wavec_ir::SymbolId;
+use wavec_target::{Modifiers, Opcode};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Inst {
+    pub op: Op,
+    pub defs: [Operand; 2],
+    pub srcs: [Operand; 4],
+    pub mods: Modifiers,
+    pub memory: Memory,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    /// An instruction of the processor. Its operands are legal in its longest form whatever
+    /// registers they get; the form is chosen last. A tied source may be another virtual register
+    /// than the result.
+    Machine(Opcode),
+    /// `defs[0] = srcs[0]`, for registers of one length, never from a VGPR to an SGPR. The source
+    /// may be a constant, read at the result's width (a literal for one dword only), or `None`,
+    /// which gives the result no value. It leaves SCC alone.
+    Copy,
+    /// The function's first instruction, with its boundary.
+    Start(u32),
+    /// Calls the address in `srcs[0]`, leaving the return address in the physical `defs[0]`. It
+    /// clobbers SCC and all that the convention does not preserve.
+    Call(u32),
+    /// Returns to the address in `srcs[0]`.
+    Return(u32),
+    /// The address of a symbol plus `mods.offset`, from the program counter, in the SGPR pair
+    /// `defs[0]`. It clobbers SCC.
+    Address(SymbolId),
+    /// As `Address`, of the symbol's entry in the global offset table.
+    TableEntry(SymbolId),
+    /// Waits for whatever is outstanding on these counters. No memory access moves across it.
+    Wait(Counters),
+}
+
+/// The kinds of memory access that an [`Op::Wait`] lets finish.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counters {
+    pub vector_loads: bool,
+    pub vector_stores: bool,
+    /// LDS and scalar memory.
+    pub local: bool,
+}
+
+/// How far a memory instruction may move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Memory {
+    /// Not past a store that may alias it, nor, for a store, past such a load.
+    #[default]
+    Plain,
+    /// As `Plain`, and known to be private memory, which only flat accesses can alias.
+    Private,
+    /// A load of memory that nothing has written: anywhere, but not down past a store.
+    Invariant,
+    /// Volatile or atomic: past no other memory access. It is never dead.
+    Ordered,
+}
+
+impl Inst {
+    #[inline]
+    pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Self {
+        let at = |operands: &[Operand], index| operands.get(index).copied().unwrap_or_default();
+        Self {
+            op,
+            defs: std::array::from_fn(|index| at(defs, index)),
+            srcs: std::array::from_fn(|index| at(srcs, index)),
+            mods: Modifiers::default(),
+            memory: Memory::Plain,
+        }
+    }
+
+    #[inline]
+    pub fn machine(opcode: Opcode, defs: &[Operand], srcs: &[Operand]) -> Self {
+        Self::new(Op::Machine(opcode), defs, srcs)
+    }
+
+    #[inline]
+    pub fn copy(to: Operand, from: Operand) -> Self {
+        Self::new(Op::Copy, &[to], &[from])
+    }
+
+    #[inline]
+    pub fn opcode(&self) -> Option<Opcode> {
+        match self.op {
+            Op::Machine(opcode) => Some(opcode),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn virtual_defs(&self) -> impl Iterator<Item = Virtual> {
+        self.defs.iter().filter_map(|operand| operand.as_virtual())
+    }
+
+    #[inline]
+    pub fn virtual_srcs(&self) -> impl Iterator<Item = Virtual> {
+        self.srcs.iter().filter_map(|operand| operand.as_virtual())
+    }
+}
