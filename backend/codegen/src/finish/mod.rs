@@ -1,5 +1,67 @@
 //! Turns allocated machine IR into bytes.
+//!
+//! The blocks become one flat [`stream`] of real instructions, and each later step inserts into it.
+//! Their order matters: pairing must not cross a wait, hazards count waits and pairs, and a hint or
+//! an island only ever adds distance, which opens no hazard.
 
+mod branches;
 mod code;
+mod dual;
+mod encode;
+mod expand;
+mod flow;
+mod hazards;
+mod hints;
+mod range;
+mod shrink;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod waits;
 
 pub use code::{Code, Relocation, RelocationKind, Usage};
+
+use crate::context::Context;
+use crate::mir::Function;
+use stream::Stream;
+use wavec_ir::Error;
+use wavec_target::{Feature, Target};
+
+/// `function` has only physical operands and no [`crate::mir::Op::Copy`], and its frame is set up.
+pub fn run(function: &Function, context: &Context, listing: bool) -> Result<Code, Error> {
+    let target = &context.target;
+    let (mut code, stream) = assemble(function, target, context.plan.is_entry, context.optimize)?;
+    if listing {
+        let name =
+            |symbol, text: &mut String| encode::write_name(context.module.symbol(symbol), text);
+        code.listing = encode::listing(&stream, &code.relocations, target, context.function, name);
+    }
+    Ok(code)
+}
+
+fn assemble(
+    function: &Function,
+    target: &Target,
+    is_entry: bool,
+    optimize: bool,
+) -> Result<(Code, Stream), Error> {
+    let fault = |cause: String| Error::at(function.line, cause);
+    let mut code = Code::default();
+    let mut stream = expand::run(function, &branches::lay_out(function), target, &mut code)?;
+    waits::run(&mut stream, target, is_entry);
+    if optimize && target.has(Feature::DualIssue) && target.wave_size() == 32 {
+        dual::run(&mut stream, target);
+    }
+    hazards::run(&mut stream, target, is_entry).map_err(|opcode| {
+        fault(format!("internal error: the result of {opcode:?} overlaps a source"))
+    })?;
+    if optimize {
+        hints::run(&mut stream, target);
+    }
+    let offsets = range::run(&mut stream, target)
+        .ok_or_else(|| fault("the function has too many long branches".into()))?;
+    encode::bytes(&stream, &offsets, target, &mut code).map_err(|inst| {
+        fault(format!("internal error: {inst:?} has no encoding on {}", target.name()))
+    })?;
+    Ok((code, stream))
+}

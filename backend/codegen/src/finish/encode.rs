@@ -1,0 +1,116 @@
+//! Writes the stream as bytes and relocations, and as assembly.
+
+use super::range::Offsets;
+use super::stream::{Item, Label, Role, Stream};
+use super::{Code, Relocation, RelocationKind};
+use std::fmt::Write;
+use wavec_ir::{FunctionId, Linkage, Symbol, SymbolId};
+use wavec_target::{Inst, Opcode, Target};
+
+/// A literal is an instruction's last dword.
+const LITERAL_BYTES: u32 = 4;
+
+/// Gives the first instruction that has no encoding, if there is one.
+pub fn bytes(
+    stream: &Stream,
+    offsets: &Offsets,
+    target: &Target,
+    code: &mut Code,
+) -> Result<(), Inst> {
+    code.bytes.reserve_exact(offsets.items[stream.items.len()] as usize);
+    let mut program_counter = 0;
+    for (index, item) in stream.items.iter().enumerate() {
+        let (mut inst, end) = (item.inst, offsets.items[index + 1]);
+        match item.role {
+            Role::Label(_) | Role::DualSecond => continue,
+            Role::DualFirst => {
+                let second = &stream.items[index + 1].inst;
+                target.encode_dual(&inst, second, &mut code.bytes).map_err(|_| inst)?;
+                continue;
+            }
+            Role::Branch(to) | Role::Jump(to) => {
+                inst.mods.offset = offsets.displacement(index, to) as i32
+            }
+            Role::Reference(reference) => {
+                let (reference, offset) =
+                    (stream.references[reference as usize], end - LITERAL_BYTES);
+                let addend = i64::from(reference.offset) + i64::from(offset - program_counter);
+                code.relocations.push(Relocation {
+                    offset,
+                    symbol: reference.symbol,
+                    kind: reference.kind,
+                    addend,
+                });
+            }
+            _ if inst.opcode == Opcode::s_getpc_b64 => program_counter = end,
+            _ => {}
+        }
+        target.encode(&inst, &mut code.bytes).map_err(|_| inst)?;
+        assert_eq!(code.bytes.len(), end as usize, "an instruction is as long as its size says");
+    }
+    Ok(())
+}
+
+/// `relocations` are those that [`bytes`] made, and `name` appends a symbol's name.
+pub fn listing(
+    stream: &Stream,
+    relocations: &[Relocation],
+    target: &Target,
+    function: FunctionId,
+    name: impl Fn(SymbolId, &mut String),
+) -> String {
+    let (mut text, mut symbol) = (String::with_capacity(32 * stream.items.len()), String::new());
+    let label =
+        |label: Label, text: &mut String| _ = write!(text, ".LBB{}_{}", function.0, label.0);
+    let mut relocations = relocations.iter();
+    for (index, Item { inst, role }) in stream.items.iter().enumerate() {
+        symbol.clear();
+        match *role {
+            Role::DualSecond => continue,
+            Role::Label(place) => {
+                label(place, &mut text);
+                text.push_str(":\n");
+                continue;
+            }
+            Role::Branch(to) | Role::Jump(to) => label(to, &mut symbol),
+            Role::Reference(_) => {
+                let relocation = relocations.next().expect("each reference has its relocation");
+                name(relocation.symbol, &mut symbol);
+                _ = write!(symbol, "@{}{:+}", specifier(relocation.kind), relocation.addend);
+            }
+            _ => {}
+        }
+        text.push('\t');
+        if *role == Role::DualFirst {
+            wavec_asm::print_dual(target, inst, &stream.items[index + 1].inst, &mut text);
+        } else if symbol.is_empty() {
+            wavec_asm::print(target, inst, &mut text);
+        } else {
+            wavec_asm::print_with(target, inst, &symbol, &mut text);
+        }
+        text.push('\n');
+    }
+    text
+}
+
+/// Appends a symbol's name as assembly spells it.
+pub fn write_name(symbol: &Symbol, text: &mut String) {
+    let prefix = if symbol.linkage == Linkage::Private { ".L" } else { "" };
+    let is_word = symbol.name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c))
+        && !symbol.name.starts_with(|c: char| c.is_ascii_digit());
+    if is_word {
+        _ = write!(text, "{prefix}{}", symbol.name);
+    } else {
+        let escaped = symbol.name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+        _ = write!(text, "\"{prefix}{escaped}\"");
+    }
+}
+
+fn specifier(kind: RelocationKind) -> &'static str {
+    match kind {
+        RelocationKind::RelativeLow => "rel32@lo",
+        RelocationKind::RelativeHigh => "rel32@hi",
+        RelocationKind::TableLow => "gotpcrel32@lo",
+        RelocationKind::TableHigh => "gotpcrel32@hi",
+    }
+}

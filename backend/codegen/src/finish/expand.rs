@@ -1,0 +1,192 @@
+//! Writes out the blocks as a stream of real instructions, each in its shortest form.
+
+use super::branches::{Last, Layout};
+use super::shrink::shrink;
+use super::stream::{Item, Label, Reference, Role, Stream};
+use super::{Code, RelocationKind};
+use crate::mir::{self, Condition, Function, Memory, Op};
+use wavec_ir::{Error, SymbolId};
+use wavec_target::{Inst, Opcode, Operand, Reg, Target, Unit};
+
+/// Also fills in what `code` says of registers and calls.
+pub fn run(
+    function: &Function,
+    layout: &Layout,
+    target: &Target,
+    code: &mut Code,
+) -> Result<Stream, Error> {
+    let size: usize = function.blocks.iter().map(|block| block.insts.len() + 2).sum();
+    let stream = Stream {
+        items: Vec::with_capacity(size + size / 2),
+        references: Vec::new(),
+        label_count: function.blocks.len(),
+    };
+    let mut expander = Expander { function, target, code, stream };
+    for &(block, ending) in &layout.blocks {
+        if layout.is_branched_to[block] {
+            expander.stream.items.push(Item::marker(Role::Label(Label(block.0))));
+        }
+        expander.block(block)?;
+        if let Some((condition, to)) = ending.branch {
+            let branch = Item::control(branch_opcode(condition), 0, Role::Branch(Label(to.0)));
+            expander.stream.items.push(branch);
+        }
+        match ending.last {
+            Last::Nothing => {}
+            Last::Jump(to) => expander.stream.items.push(Item::jump(Label(to.0))),
+            Last::CopyOf(end) => expander.block(end)?,
+        }
+    }
+    expander.code.callees.sort_unstable();
+    expander.code.callees.dedup();
+    Ok(expander.stream)
+}
+
+fn branch_opcode(condition: Condition) -> Opcode {
+    match condition {
+        Condition::SccSet => Opcode::s_cbranch_scc1,
+        Condition::SccClear => Opcode::s_cbranch_scc0,
+        Condition::AnyLane => Opcode::s_cbranch_execnz,
+        Condition::NoLane => Opcode::s_cbranch_execz,
+    }
+}
+
+struct Expander<'a> {
+    function: &'a Function,
+    target: &'a Target,
+    code: &'a mut Code,
+    stream: Stream,
+}
+
+impl Expander<'_> {
+    fn block(&mut self, block: mir::Block) -> Result<(), Error> {
+        let data = &self.function.blocks[block];
+        for (index, inst) in data.insts.iter().enumerate() {
+            let is_scc_read = || is_scc_read(&data.insts[index + 1..], data.exit);
+            self.inst(inst, is_scc_read).ok_or_else(|| {
+                let cause =
+                    format!("internal error: `{inst}` has no encoding on {}", self.target.name());
+                Error::at(self.function.line, cause)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn inst(&mut self, inst: &mir::Inst, is_scc_read: impl Fn() -> bool) -> Option<()> {
+        let mut defs = [Operand::None; 2];
+        let mut srcs = [Operand::None; 4];
+        for (to, &from) in defs.iter_mut().zip(&inst.defs) {
+            *to = self.operand(from)?;
+        }
+        for (to, &from) in srcs.iter_mut().zip(&inst.srcs) {
+            *to = self.operand(from)?;
+        }
+        match inst.op {
+            Op::Machine(opcode) => {
+                let long = Inst { defs, srcs, mods: inst.mods, ..Inst::new(opcode, &[], &[]) };
+                let role = match opcode {
+                    Opcode::s_endpgm => Role::End,
+                    _ if inst.memory == Memory::Private => Role::Private,
+                    _ => Role::Plain,
+                };
+                self.code.usage.flat_scratch |=
+                    opcode.info().unit == Unit::Flat && self.function.frame.flat_access;
+                self.stream
+                    .items
+                    .push(Item { inst: shrink(&long, self.target, is_scc_read)?, role });
+            }
+            Op::Copy => return None,
+            Op::Start(boundary) => self.cross(boundary),
+            Op::Call(boundary) => {
+                self.cross(boundary);
+                match self.function.boundaries[boundary as usize].callee {
+                    Some(callee) => self.code.callees.push(callee),
+                    None => self.code.has_indirect_calls = true,
+                }
+                self.push(Inst::new(Opcode::s_swappc_b64, &defs[..1], &srcs[..1]), Role::Call)?;
+            }
+            Op::Return(boundary) => {
+                self.cross(boundary);
+                self.push(Inst::new(Opcode::s_setpc_b64, &[], &srcs[..1]), Role::Return)?;
+            }
+            Op::Address(symbol) => {
+                let kinds = [RelocationKind::RelativeLow, RelocationKind::RelativeHigh];
+                self.address(defs[0], symbol, inst.mods.offset, kinds)?;
+            }
+            Op::TableEntry(symbol) => {
+                let kinds = [RelocationKind::TableLow, RelocationKind::TableHigh];
+                self.address(defs[0], symbol, inst.mods.offset, kinds)?;
+            }
+            Op::Wait(counters) => self.stream.items.push(Item::marker(Role::SoftWait(counters))),
+        }
+        Some(())
+    }
+
+    fn push(&mut self, inst: Inst, role: Role) -> Option<()> {
+        self.stream.items.push(Item { inst: self.target.shortest_form(&inst)?, role });
+        Some(())
+    }
+
+    fn address(
+        &mut self,
+        pair: Operand,
+        symbol: SymbolId,
+        offset: i32,
+        kinds: [RelocationKind; 2],
+    ) -> Option<()> {
+        self.push(Inst::new(Opcode::s_getpc_b64, &[pair], &[]), Role::Plain)?;
+        for (half, (opcode, kind)) in
+            (0..).zip([Opcode::s_add_u32, Opcode::s_addc_u32].into_iter().zip(kinds))
+        {
+            let half = Operand::reg(pair.register()?.offset(half), 1);
+            let role = Role::Reference(self.stream.references.len() as u32);
+            self.stream.references.push(Reference { symbol, kind, offset });
+            self.push(Inst::new(opcode, &[half], &[half, Operand::Literal(0)]), role)?;
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn operand(&mut self, operand: mir::Operand) -> Option<Operand> {
+        Some(match operand {
+            mir::Operand::None => Operand::None,
+            mir::Operand::Virtual(_) => return None,
+            mir::Operand::Physical { reg, len } => {
+                self.count(reg, len);
+                Operand::reg(reg, len)
+            }
+            mir::Operand::Inline(code) => Operand::Inline(code),
+            mir::Operand::Literal(bits) => Operand::Literal(bits),
+        })
+    }
+
+    fn cross(&mut self, boundary: u32) {
+        let boundary = &self.function.boundaries[boundary as usize];
+        boundary.reads.iter().chain(boundary.writes.iter()).for_each(|reg| self.count(reg, 1));
+    }
+
+    #[inline]
+    fn count(&mut self, reg: Reg, len: u8) {
+        let usage = &mut self.code.usage;
+        let end = u32::from(reg.index()) + u32::from(len);
+        if reg.is_vgpr() {
+            usage.vgprs = usage.vgprs.max(end);
+        } else if reg.is_sgpr() {
+            usage.sgprs = usage.sgprs.max(end);
+        } else {
+            usage.vcc |= reg == Reg::VCC || reg == Reg::VCC.offset(1);
+            usage.flat_scratch |= reg == Reg::FLAT_SCRATCH || reg == Reg::FLAT_SCRATCH.offset(1);
+        }
+    }
+}
+
+/// Whether SCC may be read before it is written again. It looks only a short way.
+fn is_scc_read(rest: &[mir::Inst], exit: mir::Exit) -> bool {
+    const SIGHT: usize = 32;
+    for info in rest.iter().take(SIGHT).filter_map(|inst| inst.opcode()).map(Opcode::info) {
+        if info.reads_scc() || info.writes_scc() {
+            return info.reads_scc();
+        }
+    }
+    rest.len() > SIGHT || exit.reads_scc()
+}

@@ -1,0 +1,474 @@
+//! Resolves the dependences that the hardware does not track.
+//!
+//! The description says which hazards a processor has, how long each lasts and what ends it. Here
+//! each has two ends: [`Resolver::opens`] gives the registers that an instruction puts at risk, and
+//! [`is_hit`] says whether a later one runs into them. Open risks flow along every edge.
+//!
+//! No function knows another's code. A risk that common instructions run into is resolved before a
+//! call or return; every other is taken to be open on entry and after a call.
+
+use super::flow::{self, State};
+use super::stream::{Insertions, Item, Role, Stream, mentions, overlap, span};
+use smallvec::SmallVec;
+use std::ops::Range;
+use wavec_target::{
+    CostClass, Dependency, Extension, Flags, Form, Hazard, HazardRule, HwField, HwRegister,
+    HwregBits, Immediate, Inst, Opcode, Operand, OperandType, Reg, Remedy, Target, Unit,
+};
+
+const ALL_REGISTERS: Range<u16> = 0..u16::MAX;
+const EXEC: Range<u16> = Reg::EXEC.0..Reg::EXEC.0 + 2;
+const VCC: Range<u16> = Reg::VCC.0..Reg::VCC.0 + 2;
+const M0: Range<u16> = Reg::M0.0..Reg::M0.0 + 1;
+
+/// How far a hazard of more than two steps has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Opened,
+    /// A mask has been overwritten, or EXEC has since a VGPR was written.
+    Armed,
+    /// A run of scalar or of vector memory instructions has read, or written, these registers.
+    RunReads {
+        is_scalar: bool,
+    },
+    RunWrites {
+        is_scalar: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Risk {
+    /// Indexes `Resolver::rules`.
+    rule: u8,
+    /// For a hazard on a hardware register, its id.
+    registers: Range<u16>,
+    phase: Phase,
+    /// Wait states since it opened, or vector ALU instructions if its rule has a window.
+    age: u8,
+    transcendentals: u8,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Risks(SmallVec<[Risk; 6]>);
+
+impl Risks {
+    fn add(&mut self, risk: Risk) -> bool {
+        let is_new = !self.0.contains(&risk);
+        if is_new {
+            self.0.push(risk);
+        }
+        is_new
+    }
+}
+
+impl State for Risks {
+    fn join(&mut self, other: &Self) -> bool {
+        other.0.iter().fold(false, |changed, risk| self.add(risk.clone()) | changed)
+    }
+}
+
+/// Gives the first instruction whose hazard no insertion can resolve, if there is one.
+pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) -> Result<(), Opcode> {
+    let (mut has_dpp, mut overlapping) = (false, None);
+    for inst in stream.items.iter().map(|item| &item.inst) {
+        has_dpp |= is_dpp(inst);
+        if matches!(inst.opcode, Opcode::v_mad_u64_u32 | Opcode::v_mad_i64_i32)
+            && mentions(&inst.srcs, &span(inst.defs[0]))
+        {
+            overlapping = Some(inst.opcode);
+        }
+    }
+    if let Some(opcode) = overlapping.filter(|_| target.hazard(Hazard::WideMadOverlap).is_some()) {
+        return Err(opcode);
+    }
+
+    let rules = target.hazards().filter(|&(hazard, _)| has_dpp || hazard != Hazard::VgprThenDpp);
+    let rules: SmallVec<_> = rules.collect();
+    let follows_vgprs = rules.iter().any(|(hazard, _)| {
+        matches!(
+            hazard,
+            Hazard::VgprThenDpp | Hazard::PartialForwarding | Hazard::MaskThenSaluWrite
+        )
+    });
+    let resolver = Resolver { items: &stream.items, target, rules, follows_vgprs };
+    let mut entry = Risks::default();
+    if !is_entry {
+        resolver.assume_unseen_code(&mut entry);
+    }
+    let insertions = flow::walk(stream, entry, |index, risks, insertions| {
+        resolver.step(index, risks, insertions);
+    });
+    stream.insert(&insertions);
+    Ok(())
+}
+
+struct Resolver<'a> {
+    items: &'a [Item],
+    target: &'a Target,
+    rules: SmallVec<[(Hazard, HazardRule); 16]>,
+    /// Whether even an ordinary vector ALU instruction may open a risk.
+    follows_vgprs: bool,
+}
+
+impl Resolver<'_> {
+    fn step(&self, index: usize, risks: &mut Risks, insertions: &mut Insertions) {
+        let item = &self.items[index];
+        let issued = match item.role {
+            Role::Label(_) | Role::DualSecond => return,
+            Role::DualFirst => &self.items[index..index + 2],
+            _ => std::slice::from_ref(item),
+        };
+        if !risks.0.is_empty() {
+            while let Some(remedy) = self.remedy(issued, risks) {
+                self.pass(&remedy, risks);
+                insertions.push((index, Item::plain(remedy)));
+            }
+            self.pass(&item.inst, risks);
+        }
+        for Item { inst, .. } in issued {
+            if self.follows_vgprs || !is_ordinary(inst) {
+                self.open(inst, risks);
+            }
+        }
+        if item.role == Role::Call {
+            self.assume_unseen_code(risks);
+        }
+    }
+
+    /// An instruction that `issued` needs before it, if it needs any.
+    fn remedy(&self, issued: &[Item], risks: &Risks) -> Option<Inst> {
+        let leaves = matches!(issued[0].role, Role::Call | Role::Return);
+        let (mut wait_states, mut dependencies) = (0, u16::MAX);
+        for risk in &risks.0 {
+            let (hazard, rule) = self.rules[usize::from(risk.rule)];
+            let is_hit = issued.iter().any(|item| is_hit(hazard, risk, &item.inst, risks));
+            let is_left_open = leaves && !is_assumed(hazard, risk.phase);
+            match rule.remedy {
+                _ if !is_hit && !is_left_open => {}
+                // The call or return itself supplies one.
+                Remedy::WaitStates(count) => {
+                    wait_states = wait_states.max(count - risk.age - u8::from(!is_hit));
+                }
+                Remedy::Depctr(dependency) => dependencies &= dependency.wait_for_zero(),
+                Remedy::Valu => return Some(self.harmless_valu(&issued[0].inst)),
+                Remedy::RewriteVcc | Remedy::SeparateRegisters => {}
+            }
+        }
+        if dependencies != u16::MAX {
+            return Some(Inst::immediate(Opcode::s_waitcnt_depctr, dependencies.into()));
+        }
+        let supplied = u32::from(wait_states).min(self.target.limits().nop_wait_states);
+        (supplied > 0).then(|| Inst::immediate(Opcode::s_nop, supplied as i32 - 1))
+    }
+
+    /// Copies a register that `inst` reads, and that so has no load in flight, onto itself.
+    fn harmless_valu(&self, inst: &Inst) -> Inst {
+        let valu = match inst.srcs[0] {
+            Operand::Reg { reg, .. } if reg.is_vgpr() && !is_matrix(inst) => {
+                Inst::new(Opcode::v_mov_b32, &[Operand::reg(reg, 1)], &[Operand::reg(reg, 1)])
+            }
+            _ => Inst::new(Opcode::v_nop, &[], &[]),
+        };
+        Inst { form: Form::Vop1, ..valu }
+    }
+
+    /// Ages the risks by one instruction, and drops those that it ends.
+    fn pass(&self, inst: &Inst, risks: &mut Risks) {
+        let info = inst.opcode.info();
+        let is_valu = info.unit == Unit::Valu;
+        let wait_states = if inst.opcode == Opcode::s_nop { inst.mods.offset as u8 + 1 } else { 1 };
+        risks.0.retain(|risk| {
+            let (hazard, HazardRule { remedy, window, .. }) = self.rules[usize::from(risk.rule)];
+            match (remedy, risk.phase) {
+                (_, Phase::RunReads { is_scalar } | Phase::RunWrites { is_scalar }) => {
+                    run_kind(inst) == Some(is_scalar)
+                }
+                (Remedy::WaitStates(count), _) => {
+                    risk.age = risk.age.saturating_add(wait_states);
+                    risk.age < count
+                }
+                (Remedy::Valu, _) => {
+                    !is_valu || inst.opcode == Opcode::v_nop && hazard == Hazard::CmpxThenPermlane
+                }
+                (Remedy::Depctr(_), Phase::Opened) if window.valu == 0 => true,
+                (Remedy::Depctr(dependency), _) if waits_for(inst, dependency) => false,
+                (Remedy::Depctr(_), _) if window.valu == 0 => true,
+                (Remedy::Depctr(_), _) => {
+                    risk.age += u8::from(is_valu);
+                    let limit = match hazard {
+                        Hazard::PartialForwarding => window.valu_between_writes + 1 + window.valu,
+                        _ => {
+                            risk.transcendentals += u8::from(info.transcendental());
+                            window.valu
+                        }
+                    };
+                    risk.age <= limit
+                        && risk.transcendentals <= window.transcendental
+                        && (is_valu || !info.unit.is_vector())
+                }
+                (Remedy::RewriteVcc | Remedy::SeparateRegisters, _) => false,
+            }
+        });
+    }
+
+    fn open(&self, inst: &Inst, risks: &mut Risks) {
+        for (rule, &(hazard, _)) in (0..).zip(&self.rules) {
+            self.opens(hazard, inst, |registers, phase| {
+                if !registers.is_empty() {
+                    risks.add(Risk { rule, registers, phase, age: 0, transcendentals: 0 });
+                }
+            });
+        }
+        for index in 0..if self.follows_vgprs { risks.0.len() } else { 0 } {
+            let risk = risks.0[index].clone();
+            if risk.phase == Phase::Opened {
+                arms(self.rules[usize::from(risk.rule)].0, &risk, inst, |registers| {
+                    risks.add(Risk { registers, phase: Phase::Armed, ..risk });
+                });
+            }
+        }
+    }
+
+    /// Calls `open` with each range of registers that `inst` puts at risk of `hazard`.
+    #[inline]
+    fn opens(&self, hazard: Hazard, inst: &Inst, mut open: impl FnMut(Range<u16>, Phase)) {
+        let info = inst.opcode.info();
+        let is_valu = info.unit == Unit::Valu;
+        let scalar_results =
+            || inst.defs.into_iter().filter(|def| is_valu && !def.is_vgpr()).map(span);
+        let vector_result = || if inst.defs[0].is_vgpr() { span(inst.defs[0]) } else { 0..0 };
+        let set = || sets_hwreg(inst);
+        let mut at_risk = |registers| open(registers, Phase::Opened);
+        match hazard {
+            Hazard::ValuSgprThenVmem => {
+                scalar_results().for_each(&mut at_risk);
+                at_risk(if is_valu && info.writes_exec() { EXEC } else { 0..0 });
+            }
+            Hazard::ValuSgprThenLaneSelect => scalar_results().for_each(at_risk),
+            Hazard::ValuVccThenDivFmas => {
+                scalar_results().filter(|def| overlap(def, &VCC)).for_each(at_risk)
+            }
+            Hazard::ValuExecThenDpp | Hazard::CmpxThenPermlane if is_valu && writes_exec(inst) => {
+                at_risk(EXEC)
+            }
+            Hazard::SetregThenHwreg => set().map(hwreg_span).into_iter().for_each(at_risk),
+            Hazard::SetregVskipThenVector => {
+                let vskip = self.target.hw_field(HwField::ModeVskip);
+                let covers = |set: HwregBits, bit: HwregBits| {
+                    set.id == bit.id
+                        && (set.bits.low..set.bits.low + set.bits.width).contains(&bit.bits.low)
+                };
+                if set().zip(vskip).is_some_and(|(set, vskip)| covers(set, vskip)) {
+                    at_risk(ALL_REGISTERS);
+                }
+            }
+            Hazard::SetregTrapstsThenRfe => {
+                let register = set().and_then(|set| self.target.hw_register_with_id(set.id));
+                at_risk(if register == Some(HwRegister::Trapsts) { ALL_REGISTERS } else { 0..0 });
+            }
+            Hazard::WideStoreThenOverwrite if info.unit.is_vmem() && info.store() => {
+                let data = span(inst.srcs[2]);
+                let has_offset_register =
+                    info.unit == Unit::Buffer && !span(inst.srcs[3]).is_empty();
+                if data.len() > 2 && !has_offset_register {
+                    at_risk(data);
+                }
+            }
+            Hazard::VgprThenDpp => at_risk(vector_result()),
+            Hazard::M0ThenMessage | Hazard::M0ThenIndex
+                if info.unit == Unit::Salu && (info.writes_m0() || mentions(&inst.defs, &M0)) =>
+            {
+                at_risk(M0);
+            }
+            Hazard::ReplayedClause => {
+                let Some(is_scalar) = run_kind(inst) else { return };
+                inst.srcs
+                    .into_iter()
+                    .for_each(|src| open(span(src), Phase::RunReads { is_scalar }));
+                // Once a run has overwritten what it reads, nothing may join it.
+                let result = span(inst.defs[0]);
+                let written = if mentions(&inst.srcs, &result) { ALL_REGISTERS } else { result };
+                open(written, Phase::RunWrites { is_scalar });
+            }
+            Hazard::TranscendentalThenValu if info.transcendental() => at_risk(vector_result()),
+            Hazard::PartialForwarding if is_valu => at_risk(vector_result()),
+            Hazard::MaskThenSaluWrite
+            | Hazard::MaskThenValuWrite
+            | Hazard::MaskThenValuWriteVcc => {
+                let masks =
+                    inst.srcs.into_iter().zip(info.srcs).filter(|src| src.1 == OperandType::Mask);
+                masks.for_each(|(mask, _)| at_risk(span(mask)));
+            }
+            Hazard::MatrixThenMatrix if is_matrix(inst) => at_risk(vector_result()),
+            _ => {}
+        }
+    }
+
+    fn assume_unseen_code(&self, risks: &mut Risks) {
+        risks.0.clear();
+        for (rule, &(hazard, HazardRule { remedy, .. })) in (0..).zip(&self.rules) {
+            let age = u8::from(matches!(remedy, Remedy::WaitStates(_)));
+            if is_assumed(hazard, Phase::Opened) && remedy != Remedy::WaitStates(age) {
+                let phase = Phase::Opened;
+                risks.0.push(Risk {
+                    rule,
+                    registers: ALL_REGISTERS,
+                    phase,
+                    age,
+                    transcendentals: 0,
+                });
+            }
+        }
+    }
+}
+
+/// Calls `arm` with the registers for which `inst` is the middle step of a three-step hazard.
+fn arms(hazard: Hazard, risk: &Risk, inst: &Inst, mut arm: impl FnMut(Range<u16>)) {
+    let unit = inst.opcode.info().unit;
+    let overwritten = inst.defs.into_iter().filter(|def| !def.is_vgpr()).map(span);
+    let overwritten = overwritten.filter(|def| overlap(def, &risk.registers));
+    match (hazard, unit) {
+        (Hazard::PartialForwarding, Unit::Salu) if writes_exec(inst) => arm(risk.registers.clone()),
+        (Hazard::MaskThenSaluWrite, Unit::Salu) => overwritten.for_each(arm),
+        (Hazard::MaskThenValuWrite, Unit::Valu) => {
+            overwritten.filter(|def| !overlap(def, &VCC)).for_each(arm)
+        }
+        (Hazard::MaskThenValuWriteVcc, Unit::Valu) => {
+            overwritten.filter(|def| overlap(def, &VCC)).for_each(arm)
+        }
+        _ => {}
+    }
+}
+
+/// Whether `inst` is the far end of `risk`, which is one of `risks`.
+fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
+    use Opcode::*;
+    let info = inst.opcode.info();
+    let is_valu = info.unit == Unit::Valu;
+    let reads = || mentions(&inst.srcs, &risk.registers);
+    let writes = || mentions(&inst.defs, &risk.registers);
+    let is_message = || {
+        inst.mods.has(Flags::GDS) && !is_valu
+            || matches!(inst.opcode, s_sendmsg | s_sendmsghalt | s_ttracedata)
+    };
+    match hazard {
+        Hazard::ValuSgprThenVmem => {
+            info.unit.is_vmem() && (reads() || overlap(&risk.registers, &EXEC))
+        }
+        Hazard::ValuSgprThenLaneSelect => {
+            matches!(inst.opcode, v_readlane_b32 | v_writelane_b32)
+                && mentions(&inst.srcs[1..2], &risk.registers)
+        }
+        Hazard::ValuVccThenDivFmas => matches!(inst.opcode, v_div_fmas_f32 | v_div_fmas_f64),
+        Hazard::SetregThenHwreg => {
+            info.immediate == Immediate::Hwreg
+                && overlap(&hwreg_span(HwregBits::unpack(inst.mods.offset as u16)), &risk.registers)
+        }
+        Hazard::SetregVskipThenVector => info.unit.is_vector(),
+        Hazard::SetregTrapstsThenRfe => matches!(inst.opcode, s_rfe_b64 | s_rfe_restore_b64),
+        Hazard::WideStoreThenOverwrite => is_valu && writes(),
+        Hazard::VgprThenDpp => is_dpp(inst) && (reads() || writes()),
+        Hazard::ValuExecThenDpp => is_dpp(inst),
+        Hazard::M0ThenMessage => is_message(),
+        Hazard::M0ThenIndex => {
+            let lds_direct = Reg::LDS_DIRECT.0..Reg::LDS_DIRECT.0 + 1;
+            info.reads_m0() && !is_message()
+                || inst.mods.has(Flags::LDS)
+                || mentions(&inst.srcs, &lds_direct)
+        }
+        Hazard::ReplayedClause => match risk.phase {
+            Phase::RunReads { is_scalar } => {
+                let has_written =
+                    risks.0.iter().any(|other| other.phase == Phase::RunWrites { is_scalar });
+                run_kind(inst) == Some(is_scalar) && has_written && writes()
+            }
+            Phase::RunWrites { is_scalar } => {
+                run_kind(inst) == Some(is_scalar)
+                    && (info.store() || reads() || mentions(&inst.srcs, &span(inst.defs[0])))
+            }
+            _ => false,
+        },
+        Hazard::CmpxThenPermlane => {
+            matches!(inst.opcode, v_permlane16_b32 | v_permlanex16_b32 | v_permlane64_b32)
+        }
+        Hazard::TranscendentalThenValu => is_valu && reads(),
+        Hazard::PartialForwarding => {
+            let is_later_write = |other: &Risk| {
+                other.rule == risk.rule
+                    && other.age < risk.age
+                    && mentions(&inst.srcs, &other.registers)
+            };
+            risk.phase == Phase::Armed && is_valu && reads() && risks.0.iter().any(is_later_write)
+        }
+        Hazard::MaskThenSaluWrite | Hazard::MaskThenValuWrite | Hazard::MaskThenValuWriteVcc => {
+            risk.phase == Phase::Armed && reads()
+        }
+        Hazard::MatrixThenMatrix => is_matrix(inst) && mentions(&inst.srcs[..2], &risk.registers),
+        // No branch tests VCC, and `run` checks the registers of wide multiplies.
+        Hazard::PartialVccThenBranch | Hazard::WideMadOverlap => false,
+    }
+}
+
+/// Whether a risk is taken to be open after unseen code, and so may be left open before it.
+fn is_assumed(hazard: Hazard, phase: Phase) -> bool {
+    match hazard {
+        Hazard::ValuSgprThenVmem
+        | Hazard::SetregVskipThenVector
+        | Hazard::WideStoreThenOverwrite
+        | Hazard::ReplayedClause
+        | Hazard::TranscendentalThenValu
+        | Hazard::PartialForwarding => false,
+        _ => phase == Phase::Opened,
+    }
+}
+
+/// Whether it can open no risk but those that follow every VGPR or mask.
+#[inline]
+fn is_ordinary(inst: &Inst) -> bool {
+    let info = inst.opcode.info();
+    match info.unit {
+        Unit::Valu => {
+            inst.defs[0].is_vgpr()
+                && inst.defs[1].is_none()
+                && !info.transcendental()
+                && !is_matrix(inst)
+        }
+        Unit::Salu => {
+            info.immediate != Immediate::Hwreg && !info.writes_m0() && !mentions(&inst.defs, &M0)
+        }
+        _ => false,
+    }
+}
+
+#[inline]
+fn is_dpp(inst: &Inst) -> bool {
+    inst.mods.has_extension()
+        && matches!(inst.mods.extension(), Extension::Dpp(_) | Extension::Dpp8(_))
+}
+
+fn is_matrix(inst: &Inst) -> bool {
+    inst.opcode.info().cost == CostClass::Matrix
+}
+
+fn writes_exec(inst: &Inst) -> bool {
+    inst.opcode.info().writes_exec() || mentions(&inst.defs, &EXEC)
+}
+
+/// For an instruction that can be part of a run, whether that is a run of scalar memory.
+fn run_kind(inst: &Inst) -> Option<bool> {
+    let unit = inst.opcode.info().unit;
+    (unit == Unit::Smem || unit.is_vmem()).then_some(unit == Unit::Smem)
+}
+
+fn sets_hwreg(inst: &Inst) -> Option<HwregBits> {
+    matches!(inst.opcode, Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32)
+        .then(|| HwregBits::unpack(inst.mods.offset as u16))
+}
+
+fn hwreg_span(bits: HwregBits) -> Range<u16> {
+    u16::from(bits.id)..u16::from(bits.id) + 1
+}
+
+fn waits_for(inst: &Inst, dependency: Dependency) -> bool {
+    inst.opcode == Opcode::s_waitcnt_depctr && dependency.count(inst.mods.offset as u16) == 0
+}

@@ -1,0 +1,138 @@
+//! A function as one flat list of labels and instructions, which each step of `finish` edits.
+
+use super::RelocationKind;
+use crate::mir::Counters;
+use std::ops::Range;
+use wavec_ir::SymbolId;
+use wavec_target::{Inst, Opcode, Operand, Reg, Target};
+
+wavec_ir::id!(
+    /// A place that some branch goes to.
+    Label
+);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Plain,
+    /// An access to private memory.
+    Private,
+    /// Takes no space; the item's instruction means nothing.
+    Label(Label),
+    /// A conditional branch.
+    Branch(Label),
+    Jump(Label),
+    Call,
+    Return,
+    /// Ends the program.
+    End,
+    /// Its literal is filled from this entry of [`Stream::references`].
+    Reference(u32),
+    /// A wait that [`super::waits`] has yet to make real, or drop.
+    SoftWait(Counters),
+    /// Issues together with the next item, which is `DualSecond`.
+    DualFirst,
+    DualSecond,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Item {
+    pub inst: Inst,
+    pub role: Role,
+}
+
+/// A symbol's address, relative to the last read of the program counter.
+#[derive(Clone, Copy, Debug)]
+pub struct Reference {
+    pub symbol: SymbolId,
+    pub kind: RelocationKind,
+    pub offset: i32,
+}
+
+#[derive(Debug, Default)]
+pub struct Stream {
+    pub items: Vec<Item>,
+    pub references: Vec<Reference>,
+    /// Every label is below this.
+    pub label_count: usize,
+}
+
+/// Items to put before the given indices, in order of index.
+pub type Insertions = Vec<(usize, Item)>;
+
+/// The register numbers that an operand covers.
+#[inline]
+pub fn span(operand: Operand) -> Range<u16> {
+    match operand {
+        Operand::Reg { reg, dwords } if reg != Reg::NULL => reg.0..reg.0 + u16::from(dwords),
+        _ => 0..0,
+    }
+}
+
+#[inline]
+pub fn overlap(a: &Range<u16>, b: &Range<u16>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+/// Whether any of `operands` covers one of `registers`.
+#[inline]
+pub fn mentions(operands: &[Operand], registers: &Range<u16>) -> bool {
+    operands.iter().any(|&operand| overlap(&span(operand), registers))
+}
+
+impl Item {
+    pub fn plain(inst: Inst) -> Self {
+        Self { inst, role: Role::Plain }
+    }
+
+    /// An instruction whose only operand is its immediate.
+    pub fn control(opcode: Opcode, immediate: i32, role: Role) -> Self {
+        Self { inst: Inst::immediate(opcode, immediate), role }
+    }
+
+    /// An item that is no instruction.
+    pub fn marker(role: Role) -> Self {
+        Self::control(Opcode::s_nop, 0, role)
+    }
+
+    pub fn jump(to: Label) -> Self {
+        Self::control(Opcode::s_branch, 0, Role::Jump(to))
+    }
+
+    pub fn branch_target(&self) -> Option<Label> {
+        match self.role {
+            Role::Branch(to) | Role::Jump(to) => Some(to),
+            _ => None,
+        }
+    }
+
+    /// Its bytes in the code. A pair's are all counted with its first half.
+    pub fn size(&self, next: Option<&Item>, target: &Target) -> u32 {
+        match (self.role, next) {
+            (Role::Label(_) | Role::SoftWait(_) | Role::DualSecond, _) => 0,
+            (Role::DualFirst, Some(second)) => target.dual_size(&self.inst, &second.inst),
+            _ => target.size(&self.inst),
+        }
+    }
+
+    pub fn falls_through(&self) -> bool {
+        !matches!(self.role, Role::Jump(_) | Role::Return | Role::End)
+    }
+}
+
+impl Stream {
+    pub fn new_label(&mut self) -> Label {
+        self.label_count += 1;
+        Label::from(self.label_count - 1)
+    }
+
+    /// Adds `insertions` in place, moving each item once.
+    pub fn insert(&mut self, insertions: &[(usize, Item)]) {
+        let mut end = self.items.len();
+        self.items.extend(insertions.iter().map(|insertion| insertion.1));
+        for (earlier, &(index, item)) in insertions.iter().enumerate().rev() {
+            self.items.copy_within(index..end, index + earlier + 1);
+            self.items[index + earlier] = item;
+            end = index;
+        }
+    }
+}

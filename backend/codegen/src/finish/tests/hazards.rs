@@ -1,0 +1,159 @@
+use super::*;
+use Opcode::*;
+use wavec_target::{Dpp, Extension, Feature, HwField, HwRegister, Modifiers};
+
+fn read_lane(to: u16) -> Inst {
+    op(v_readfirstlane_b32, &[s(to)], &[v(0)])
+}
+
+fn load_at_base() -> Inst {
+    op(global_load_dword, &[v(1)], &[v(2), ss(4, 2)])
+}
+
+fn immediate(inst: Inst, value: u16) -> Inst {
+    Inst { mods: Modifiers::offset(value.into()), ..inst }
+}
+
+fn dpp_move(from: u16) -> Inst {
+    let dpp =
+        Dpp { control: 0, row_mask: 15, bank_mask: 15, bound_ctrl: true, fetch_inactive: false };
+    Inst {
+        mods: Modifiers::NONE.with_extension(Extension::Dpp(dpp)),
+        ..op(v_mov_b32, &[v(3)], &[v(from)])
+    }
+}
+
+fn reciprocal(to: u16) -> Inst {
+    op(v_rcp_f32, &[v(to)], &[v(9)])
+}
+
+/// What is inserted between two instructions.
+fn between(target: Target, first: Inst, second: Inst) -> String {
+    let outline = straight(target, &[first, second]);
+    let lines: Vec<_> = outline.split("; ").collect();
+    lines[1..lines.len() - 1].join("; ")
+}
+
+#[test]
+fn each_rule_gets_its_wait_states() {
+    let target = gfx900();
+    let (vcc, exec) = (special(Reg::VCC, 2), special(Reg::EXEC, 2));
+    let hwreg = |opcode, defs, srcs, bits: Option<wavec_target::HwregBits>| {
+        immediate(op(opcode, defs, srcs), bits.unwrap().pack())
+    };
+    let (mode, traps) =
+        (target.hw_register(HwRegister::Mode), target.hw_register(HwRegister::Trapsts));
+    let (s0, set_m0) = ([s(0)], op(s_mov_b32, &[special(Reg::M0, 1)], &[s(0)]));
+    let wide_store = op(global_store_dwordx4, &[], &[vs(40, 2), Operand::None, vs(48, 4)]);
+    for (first, second, nop) in [
+        (read_lane(4), load_at_base(), 4),
+        (read_lane(4), op(v_readlane_b32, &[s(5)], &[v(0), s(4)]), 3),
+        (
+            op(v_cmp_eq_u32, &[vcc], &[v(0), v(1)]),
+            op(v_div_fmas_f32, &[v(0)], &[v(0), v(1), v(2), vcc]),
+            3,
+        ),
+        (hwreg(s_setreg_b32, &[], &s0, mode), hwreg(s_getreg_b32, &s0, &[], mode), 1),
+        (hwreg(s_setreg_b32, &[], &s0, target.hw_field(HwField::ModeVskip)), read(0), 1),
+        (hwreg(s_setreg_b32, &[], &s0, traps), op(s_rfe_b64, &[], &[ss(0, 2)]), 0),
+        (wide_store, read(0), 0),
+        (read(0), dpp_move(50), 1),
+        (op(v_cmp_eq_u32, &[exec], &[v(0), v(1)]), dpp_move(0), 4),
+        (set_m0, op(s_ttracedata, &[], &[]), 0),
+        (set_m0, op(s_movrels_b32, &[s(1)], &[s(2)]), 0),
+    ] {
+        assert_eq!(between(target, first, second), format!("s_nop {nop}"), "{first} then {second}");
+    }
+}
+
+#[test]
+fn other_registers_and_other_processors_need_nothing() {
+    assert_eq!(between(gfx900(), read_lane(6), load_at_base()), "");
+    assert_eq!(between(gfx1100(), read_lane(4), load_at_base()), "");
+    assert_eq!(between(gfx900(), reciprocal(0), read(0)), "");
+}
+
+#[test]
+fn the_shortest_path_counts() {
+    let blocks: &[(&[Inst], _)] = &[
+        (&[read_lane(4)], branch(2, 1)),
+        (&filler(8), jump(2)),
+        (&[load_at_base(), end()], Exit::None),
+    ];
+    assert!(outline(gfx900(), blocks).contains("b2:; s_nop 3; global_load_dword"));
+}
+
+#[test]
+fn a_hazard_is_seen_around_a_back_edge() {
+    let blocks: &[(&[Inst], _)] =
+        &[(&[], jump(1)), (&[load_at_base(), read_lane(4)], branch(1, 2)), (&[end()], Exit::None)];
+    assert!(outline(gfx900(), blocks).starts_with("b1:; s_nop 3; global_load_dword"));
+}
+
+#[test]
+fn no_hazard_crosses_a_call() {
+    assert_eq!(between(gfx900(), read_lane(8), call()), "s_nop 3");
+    assert_eq!(between(gfx900(), call(), op(v_readlane_b32, &[s(5)], &[v(0), s(4)])), "s_nop 2");
+    assert!(between(gfx1100(), reciprocal(0), call()).starts_with("s_waitcnt_depctr"));
+}
+
+#[test]
+fn a_run_that_could_not_be_replayed_is_broken() {
+    let without_xnack = gfx900().with_feature(Feature::Xnack, false);
+    for (first, second) in [(load(0), load(40)), (load(0), store(1))] {
+        assert_eq!(between(gfx900(), first, second), "s_nop 0");
+        assert_eq!(between(without_xnack, first, second), "");
+    }
+    assert_eq!(between(gfx900(), load(0), load(1)), "");
+    assert_eq!(between(gfx900(), store(0), store(1)), "");
+}
+
+#[test]
+fn a_transcendental_is_waited_for_within_its_window() {
+    let is_waited = |others: &[Inst]| {
+        straight(gfx1100(), &[&[reciprocal(0)], others, &[read(0)]].concat())
+            .contains("s_waitcnt_depctr")
+    };
+    assert!(is_waited(&filler(5)) && !is_waited(&filler(6)));
+    assert!(is_waited(&[reciprocal(1)]) && !is_waited(&[reciprocal(1), reciprocal(2)]));
+    assert!(!is_waited(&[store(1)]));
+}
+
+#[test]
+fn a_permute_does_not_follow_a_write_of_exec_directly() {
+    let permute = op(v_permlane16_b32, &[v(1)], &[v(2), s(0), s(1), v(1)]);
+    assert_eq!(between(gfx1100(), op(v_cmpx_eq_u32, &[], &[v(0), v(1)]), permute), "v_mov_b32");
+}
+
+#[test]
+fn a_matrix_result_is_not_the_next_ones_factor() {
+    let multiply =
+        |to, from| op(v_wmma_f32_16x16x16_f16, &[vs(to, 8)], &[vs(from, 8), vs(32, 8), vs(to, 8)]);
+    assert_eq!(between(gfx1100(), multiply(0, 8), multiply(16, 0)), "v_nop");
+    assert_eq!(between(gfx1100(), multiply(0, 8), multiply(0, 8)), "");
+}
+
+#[test]
+fn a_wide_multiply_that_overlaps_its_source_is_refused() {
+    let multiply = op(v_mad_u64_u32, &[vs(0, 2), s(0)], &[v(0), v(2), vs(4, 2)]);
+    let result = assemble(&function(&[(&[multiply], Exit::None)]), &gfx1100(), true, true);
+    assert!(result.unwrap_err().cause.contains("overlaps a source"));
+}
+
+#[test]
+fn wide_waves_wait_for_masks_and_for_forwarding() {
+    let wide = gfx1100().with_wave_size(64).unwrap();
+    let select = op(v_cndmask_b32, &[v(0)], &[v(1), v(2), ss(4, 2)]);
+    let copy = |to, from| op(s_mov_b64, &[to], &[from]);
+    let write_exec = copy(special(Reg::EXEC, 2), ss(8, 2));
+    let read_both = op(v_xor_b32, &[v(3)], &[v(0), v(50)]);
+    for insts in [
+        &[select, copy(ss(4, 2), ss(8, 2)), copy(ss(10, 2), ss(4, 2))][..],
+        &[select, op(v_cmp_eq_u32, &[ss(4, 2)], &[v(5), v(6)]), copy(ss(10, 2), ss(4, 2))],
+        &[select, write_exec, read(9), read_both],
+    ] {
+        let outline = straight(wide, insts);
+        assert!(outline.rsplit("; ").nth(1).unwrap().starts_with("s_waitcnt_depctr"), "{outline}");
+        assert!(!straight(wide, &insts[1..]).contains("s_waitcnt_depctr"));
+    }
+}

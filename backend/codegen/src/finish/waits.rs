@@ -1,0 +1,344 @@
+//! Waits for memory, each as late and for as little as it can be.
+//!
+//! The state lists the registers that loads have yet to fill. A counter whose accesses finish in
+//! order proves one done when no more are outstanding than were issued after it; with a scalar or
+//! flat access in flight, only zero proves anything.
+//!
+//! As in LLVM's convention, a callee waits for every load on entry and before it returns, so a
+//! caller waits for none. Stores that have a counter of their own may be in flight across both.
+
+use super::flow::{self, State};
+use super::stream::{Insertions, Item, Label, Role, Stream, mentions, span};
+use crate::mir::Counters;
+use smallvec::SmallVec;
+use std::ops::Range;
+use wavec_ir::IdMap;
+use wavec_target::{
+    Counter, Feature, Flags, Form, Immediate, Inst, Opcode, Operand, Reg, Target, Unit, Waitcnt,
+};
+
+/// One wait serves the reads in this many following items too, if their loads were issued within
+/// `TOGETHER` items of its own: those arrive at almost the same time.
+const LOOK_AHEAD: usize = 24;
+const TOGETHER: u32 = 8;
+/// How far into a loop to look for reads of what was loaded before it.
+const LOOP_SIGHT: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Event {
+    VectorLoad,
+    VectorStore,
+    /// A flat access's part on the vector counter, where it may finish out of order.
+    EarlyFlat,
+    Lds,
+    /// Whatever finishes out of order on the local counter.
+    Unordered,
+}
+
+const EVENTS: [Event; 5] =
+    [Event::VectorLoad, Event::VectorStore, Event::EarlyFlat, Event::Lds, Event::Unordered];
+
+/// As a count to wait for, no limit. As an age, nothing outstanding.
+const ANY: u8 = u8::MAX;
+
+fn limit(wait: &mut Waitcnt, counter: Counter, count: u8) {
+    wait[counter] = wait[counter].min(count);
+}
+
+#[derive(Clone, Debug)]
+struct Pending {
+    registers: Range<u16>,
+    counter: Counter,
+    /// The fewest accesses issued on its counter since, on any path.
+    age: u8,
+    /// The load's index in the stream.
+    issued: u32,
+}
+
+#[derive(Clone, Debug)]
+struct InFlight {
+    pending: SmallVec<[Pending; 8]>,
+    /// The age of the latest access of each [`Event`].
+    latest: [u8; EVENTS.len()],
+}
+
+impl State for InFlight {
+    fn join(&mut self, other: &Self) -> bool {
+        let mut changed = false;
+        let mut lower = |age: &mut u8, other: u8| {
+            changed |= other < *age;
+            *age = other.min(*age);
+        };
+        self.latest.iter_mut().zip(other.latest).for_each(|(age, other)| lower(age, other));
+        let before = self.pending.len();
+        for load in &other.pending {
+            let is_same = |known: &&mut Pending| {
+                known.registers == load.registers && known.counter == load.counter
+            };
+            match self.pending.iter_mut().find(is_same) {
+                Some(known) => lower(&mut known.age, load.age),
+                None => self.pending.push(load.clone()),
+            }
+        }
+        changed || self.pending.len() > before
+    }
+}
+
+pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) {
+    let waiter = Waiter::new(stream, target);
+    let mut entry = InFlight { pending: SmallVec::new(), latest: [ANY; EVENTS.len()] };
+    if !is_entry {
+        waiter.cross_call(&mut entry);
+    }
+    let mut insertions = flow::walk(stream, entry, |index, state, insertions| {
+        waiter.step(index, state, insertions);
+    });
+    if !is_entry {
+        let everything = target.pack_waitcnt(Waitcnt::ALL);
+        insertions.insert(0, (0, Item::control(Opcode::s_waitcnt, everything.into(), Role::Plain)));
+    }
+    let has_soft_waits = waiter.has_soft_waits;
+    stream.insert(&insertions);
+    if has_soft_waits {
+        stream.items.retain(|item| !matches!(item.role, Role::SoftWait(_)));
+    }
+}
+
+struct Waiter<'a> {
+    items: &'a [Item],
+    target: &'a Target,
+    /// The largest count that a wait can ask for on each counter.
+    largest: [u8; Counter::ALL.len()],
+    /// The index of the last branch to each label.
+    last_branch: IdMap<Label, usize>,
+    has_soft_waits: bool,
+}
+
+impl<'a> Waiter<'a> {
+    fn new(stream: &'a Stream, target: &'a Target) -> Self {
+        let mut last_branch = IdMap::filled(stream.label_count, 0);
+        let mut has_soft_waits = false;
+        for (index, item) in stream.items.iter().enumerate() {
+            has_soft_waits |= matches!(item.role, Role::SoftWait(_));
+            if let Some(label) = item.branch_target() {
+                last_branch[label] = index;
+            }
+        }
+        // A field of all ones asks for nothing.
+        let largest =
+            Counter::ALL.map(|counter| target.counter_max(counter).map_or(0, |max| max - 1) as u8);
+        Self { items: &stream.items, target, largest, last_branch, has_soft_waits }
+    }
+
+    fn counter(&self, event: Event) -> Counter {
+        match event {
+            Event::VectorStore if self.target.has(Feature::StoreCounter) => Counter::Vs,
+            Event::VectorLoad | Event::VectorStore | Event::EarlyFlat => Counter::Vm,
+            Event::Lds | Event::Unordered => Counter::Lgkm,
+        }
+    }
+
+    fn step(&self, index: usize, state: &mut InFlight, insertions: &mut Insertions) {
+        let item = &self.items[index];
+        let unit = item.inst.opcode.info().unit;
+        if state.pending.is_empty() && unit == Unit::Valu {
+            return;
+        }
+        let wait = self.needed(index, state);
+        if wait != Waitcnt::NONE {
+            self.emit(wait, index, insertions);
+            self.apply(wait, state);
+        }
+        match (item.role, item.inst.opcode) {
+            (Role::Call, _) => self.cross_call(state),
+            (_, Opcode::s_waitcnt) => {
+                let asked = self.target.unpack_waitcnt(item.inst.mods.offset as u16);
+                // Only a wait for zero holds whatever the order.
+                self.apply(Waitcnt(asked.0.map(|count| if count == 0 { 0 } else { ANY })), state);
+            }
+            _ if unit != Unit::Valu => self.issue(&item.inst, index, state),
+            _ => {}
+        }
+    }
+
+    fn needed(&self, index: usize, state: &InFlight) -> Waitcnt {
+        let item = &self.items[index];
+        let info = item.inst.opcode.info();
+        let mut wait = Waitcnt::NONE;
+        let mut drain = |events: &[Event]| {
+            for &event in events.iter().filter(|&&event| state.latest[event as usize] != ANY) {
+                let counter = self.counter(event);
+                limit(&mut wait, counter, self.count(state, counter, state.latest[event as usize]));
+            }
+        };
+        let is_global_store = info.store() && info.unit.is_vmem() && info.unit != Unit::Scratch;
+        let has_scalar_load = || state.pending.iter().any(|it| !Reg(it.registers.start).is_vgpr());
+        match item.role {
+            Role::Label(label) => return self.before_loop(index, self.last_branch[label], state),
+            Role::SoftWait(Counters { vector_loads, vector_stores, local }) => {
+                for (is_asked, events) in [
+                    (vector_loads, &[Event::VectorLoad][..]),
+                    (vector_stores, &[Event::VectorStore]),
+                    (local, &[Event::Lds, Event::Unordered]),
+                ] {
+                    drain(if is_asked { events } else { &[] });
+                }
+            }
+            Role::Return => {
+                EVENTS
+                    .iter()
+                    .filter(|&&e| self.counter(e) != Counter::Vs)
+                    .for_each(|&e| drain(&[e]));
+            }
+            // A scalar load may still be reading what this store overwrites.
+            Role::Plain if is_global_store && has_scalar_load() => drain(&[Event::Unordered]),
+            _ if item.inst.opcode == Opcode::s_barrier
+                && !self.target.has(Feature::BackOffBarrier) =>
+            {
+                drain(&EVENTS);
+            }
+            _ => {}
+        }
+        for load in state.pending.iter().filter(|load| self.conflicts(&item.inst, load, state)) {
+            limit(
+                &mut wait,
+                load.counter,
+                self.count(state, load.counter, self.age_with_neighbours(index, load, state)),
+            );
+        }
+        wait
+    }
+
+    #[inline]
+    fn conflicts(&self, inst: &Inst, load: &Pending, state: &InFlight) -> bool {
+        if mentions(&inst.srcs, &load.registers) {
+            return true;
+        }
+        // Vector memory returns data in order, so a second load may aim at the first one's result.
+        let follows_in_order = || {
+            let info = inst.opcode.info();
+            load.counter == Counter::Vm
+                && info.unit.is_vmem()
+                && info.unit != Unit::Flat
+                && !info.keeps_half()
+                && state.latest[Event::EarlyFlat as usize] == ANY
+        };
+        mentions(&inst.defs, &load.registers) && !follows_in_order()
+    }
+
+    /// The age to wait for, so as to cover the loads issued just after `load` that are read next.
+    fn age_with_neighbours(&self, index: usize, load: &Pending, state: &InFlight) -> u8 {
+        let is_straight = |item: &&Item| matches!(item.role, Role::Plain | Role::Private);
+        let next = self.items[index + 1..].iter().take(LOOK_AHEAD).take_while(is_straight);
+        let neighbours = state.pending.iter().filter(|other| {
+            other.counter == load.counter
+                && other.issued.wrapping_sub(load.issued + 1) < TOGETHER
+                && next.clone().any(|item| mentions(&item.inst.srcs, &other.registers))
+        });
+        neighbours.fold(load.age, |age, other| age.min(other.age))
+    }
+
+    /// Waits once before a loop for what it would otherwise wait for on every pass. Once the loop
+    /// has issued a load, its wait for that one covers the earlier ones.
+    fn before_loop(&self, header: usize, last_branch: usize, state: &InFlight) -> Waitcnt {
+        let mut wait = Waitcnt::NONE;
+        let body = self.items.get(header..last_branch.min(header + LOOP_SIGHT)).unwrap_or(&[]);
+        for load in &state.pending {
+            let is_covered = |item: &&Item| {
+                let info = item.inst.opcode.info();
+                info.load() && info.unit.is_vmem() == (load.counter == Counter::Vm)
+            };
+            let covered =
+                body.iter().position(|item| is_covered(&item)).map_or(body.len(), |at| at + 1);
+            if body[..covered].iter().any(|item| self.conflicts(&item.inst, load, state)) {
+                limit(&mut wait, load.counter, self.count(state, load.counter, load.age));
+            }
+        }
+        wait
+    }
+
+    /// The count on `counter` that proves an access of this age done.
+    fn count(&self, state: &InFlight, counter: Counter, age: u8) -> u8 {
+        let is_early_flat = state.latest[Event::EarlyFlat as usize] != ANY;
+        let is_unordered = match counter {
+            Counter::Lgkm => is_early_flat || state.latest[Event::Unordered as usize] != ANY,
+            // Stores to scratch and to other memory may pass each other.
+            Counter::Vs => true,
+            _ => is_early_flat,
+        };
+        if is_unordered { 0 } else { age.min(self.largest[counter as usize]) }
+    }
+
+    fn apply(&self, wait: Waitcnt, state: &mut InFlight) {
+        state.pending.retain(|load| load.age < wait[load.counter]);
+        for event in EVENTS {
+            if state.latest[event as usize] >= wait[self.counter(event)] {
+                state.latest[event as usize] = ANY;
+            }
+        }
+    }
+
+    fn emit(&self, wait: Waitcnt, index: usize, insertions: &mut Insertions) {
+        if wait.with(Counter::Vs, ANY) != Waitcnt::NONE {
+            let immediate = self.target.pack_waitcnt(wait).into();
+            insertions.push((index, Item::control(Opcode::s_waitcnt, immediate, Role::Plain)));
+        }
+        if wait[Counter::Vs] != ANY {
+            let inst = Inst::new(Opcode::s_waitcnt_vscnt, &[], &[Operand::reg(Reg::NULL, 1)]);
+            insertions.push((index, Item::plain(Inst { form: Form::Sopk, ..inst })));
+        }
+    }
+
+    fn issue(&self, inst: &Inst, index: usize, state: &mut InFlight) {
+        let info = inst.opcode.info();
+        let result = span(inst.defs[0]);
+        let vector =
+            if result.is_empty() && info.store() { Event::VectorStore } else { Event::VectorLoad };
+        let mut start = |event| self.start(event, result.clone(), index as u32, state);
+        match info.unit {
+            Unit::Smem => start(Event::Unordered),
+            Unit::Lds if inst.mods.has(Flags::GDS) => start(Event::Unordered),
+            Unit::Lds => start(Event::Lds),
+            Unit::Flat => {
+                start(vector);
+                start(Event::Unordered);
+                if self.target.has(Feature::FlatCountsOutOfOrder) {
+                    state.latest[Event::EarlyFlat as usize] = 0;
+                }
+            }
+            Unit::Salu if info.immediate == Immediate::Message => start(Event::Unordered),
+            Unit::Salu | Unit::Valu => {}
+            _ if info.load() || info.store() => start(vector),
+            _ => {}
+        }
+    }
+
+    fn start(&self, event: Event, registers: Range<u16>, issued: u32, state: &mut InFlight) {
+        let counter = self.counter(event);
+        let grow = |age: &mut u8| *age = (*age + 1).min(self.largest[counter as usize]);
+        for other in EVENTS.into_iter().filter(|&other| self.counter(other) == counter) {
+            if state.latest[other as usize] != ANY {
+                grow(&mut state.latest[other as usize]);
+            }
+        }
+        state.latest[event as usize] = 0;
+        state.pending.retain(|load| load.counter != counter || load.registers != registers);
+        state
+            .pending
+            .iter_mut()
+            .filter(|load| load.counter == counter)
+            .for_each(|load| grow(&mut load.age));
+        if !registers.is_empty() {
+            state.pending.push(Pending { registers, counter, age: 0, issued });
+        }
+    }
+
+    /// The state just after a call's or a return's own wait.
+    fn cross_call(&self, state: &mut InFlight) {
+        state.pending.clear();
+        state.latest = [ANY; EVENTS.len()];
+        if self.target.has(Feature::StoreCounter) {
+            state.latest[Event::VectorStore as usize] = 0;
+        }
+    }
+}
