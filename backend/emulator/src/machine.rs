@@ -26,11 +26,11 @@ pub fn run(
 ) -> Result<(), Error> {
     program.retarget(dispatch.target);
     let budget = Budget::new(dispatch.target, dispatch.sgprs(), dispatch.vgprs());
-    let spaces = Spaces { global: memory, lds: Bytes::default() };
+    // As on hardware, a work-group finds in LDS what the one before it left there.
+    let spaces = Spaces { global: memory, lds: Bytes::never_written(dispatch.lds_bytes as usize) };
     let executor = Executor::new(dispatch.target, budget, spaces);
     let mut machine = Machine { executor, program, options, steps: 0 };
     for workgroup in dispatch.workgroups() {
-        machine.executor.spaces.lds = Bytes::never_written(dispatch.lds_bytes as usize);
         let mut waves = dispatch.waves(workgroup);
         while waves.iter().any(|wave| wave.state != State::Ended) {
             for (index, wave) in waves.iter_mut().enumerate() {

@@ -20,7 +20,7 @@ pub enum Access {
 }
 
 /// Bytes, each with a mask of its never-written bits.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Bytes {
     size: usize,
     /// Both vectors go on past `size`, with bytes that stay never written.

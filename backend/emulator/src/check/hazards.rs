@@ -8,6 +8,7 @@ use wavec_target::{
     Operand, OperandType, Reg, Remedy, Target, Unit,
 };
 
+use super::clause::Clause;
 use crate::execute::{Step, registers};
 use crate::wave::REGISTERS;
 
@@ -40,8 +41,7 @@ pub struct History {
     exec_writes: u64,
     stale_vccz: bool,
     after_cmpx: bool,
-    /// The unbroken run of memory instructions: whether it is scalar, what it reads and writes.
-    clause: (bool, Vec<Reg>, Vec<Reg>),
+    clause: Clause,
     /// The lane mask that was the last scalar to be read by the vector unit.
     last_mask: Operand,
     /// SGPRs overwritten just after they were read as a lane mask.
@@ -60,7 +60,7 @@ impl Default for History {
             exec_writes: 0,
             stale_vccz: false,
             after_cmpx: false,
-            clause: Default::default(),
+            clause: Clause::default(),
             last_mask: Operand::None,
             rewritten_masks: Vec::new(),
         }
@@ -167,21 +167,20 @@ impl History {
                 let m0 = self.of(Reg::M0);
                 too_soon(m0.written) && m0.written != m0.written_by_valu
             }
-            Hazard::ReplayedClause => {
-                let (scalar, earlier_reads, earlier_writes) = &self.clause;
-                let is_read = |reg| reads.contains(reg) || earlier_reads.contains(reg);
-                let info = inst.opcode.info();
-                *scalar == (info.unit == Unit::Smem)
-                    && !earlier_writes.is_empty()
-                    && (info.store() || earlier_writes.iter().chain(writes).any(is_read))
-            }
+            Hazard::ReplayedClause => self.clause.is_unsafe_with(step, usize::MAX),
             Hazard::CmpxThenPermlane => self.after_cmpx,
             Hazard::TranscendentalThenValu => unsettled().any(|(between, history)| {
                 between <= rule.window.valu.into()
                     && self.transcendentals - history.transcendental_number
                         <= rule.window.transcendental.into()
             }),
-            Hazard::WideMadOverlap => registers(inst.defs[0]).any(|reg| reads.contains(&reg)),
+            // An overlap with the addend's high half spoils only the result's: see `spoiled`.
+            Hazard::WideMadOverlap => {
+                let sources = registers(inst.srcs[0]).chain(registers(inst.srcs[1]));
+                sources
+                    .chain(inst.srcs[2].register())
+                    .any(|reg| reg.is_vgpr() && writes.contains(&reg))
+            }
             Hazard::PartialForwarding => {
                 let recent = unsettled().filter(|&(since, _)| since <= rule.window.valu.into());
                 recent.into_iter().any(|(second, _)| {
@@ -250,17 +249,7 @@ impl History {
     #[inline]
     fn record_memory(&mut self, step: &Step) {
         let (inst, unit) = (&step.inst, step.inst.opcode.info().unit);
-        let (scalar, reads, writes) = &mut self.clause;
-        let is_memory = unit == Unit::Smem || unit.is_vmem();
-        if !is_memory || *scalar != (unit == Unit::Smem) {
-            reads.clear();
-            writes.clear();
-        }
-        if is_memory {
-            *scalar = unit == Unit::Smem;
-            reads.extend(&step.reads);
-            writes.extend(&step.writes);
-        }
+        self.clause.record(step);
         if unit.is_vmem()
             && inst.srcs[3].register().is_none()
             && registers(inst.srcs[2]).count() > 2
@@ -300,6 +289,21 @@ impl History {
                 .filter(|mask| mask.register() != Some(Reg::EXEC))
                 .unwrap_or_default();
         }
+    }
+
+    /// Whether a breach is of the part of its rule that LLVM follows too, and so is a fault.
+    pub fn is_fault(&self, hazard: Hazard, rule: &HazardRule, step: &Step) -> bool {
+        rule.llvm_follows
+            && (hazard != Hazard::ReplayedClause
+                || self.clause.is_unsafe_with(step, Clause::LLVM_REACH))
+    }
+
+    /// The result register that a hazard leaves wrong, which is harmless if nothing uses it.
+    pub fn spoiled(target: &Target, inst: &Inst) -> Option<Reg> {
+        let hazard = Hazard::WideMadOverlap;
+        let applies = target.hazard(hazard).is_some() && History::can_breach(hazard, inst);
+        let low = inst.defs[0].register().filter(|_| applies)?;
+        (registers(inst.srcs[2]).nth(1) == Some(low)).then(|| low.offset(1))
     }
 
     #[cold]

@@ -1,6 +1,7 @@
 //! The rules that hardware leaves to software, checked before each instruction.
 
 mod budget;
+mod clause;
 mod hazards;
 mod waits;
 

@@ -23,7 +23,8 @@ pub use transfer::Spaces;
 use valu::{Columns, Results};
 
 use crate::check::{Budget, History, Traffic};
-use crate::wave::Wave;
+use crate::unwritten::Tracked;
+use crate::wave::{self, Wave};
 
 pub struct Executor<'a> {
     pub target: Target,
@@ -55,6 +56,11 @@ impl<'a> Executor<'a> {
                 }
                 for (valu, results) in halves.iter().zip(&self.results) {
                     valu.commit(wave, results);
+                }
+                if let Some(reg) = step.spoiled {
+                    let exec = wave.exec();
+                    wave::lanes(exec)
+                        .for_each(|lane| wave.vgpr_mut(reg).set(lane, Tracked::NEVER_WRITTEN));
                 }
             }
             Action::Lanes => lanes::execute(&self.target, inst, wave)?,
@@ -95,7 +101,7 @@ impl<'a> Executor<'a> {
         for (hazard, rule) in &step.hazards {
             if wave.history.is_breached(&self.target, *hazard, rule, step) {
                 let complaint = History::complain(*hazard, rule);
-                if rule.llvm_follows {
+                if wave.history.is_fault(*hazard, rule, step) {
                     return Err(complaint);
                 }
                 self.warnings.insert((wave.pc, complaint));

@@ -34,6 +34,7 @@ pub struct Step {
     pub usage: Usage,
     /// The hazards that it can be the second end of.
     pub hazards: Vec<(Hazard, HazardRule)>,
+    pub spoiled: Option<Reg>,
     pub wait_states: u16,
     pub cost: Cost,
 }
@@ -112,6 +113,7 @@ impl Step {
                 .hazards()
                 .filter(|(hazard, _)| History::can_breach(*hazard, &inst))
                 .collect(),
+            spoiled: History::spoiled(target, &inst),
             reads,
             writes,
             wait_states,
@@ -189,6 +191,49 @@ fn advance(operand: Operand, index: u64) -> Result<Operand, String> {
         true => Ok(Operand::reg(reg.offset(index as u16), dwords)),
         false => {
             Err(format!("a register is beyond the declared count: {reg:?} is indexed by {index}"))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::meaning::{Compute, scalar};
+
+    /// Parts of the keys of the instructions that compiled compute kernels do without.
+    const UNMODELLED: &str = "_format_ _src2_ _addtid _gws_ _gs_reg _ordered_ _bvh_ _wmma_ _bf16 qsad \
+        _cdbg _fork _join _rfe_ _saved _setkill _setvskip _subvector_ _wait_event _sendmsg_rtn \
+        s_store_ s_scratch_ s_buffer_store_ s_atomic_ s_buffer_atomic_ s_atc_ _discard \
+        ds_append ds_consume condxchg wrxchg2 _partition_ pkaccum swaprel mullit";
+
+    #[test]
+    fn every_instruction_has_a_meaning_or_is_known_to_lack_one() {
+        let mut lacking = Vec::new();
+        for target in ["gfx900", "gfx1100"].map(|name| Target::new(name).unwrap()) {
+            for opcode in Opcode::all().filter(|&opcode| target.supports(opcode)) {
+                let mut inst = Inst::new(opcode, &[], &[Operand::reg(Reg::NULL, 1)]);
+                if opcode.info().immediate == wavec_target::Immediate::Hwreg {
+                    let mode = target.hw_register(wavec_target::HwRegister::Mode).unwrap();
+                    inst.mods.offset = mode.pack().into();
+                }
+                let known = UNMODELLED.split_whitespace().any(|part| opcode.name().contains(part));
+                if Step::new(&target, inst, None, 4).is_err() != known && !lacking.contains(&opcode)
+                {
+                    lacking.push(opcode);
+                }
+            }
+        }
+        assert_eq!(lacking, []);
+    }
+
+    #[test]
+    fn scalar_meanings_use_scc_as_the_description_says() {
+        for opcode in Opcode::all() {
+            if let Some(meaning) = scalar::meaning(opcode.name()) {
+                let writes = matches!(meaning.operation.compute, Compute::Flagged(_));
+                let described = (opcode.info().reads_scc(), opcode.info().writes_scc());
+                assert_eq!((meaning.reads_scc, writes), described, "{opcode:?}");
+            }
         }
     }
 }

@@ -275,3 +275,18 @@ fn a_launch_that_does_not_fit_its_kernel() {
     let error = wavec_emulator::run(&code[..100], &launch, &kernel.options).unwrap_err();
     assert!(matches!(error, Error::CodeObject(_)), "{error}");
 }
+
+#[test]
+fn a_wide_multiply_add_that_overlaps_its_sources() {
+    let kernel = Kernel::on("gfx1100");
+    let (null, pair) = (Operand::reg(Reg::NULL, 1), |first| Operand::vgpr(first, 2));
+    let body = |result, kept| {
+        let mad = op(v_mad_u64_u32, &[pair(result), null], &[ID, int(3), pair(3)]);
+        [mov(v(3), ID), mov(v(4), int(0)), mad, mov(RESULT, v(kept))]
+    };
+    kernel.gives(&body(5, 6), |_| 0);
+    kernel.refuses(&body(3, 3), "WideMadOverlap");
+    // Over the addend's high half, only the result's high half is lost.
+    kernel.gives(&body(4, 4), |id| 4 * id);
+    kernel.refuses(&body(4, 5), "never-written bits");
+}
