@@ -1,7 +1,10 @@
 //! The passes that turn IR into machine code.
 
 pub mod abi;
+pub mod allocate;
 pub mod context;
+pub mod frame;
+pub mod spill;
 pub mod finish;
 pub mod edit;
 pub mod legalize;

@@ -14,8 +14,11 @@
 //! allocated: it is implicit in the opcode, and is not live from one block to the next.
 
 mod inst;
+pub mod liveness;
 mod operand;
+mod physical;
 mod print;
+pub mod verify;
 
 pub use inst::{Counters, Inst, Memory, Op};
 pub use operand::{Dword, Operand, RegFile, RegSet, Virtual};
@@ -148,6 +151,11 @@ pub struct Frame {
     pub outgoing: u32,
     /// Whether a flat instruction may reach private memory.
     pub flat_access: bool,
+    /// The VGPRs whose lanes hold SGPRs, throughout the function.
+    pub lane_registers: RegSet,
+    /// The lanes that hold SGPRs and the dwords that hold VGPRs, saves for the caller included.
+    pub sgpr_spills: u32,
+    pub vgpr_spills: u32,
 }
 
 impl Function {

@@ -1,0 +1,111 @@
+//! What instructions demand of their registers, and what they would like.
+
+use crate::mir::{Function, Inst, Op, Operand, RegFile};
+use wavec_target::{Feature, Hazard, Opcode, OperandType, Reg, Target, Unit};
+
+/// What the number of a tuple's first register must be a multiple of.
+#[inline]
+pub fn alignment(target: &Target, file: RegFile, len: u8) -> u8 {
+    match file {
+        RegFile::Scalar => target.sgpr_alignment(len) as u8,
+        RegFile::Vector if len > 1 && target.has(Feature::EvenVgprTuples) => 2,
+        RegFile::Vector => 1,
+    }
+}
+
+/// Whether the results must lie apart from every source.
+#[inline]
+pub fn clobbers_early(target: &Target, inst: &Inst) -> bool {
+    match inst.op {
+        Op::Machine(Opcode::v_mad_u64_u32 | Opcode::v_mad_i64_i32) => {
+            target.hazard(Hazard::WideMadOverlap).is_some()
+        }
+        Op::Machine(opcode) => {
+            let info = opcode.info();
+            // A scalar load that is replayed after a page fault reads its address again, perhaps
+            // after a part of its result has arrived.
+            info.early_clobber() || info.unit == Unit::Smem && target.has(Feature::Xnack)
+        }
+        _ => false,
+    }
+}
+
+/// A choice of registers that lets an instruction take a shorter form.
+pub enum Preference {
+    None,
+    InPlaceOf(Operand),
+    InVcc([Operand; 2]),
+}
+
+#[inline]
+pub fn preference(opcode: Opcode, inst: &Inst) -> Preference {
+    use Opcode::*;
+    let info = opcode.info();
+    let is_plain = inst.mods.neg | inst.mods.abs | inst.mods.omod == 0 && !inst.mods.clamp;
+    let may_shrink = is_plain && (inst.srcs[0].is_vector() || inst.srcs[1].is_vector());
+    let mask = |ty, operand| if ty == OperandType::Mask { operand } else { Operand::None };
+    match (opcode, inst.srcs) {
+        (v_fma_f32 | v_mad_f32 | v_fma_f16 | v_mad_f16, [_, _, addend, _]) if may_shrink => {
+            Preference::InPlaceOf(addend)
+        }
+        (
+            s_add_i32 | s_mul_i32,
+            [src, Operand::Literal(bits), ..] | [Operand::Literal(bits), src, ..],
+        ) if i16::try_from(bits as i32).is_ok() => Preference::InPlaceOf(src),
+        (v_div_scale_f32 | v_div_scale_f64 | v_mad_u64_u32 | v_mad_i64_i32, _) => Preference::None,
+        _ if info.is_compare() && may_shrink => Preference::InVcc([inst.defs[0], Operand::None]),
+        _ if may_shrink
+            && (info.defs[1] == OperandType::Mask || info.srcs[2] == OperandType::Mask) =>
+        {
+            Preference::InVcc([mask(info.defs[1], inst.defs[1]), mask(info.srcs[2], inst.srcs[2])])
+        }
+        _ => Preference::None,
+    }
+}
+
+/// One dword of a constant that is read at a width of `len` dwords.
+pub fn dword_of_constant(constant: Operand, len: u8, offset: u8) -> Operand {
+    let Operand::Inline(code) = constant else { return constant };
+    let bits = wavec_target::Operand::Inline(code).constant_bits(OperandType::B64);
+    match bits.filter(|_| len > 1) {
+        Some(bits) => Operand::integer((bits as i64 >> (32 * u32::from(offset)).min(63)) as u32),
+        None => constant,
+    }
+}
+
+/// Turns the demands that two registers be the same into copies, which coalescing removes where it
+/// can: a tied source and its result share a new register, and a return goes through
+/// `return_address`, which no epilogue restores.
+pub fn isolate(function: &mut Function, return_address: Reg) {
+    let tied_source = |inst: &Inst| {
+        let index = usize::from(inst.opcode()?.info().tied?);
+        (inst.srcs[index] != inst.defs[0]).then_some(index)
+    };
+    let returns_by_virtual =
+        |inst: &Inst| matches!((inst.op, inst.srcs[0]), (Op::Return(_), Operand::Virtual(_)));
+    let is_constrained = |inst: &Inst| tied_source(inst).is_some() || returns_by_virtual(inst);
+    for block in function.blocks.ids() {
+        let count = function.blocks[block].insts.iter().filter(|inst| is_constrained(inst)).count();
+        if count == 0 {
+            continue;
+        }
+        let insts = std::mem::take(&mut function.blocks[block].insts);
+        let mut code = Vec::with_capacity(insts.len() + 2 * count);
+        for mut inst in insts {
+            let result = inst.defs[0];
+            if let (Some(index), Some(file)) = (tied_source(&inst), result.file()) {
+                let shared = function.new_virtual(file, result.dword_count()).into();
+                let copy_in = Inst::copy(shared, inst.srcs[index]);
+                (inst.defs[0], inst.srcs[index]) = (shared, shared);
+                code.extend([copy_in, inst, Inst::copy(result, shared)]);
+            } else if returns_by_virtual(&inst) {
+                let fixed = Operand::Physical { reg: return_address, len: 2 };
+                code.push(Inst::copy(fixed, std::mem::replace(&mut inst.srcs[0], fixed)));
+                code.push(inst);
+            } else {
+                code.push(inst);
+            }
+        }
+        function.blocks[block].insts = code;
+    }
+}

@@ -1,0 +1,222 @@
+//! Live ranges as segments over the blocks' order, and the wishes that registers be equal.
+//!
+//! Each block's start has a position, and so has the moment after each instruction. A segment runs
+//! from its definition's position up to, but not including, that of its last reader, so a result
+//! may take the register of a source that dies.
+
+use super::constraints::{self, Preference};
+use crate::mir::liveness::Liveness;
+use crate::mir::{Block, Dword, Function, Inst, Op, Operand, RegSet, Virtual};
+use wavec_ir::IdMap;
+use wavec_target::{Reg, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Segment {
+    pub start: u32,
+    pub end: u32,
+    /// Segments with one value hold the same bits wherever they overlap.
+    pub value: Dword,
+}
+
+impl Segment {
+    pub const EMPTY: Self = Self { start: 0, end: 0, value: Dword::NONE };
+}
+
+/// Two registers of one length that save an instruction, or shorten one, by being the same.
+#[derive(Clone, Copy, Debug)]
+pub struct Affinity {
+    pub to: Virtual,
+    pub from: Dword,
+    pub loop_depth: u32,
+    pub is_copy: bool,
+}
+
+#[derive(Default)]
+pub struct Ranges {
+    /// Each dword's segments stand in order of position.
+    pub segments: Vec<(Dword, Segment)>,
+    /// Where physical operands are live.
+    pub fixed: Vec<(Reg, Segment)>,
+    pub calls: Vec<u32>,
+    pub affinities: Vec<Affinity>,
+    /// Virtual registers that are copied to or from physical ones.
+    pub fixed_copies: Vec<(Virtual, Reg)>,
+    /// Lane masks, once for each instruction that is shorter with that mask in VCC.
+    pub masks: Vec<Virtual>,
+    pub positions: u32,
+}
+
+impl Ranges {
+    pub fn build(target: &Target, function: &Function, liveness: &Liveness) -> Self {
+        let mut builder = Builder {
+            target,
+            function,
+            liveness,
+            ranges: Ranges::default(),
+            open: IdMap::filled(function.dwords.len(), Segment::EMPTY),
+            is_strict: IdMap::filled(function.dwords.len(), false),
+            open_fixed: [Segment::EMPTY; RegSet::CAPACITY],
+            block_start: 0,
+            position: 0,
+        };
+        builder.ranges.segments.reserve(function.dwords.len());
+        function.blocks.ids().for_each(|block| builder.block(block));
+        builder.finish()
+    }
+}
+
+struct Builder<'a> {
+    target: &'a Target,
+    function: &'a Function,
+    liveness: &'a Liveness,
+    ranges: Ranges,
+    /// Each dword's latest segment.
+    open: IdMap<Dword, Segment>,
+    /// Whether the dword has one definition and is not live above it, so it has one value.
+    is_strict: IdMap<Dword, bool>,
+    open_fixed: [Segment; RegSet::CAPACITY],
+    block_start: u32,
+    position: u32,
+}
+
+impl Builder<'_> {
+    fn block(&mut self, block: Block) {
+        self.block_start = self.position;
+        for &dword in self.liveness.live_in(block) {
+            let open = self.open[dword];
+            let value = if self.is_strict[dword] { open.value } else { dword };
+            if open.end == self.position && open.value == value {
+                self.open[dword].end += 1;
+            } else {
+                self.begin(dword, value);
+            }
+        }
+        let data = &self.function.blocks[block];
+        for inst in &data.insts {
+            self.position += 1;
+            self.read(inst);
+            self.write(inst);
+            self.note_wishes(inst, data.loop_depth);
+        }
+        self.position += 1;
+        for &dword in self.liveness.live_out(block) {
+            self.open[dword].end = self.position;
+        }
+    }
+
+    fn read(&mut self, inst: &Inst) {
+        let end = self.position + u32::from(constraints::clobbers_early(self.target, inst));
+        for src in inst.srcs {
+            match src {
+                Operand::Virtual(register) => {
+                    register.dwords().for_each(|d| self.open[d].end = end)
+                }
+                Operand::Physical { reg, len } => {
+                    (reg.0..reg.0 + u16::from(len)).for_each(|n| self.read_fixed(Reg(n), end));
+                }
+                _ => {}
+            }
+        }
+        if let Op::Call(boundary) | Op::Return(boundary) = inst.op {
+            let reads = self.function.boundaries[boundary as usize].reads;
+            reads.iter().for_each(|reg| self.read_fixed(reg, end));
+        }
+    }
+
+    fn write(&mut self, inst: &Inst) {
+        for def in inst.defs {
+            match def {
+                Operand::Virtual(register) => self.write_virtual(inst, register),
+                Operand::Physical { reg, len } => {
+                    (reg.0..reg.0 + u16::from(len)).for_each(|n| self.write_fixed(Reg(n)));
+                }
+                _ => {}
+            }
+        }
+        if let Op::Start(boundary) | Op::Call(boundary) = inst.op {
+            let writes = self.function.boundaries[boundary as usize].writes;
+            writes.iter().for_each(|reg| self.write_fixed(reg));
+        }
+        if let Op::Call(_) = inst.op {
+            self.ranges.calls.push(self.position);
+        }
+    }
+
+    fn write_virtual(&mut self, inst: &Inst, register: Virtual) {
+        let copied = inst.srcs[0].as_virtual().filter(|src| src.file == register.file);
+        for (offset, dword) in (0..).zip(register.dwords()) {
+            let value = match (inst.op, copied.map(|src| Dword(src.first.0 + offset))) {
+                (Op::Copy, Some(src)) if self.is_strict[src] => self.open[src].value,
+                (Op::Copy, None) if inst.srcs[0] == Operand::None => Dword::NONE,
+                _ => dword,
+            };
+            let is_first = self.open[dword] == Segment::EMPTY;
+            self.is_strict[dword] =
+                is_first && value != Dword::NONE && self.liveness.is_defined_once(dword);
+            self.begin(dword, value);
+        }
+    }
+
+    /// Starts a segment here. One without a value needs no register, and is dropped when it ends.
+    fn begin(&mut self, dword: Dword, value: Dword) {
+        let segment = Segment { start: self.position, end: self.position + 1, value };
+        let closed = std::mem::replace(&mut self.open[dword], segment);
+        if closed.value != Dword::NONE {
+            self.ranges.segments.push((dword, closed));
+        }
+    }
+
+    /// A physical register that this block has not written holds nothing that needs protection.
+    fn read_fixed(&mut self, reg: Reg, end: u32) {
+        let open = &mut self.open_fixed[usize::from(reg.0)];
+        if open.start > self.block_start {
+            open.end = end;
+        }
+    }
+
+    fn write_fixed(&mut self, reg: Reg) {
+        let segment = Segment { start: self.position, end: self.position + 1, value: Dword::NONE };
+        let closed = std::mem::replace(&mut self.open_fixed[usize::from(reg.0)], segment);
+        if closed.end != 0 {
+            self.ranges.fixed.push((reg, closed));
+        }
+    }
+
+    fn note_wishes(&mut self, inst: &Inst, loop_depth: u32) {
+        let ranges = &mut self.ranges;
+        let (src, is_copy) = match inst.op {
+            Op::Copy => (inst.srcs[0], true),
+            Op::Machine(opcode) => match constraints::preference(opcode, inst) {
+                Preference::None => return,
+                Preference::InPlaceOf(src) => (src, false),
+                Preference::InVcc(masks) => {
+                    return ranges.masks.extend(masks.iter().filter_map(|mask| mask.as_virtual()));
+                }
+            },
+            _ => return,
+        };
+        if inst.defs[0].file() != src.file() {
+            return;
+        }
+        match (inst.defs[0], src) {
+            (Operand::Virtual(to), Operand::Virtual(from)) => {
+                ranges.affinities.push(Affinity { to, from: from.first, loop_depth, is_copy });
+            }
+            (Operand::Virtual(register), Operand::Physical { reg, .. })
+            | (Operand::Physical { reg, .. }, Operand::Virtual(register)) => {
+                ranges.fixed_copies.push((register, reg));
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(self) -> Ranges {
+        let mut ranges = self.ranges;
+        let open = self.open.ids().zip(self.open.iter().copied());
+        ranges.segments.extend(open.filter(|(_, segment)| segment.value != Dword::NONE));
+        let open_fixed = (0..).map(Reg).zip(self.open_fixed);
+        ranges.fixed.extend(open_fixed.filter(|(_, segment)| segment.end != 0));
+        ranges.positions = self.position + 1;
+        ranges
+    }
+}

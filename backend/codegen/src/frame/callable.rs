@@ -1,0 +1,151 @@
+//! The prologue and epilogues of a callable function.
+//!
+//! The preserved VGPRs that the function writes are saved at the end of its frame. Preserved SGPRs
+//! go to lanes after those of the spilled ones, and a VGPR with such lanes is saved whole, since
+//! the caller's inactive lanes may hold values. All this is addressed from the stack pointer as the
+//! caller left it; only a function that calls moves it, and keeps the old one as its frame pointer.
+
+use super::{DESCRIPTOR_DWORDS, DWORD_BYTES, Lane, Stack};
+use crate::allocate::Registers;
+use crate::context::Context;
+use crate::mir::{Function, Inst, Op, Operand, RegFile, RegSet};
+use crate::spill::out_of_registers;
+use wavec_ir::Error;
+use wavec_target::{Opcode, Reg};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Save,
+    Restore,
+}
+
+struct Saves<'a> {
+    cx: &'a Context<'a>,
+    stack: Stack,
+    /// Registers, each with its offset in the frame.
+    active_lanes: Vec<(Reg, u32)>,
+    all_lanes: Vec<(Reg, u32)>,
+    sgprs: Vec<(Reg, Lane)>,
+    /// Two SGPRs for EXEC and a third for an address, which hold nothing at entry or return.
+    spare: Reg,
+}
+
+/// Adds the epilogues, and gives the prologue.
+pub fn enclose(function: &mut Function, cx: &Context) -> Result<Vec<Inst>, Error> {
+    let saves = Saves::plan(function, cx)?;
+    super::finish_layout(function, cx)?;
+    let convention = cx.plan.convention;
+    let stack_pointer = Operand::physical(convention.stack_pointer, 1);
+    let frame_pointer = Operand::physical(convention.frame_pointer, 1);
+
+    let (mut prologue, mut epilogue) = (Vec::new(), Vec::new());
+    saves.move_vgprs(&mut prologue, Direction::Save);
+    prologue.extend(saves.sgprs.iter().map(|&(reg, lane)| lane.write(Operand::physical(reg, 1))));
+    if function.frame.has_calls {
+        let addends = [stack_pointer, saves.stack.distance(function.frame.size)];
+        prologue.push(Inst::machine(Opcode::s_mov_b32, &[frame_pointer], &[stack_pointer]));
+        prologue.push(Inst::machine(Opcode::s_add_i32, &[stack_pointer], &addends));
+        epilogue.push(Inst::machine(Opcode::s_mov_b32, &[stack_pointer], &[frame_pointer]));
+    }
+    epilogue.extend(saves.sgprs.iter().map(|&(reg, lane)| lane.read(Operand::physical(reg, 1))));
+    saves.move_vgprs(&mut epilogue, Direction::Restore);
+
+    for block in function.blocks.iter_mut() {
+        if let Some(last) = block.insts.pop_if(|inst| matches!(inst.op, Op::Return(_))) {
+            block.insts.extend(&epilogue);
+            block.insts.push(last);
+        }
+    }
+    Ok(prologue)
+}
+
+impl<'a> Saves<'a> {
+    /// Chooses what to save and where, and grows the frame by it.
+    fn plan(function: &mut Function, cx: &'a Context<'a>) -> Result<Self, Error> {
+        let convention = cx.plan.convention;
+        let registers = Registers::new(cx, function);
+        let written = written_registers(function);
+        let mut saved = (written & registers.preserved) - function.frame.lane_registers;
+        saved.remove(convention.return_address, 2);
+        saved.remove(convention.stack_pointer, 1);
+        if function.frame.has_calls {
+            saved.insert(convention.frame_pointer, 1);
+        }
+        let vgprs = saved & RegSet::file(RegFile::Vector);
+
+        let (frame, wave_size) = (function.frame, cx.target.wave_size());
+        let slots = frame.sgpr_spills..frame.sgpr_spills + (saved - vgprs).count();
+        let count = slots.end.div_ceil(wave_size) as usize;
+        let unused = registers.fit_for_lanes - written;
+        let holders: Vec<Reg> =
+            frame.lane_registers.iter().chain(unused.iter()).take(count).collect();
+        if holders.len() < count {
+            return Err(out_of_registers(function, RegFile::Vector));
+        }
+        let lane =
+            |slot| Lane { register: holders[(slot / wave_size) as usize], index: slot % wave_size };
+
+        let spare = spare_sgprs(function, cx, registers.preserved)
+            .ok_or_else(|| out_of_registers(function, RegFile::Scalar))?;
+        let frame = &mut function.frame;
+        frame.sgpr_spills = slots.end;
+        let mut place = |reg| {
+            let offset = frame.size.next_multiple_of(DWORD_BYTES);
+            frame.size = offset + DWORD_BYTES;
+            frame.vgpr_spills += 1;
+            (reg, offset)
+        };
+        Ok(Self {
+            cx,
+            stack: Stack::new(cx, Some(convention.stack_pointer)),
+            active_lanes: vgprs.iter().map(&mut place).collect(),
+            all_lanes: holders.iter().copied().map(&mut place).collect(),
+            sgprs: (saved - vgprs).iter().zip(slots.map(lane)).collect(),
+            spare,
+        })
+    }
+
+    fn move_vgprs(&self, code: &mut Vec<Inst>, direction: Direction) {
+        let move_all = |code: &mut Vec<Inst>, registers: &[(Reg, u32)]| {
+            for &(reg, offset) in registers {
+                let slot = self.stack.reach_through(self.spare.offset(2), code, offset);
+                code.push(match direction {
+                    Direction::Save => slot.store(Operand::physical(reg, 1)),
+                    Direction::Restore => slot.load(Operand::physical(reg, 1)),
+                });
+            }
+        };
+        move_all(code, &self.active_lanes);
+        if !self.all_lanes.is_empty() {
+            let len = self.cx.target.mask_dwords();
+            let (old, exec) =
+                (Operand::physical(self.spare, len), Operand::physical(Reg::EXEC, len));
+            let (enable, restore) = match len {
+                1 => (Opcode::s_or_saveexec_b32, Opcode::s_mov_b32),
+                _ => (Opcode::s_or_saveexec_b64, Opcode::s_mov_b64),
+            };
+            code.push(Inst::machine(enable, &[old], &[Operand::integer(u32::MAX)]));
+            move_all(code, &self.all_lanes);
+            code.push(Inst::machine(restore, &[exec], &[old]));
+        }
+    }
+}
+
+fn written_registers(function: &Function) -> RegSet {
+    let mut written = RegSet::default();
+    for def in function.blocks.iter().flat_map(|block| &block.insts).flat_map(|inst| inst.defs) {
+        if let Operand::Physical { reg, len } = def {
+            written.insert(reg, len);
+        }
+    }
+    written
+}
+
+/// The first of three SGPRs, from an even one, that no caller or callee relies on.
+fn spare_sgprs(function: &Function, cx: &Context, preserved: RegSet) -> Option<Reg> {
+    let mut taken =
+        function.boundaries.iter().fold(preserved, |set, it| set | it.reads | it.writes);
+    taken.insert(cx.plan.convention.scratch_descriptor, DESCRIPTOR_DWORDS);
+    let mut firsts = (0..cx.target.limits().sgprs as u16 - 2).step_by(2).map(Reg::sgpr);
+    firsts.find(|first| (0..3).all(|offset| !taken.contains(first.offset(offset))))
+}

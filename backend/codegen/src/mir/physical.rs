@@ -1,0 +1,108 @@
+//! Operands and sets of physical registers, and how an instruction changes the live ones.
+
+use super::{Function, Inst, Op, Operand, RegFile, RegSet};
+use std::ops::{BitAnd, BitOr, Sub};
+use wavec_target::Reg;
+
+impl Operand {
+    #[inline]
+    pub fn physical(reg: Reg, len: u8) -> Self {
+        Self::Physical { reg, len }
+    }
+
+    /// A 32-bit constant, inline if it is a small integer.
+    #[inline]
+    pub fn integer(bits: u32) -> Self {
+        match wavec_target::Operand::inline_integer((bits as i32).into()) {
+            Some(wavec_target::Operand::Inline(code)) => Self::Inline(code),
+            _ => Self::Literal(bits),
+        }
+    }
+}
+
+impl RegSet {
+    /// One more than the greatest register number.
+    pub const CAPACITY: usize = 8 * size_of::<Self>();
+
+    /// `len` consecutive registers.
+    pub fn run(first: Reg, len: u32) -> Self {
+        let below = |end: u32| {
+            Self(std::array::from_fn(|word| {
+                !u64::MAX.unbounded_shl(end.saturating_sub(word as u32 * u64::BITS))
+            }))
+        };
+        below(u32::from(first.0) + len) - below(first.0.into())
+    }
+
+    /// Every register of a file, special ones included.
+    pub fn file(file: RegFile) -> Self {
+        let scalar = Self::run(Reg::sgpr(0), Reg::FIRST_VGPR.into());
+        match file {
+            RegFile::Scalar => scalar,
+            RegFile::Vector => Self::run(Reg::sgpr(0), Self::CAPACITY as u32) - scalar,
+        }
+    }
+
+    pub fn remove(&mut self, first: Reg, len: u8) {
+        *self = *self - Self::run(first, len.into());
+    }
+
+    pub fn count(self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    fn combine(self, other: Self, words: impl Fn(u64, u64) -> u64) -> Self {
+        Self(std::array::from_fn(|word| words(self.0[word], other.0[word])))
+    }
+}
+
+impl BitAnd for RegSet {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        self.combine(other, |a, b| a & b)
+    }
+}
+
+impl BitOr for RegSet {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.combine(other, |a, b| a | b)
+    }
+}
+
+impl Sub for RegSet {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.combine(other, |a, b| a & !b)
+    }
+}
+
+impl Function {
+    /// Turns the physical registers that are live after `inst` into those that are live before it.
+    /// `false` if it names none.
+    #[inline]
+    pub fn step_back(&self, inst: &Inst, live: &mut RegSet) -> bool {
+        let mut names_any = false;
+        if let Op::Start(boundary) | Op::Call(boundary) | Op::Return(boundary) = inst.op {
+            let boundary = &self.boundaries[boundary as usize];
+            *live = (*live - boundary.writes) | boundary.reads;
+            names_any = true;
+        }
+        for def in inst.defs {
+            if let Operand::Physical { reg, len } = def {
+                live.remove(reg, len);
+                names_any = true;
+            }
+        }
+        for src in inst.srcs {
+            if let Operand::Physical { reg, len } = src {
+                live.insert(reg, len);
+                names_any = true;
+            }
+        }
+        names_any
+    }
+}
