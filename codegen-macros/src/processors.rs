@@ -34,6 +34,7 @@ pub fn generate(_: &Files, tree: &Tree) -> Result<TokenStream> {
         let (elf_machine, version) = (processor.elf_machine, array(processor.version));
         quote!(Processor { generation: #generation, elf_machine: #elf_machine, version: #version, features: #features, limits: #limits })
     }));
+    let switch_names = array(tree.features.iter().filter_map(|feature| feature.llc.as_ref()));
     let names = array(tree.processors.iter().map(|processor| &processor.name));
     let (count, generations) = (tree.processors.len(), tree.generations.len());
 
@@ -44,6 +45,8 @@ pub fn generate(_: &Files, tree: &Tree) -> Result<TokenStream> {
         fn switchable_feature(name: &str) -> Option<(Feature, Option<Feature>)> {
             match name { #(#switches,)* _ => None }
         }
+
+        const SWITCHABLE_FEATURES: &[&str] = &#switch_names;
 
         /// The numbers of a processor at one wave size.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,3 +1,60 @@
-//! The `wavec` command.
+//! The `wavec` command: a thin layer of flags and files over the library.
 
-fn main() {}
+mod compile;
+mod files;
+mod flags;
+mod run;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+const HELP: &str = include_str!("help.txt");
+
+/// Why the command failed: the whole message for standard error.
+struct Failure(String);
+
+impl Failure {
+    fn new(cause: impl std::fmt::Display) -> Self {
+        Self::at("wavec", cause)
+    }
+
+    fn at(place: impl std::fmt::Display, cause: impl std::fmt::Display) -> Self {
+        Self(format!("{place}: error: {cause}"))
+    }
+}
+
+/// Writes a line on standard error. If that is closed there is no one left to tell.
+fn tell(line: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "{line}");
+}
+
+fn command(arguments: &[OsString]) -> Result<(), Failure> {
+    let has = |names: &[&str]| {
+        let flags = arguments.iter().take_while(|argument| *argument != "--");
+        flags.filter_map(|argument| flags::name_of(argument)).any(|name| names.contains(&name))
+    };
+    if has(&["help", "h"]) {
+        let stages: Vec<_> = wavec::Stage::ALL.iter().map(|stage| stage.name()).collect();
+        let processors: Vec<_> = wavec::processors().collect();
+        let (stages, processors) = (stages.join(" "), processors.join(" "));
+        return files::print(format!("{HELP}\nStages: {stages}\nProcessors: {processors}\n").as_bytes());
+    }
+    if has(&["version"]) {
+        return files::print(concat!("wavec ", env!("CARGO_PKG_VERSION"), "\n").as_bytes());
+    }
+    match arguments {
+        [first, rest @ ..] if first == "run" => run::command(rest),
+        _ => compile::command(arguments),
+    }
+}
+
+fn main() -> ExitCode {
+    match command(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure(message)) => {
+            tell(message);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,13 +1,133 @@
 //! The passes that turn IR into machine code.
+//!
+//! [`compile`] and `compile_function` list them in order. Each decision is made once: no pass
+//! repairs another's work, and none runs the others again. Once the module is prepared and every
+//! function has its plan, functions are compiled apart from one another, and each body is freed as
+//! soon as it has become machine code.
 
 pub mod abi;
-pub mod allocate;
 pub mod context;
-pub mod frame;
-pub mod spill;
-pub mod finish;
 pub mod edit;
+pub mod emit;
+pub mod finish;
 pub mod legalize;
+pub mod mir;
+mod parallel;
 pub mod prepare;
 pub mod simplify;
-pub mod mir;
+pub mod stage;
+
+use context::Context;
+use emit::{Compiled, FileType};
+use stage::{Observer, Stage, Stopwatch};
+use wavec_ir::{Body, Error, Linkage, Module};
+
+/// What to make of a module, and how.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub abi: abi::Abi,
+    pub file_type: FileType,
+    pub optimize: bool,
+    pub threads: usize,
+    /// Whether each stage's result is checked.
+    pub verify: bool,
+    pub observer: &'a dyn Observer,
+}
+
+/// Compiles a verified module to the bytes of a file.
+pub fn compile(mut module: Module, job: &Job) -> Result<Vec<u8>, Error> {
+    let mut watch = Stopwatch::start(job.observer);
+    let prepared = prepare::run(&mut module, &job.abi.target, job.optimize)?;
+    watch.lap(Stage::Prepare, || wavec_ir::print(&module));
+    if job.verify {
+        wavec_ir::verify(&module)?;
+    }
+    // Such a body was there only to be inlined.
+    for function in module.functions.iter_mut() {
+        function.body.take_if(|_| function.symbol.linkage == Linkage::AvailableExternally);
+    }
+    let plans = abi::plan_module(&module, job.abi, &prepared.lds_bytes)?;
+    watch.count(Stage::Abi);
+
+    let bodies = module.functions.iter_mut().map(|function| function.body.take()).collect();
+    let functions = parallel::map(bodies, job.threads, |index, body: Option<Body>| {
+        let context = || Context::new(&module, &plans, index.into(), job.optimize);
+        body.map(|body| compile_function(body, &context(), job)).transpose()
+    })?;
+
+    let mut watch = Stopwatch::start(job.observer);
+    let bytes = emit::run(&module, &plans, &functions.into_iter().collect(), job.file_type)?;
+    watch.count(Stage::Emit);
+    Ok(bytes)
+}
+
+fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled, Error> {
+    let mut watch = Watch { clock: Stopwatch::start(job.observer), cx, verify: job.verify };
+
+    abi::bind(&mut body, cx)?;
+    watch.ir(Stage::Abi, &body)?;
+    legalize::blocks::run(&mut body, &cx.target)?;
+    //WIRE body = legalize::run(&body, cx)?;
+    if cx.optimize {
+        legalize::memory::merge(&mut body, &cx.target, &cx.plan.entry);
+    }
+    watch.ir(Stage::Legalize, &body)?;
+    //WIRE let layout = reconverge::run(&mut body);
+    watch.ir(Stage::Reconverge, &body)?;
+    //WIRE let classes = classify::run(&mut body, &layout, cx);
+    watch.ir(Stage::Classify, &body)?;
+
+    //WIRE let mut function = select::run(&body, &layout, &classes, cx)?;
+    //WIRE drop((body, layout, classes));
+    let function: mir::Function = Err(Error::at(cx.line(), "selection is not wired in"))?; //UNWIRE
+    watch.mir(Stage::Select, &function)?;
+    //WIRE combine::run(&mut function, cx);
+    watch.mir(Stage::Combine, &function)?;
+    //WIRE schedule::run(&mut function, cx);
+    watch.mir(Stage::Schedule, &function)?;
+    //WIRE let liveness = spill::run(&mut function, cx)?;
+    watch.mir(Stage::Spill, &function)?;
+    //WIRE allocate::run(&mut function, cx, liveness)?;
+    watch.mir(Stage::Allocate, &function)?;
+    //WIRE frame::run(&mut function, cx)?;
+    watch.mir(Stage::Frame, &function)?;
+
+    let listing = job.file_type == FileType::Assembly || job.observer.prints(Stage::Finish);
+    let code = finish::run(&function, cx, listing)?;
+    watch.clock.lap(Stage::Finish, || format!("{}:\n{}", name(cx), code.listing));
+    Ok(Compiled { code, frame_bytes: function.frame.size })
+}
+
+fn name<'a>(cx: &Context<'a>) -> &'a str {
+    &cx.module.functions[cx.function].symbol.name
+}
+
+/// Times, prints and checks one function after each stage.
+struct Watch<'a> {
+    clock: Stopwatch<'a>,
+    cx: &'a Context<'a>,
+    verify: bool,
+}
+
+impl Watch<'_> {
+    fn ir(&mut self, stage: Stage, body: &Body) -> Result<(), Error> {
+        let cx = self.cx;
+        self.clock.lap(stage, || wavec_ir::print_body(cx.module, cx.function, body));
+        self.check(stage, || wavec_ir::verify_structure(body))
+    }
+
+    fn mir(&mut self, stage: Stage, function: &mir::Function) -> Result<(), Error> {
+        //WIRE use mir::verify::Registers;
+        let cx = self.cx;
+        self.clock.lap(stage, || format!("{}:\n{function}", name(cx)));
+        //WIRE let registers = if stage < Stage::Allocate { Registers::Virtual } else { Registers::Physical };
+        //WIRE self.check(stage, || mir::verify::run(function, &cx.target, registers))
+        Ok(()) //UNWIRE
+    }
+
+    fn check(&self, stage: Stage, verify: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+        let Some(Err(Error { cause, .. })) = self.verify.then(verify) else { return Ok(()) };
+        let (stage, name) = (stage.name(), name(self.cx));
+        Err(Error::at(self.cx.line(), format!("internal error in `@{name}` after {stage}: {cause}")))
+    }
+}

@@ -110,6 +110,11 @@ impl Target {
         self
     }
 
+    /// The names that [`Target::set_feature`] knows.
+    pub fn feature_names() -> impl Iterator<Item = &'static str> {
+        ["wavefrontsize32", "wavefrontsize64"].iter().chain(SWITCHABLE_FEATURES).copied()
+    }
+
     /// Switches what llc's `-mattr` calls `name`. As in llc, switching a wave size off changes nothing by itself.
     pub fn set_feature(&mut self, name: &str, on: bool) -> Result<(), FeatureError> {
         let lanes = match name {

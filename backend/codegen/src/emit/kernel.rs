@@ -1,0 +1,147 @@
+//! What a driver is told of a kernel: its descriptor and its metadata, both from its plan.
+
+use super::resources::Resources;
+use crate::abi::{Kernarg, Kernel, Plan, Plans};
+use wavec_ir::{Function, FunctionId, Module, Space};
+use wavec_object::{Argument, KernelDescriptor, KernelMetadata, ValueKind};
+use wavec_target::Feature;
+use wavec_target::abi::{Abi, DescriptorField};
+
+fn kernel_of(plan: &Plan) -> &Kernel {
+    plan.kernel.as_ref().expect("only a kernel has a descriptor")
+}
+
+/// Whether a work-group may span a work-group processor; `None` where there are none.
+fn spans_processor(abi: &Abi) -> Option<bool> {
+    abi.target.has(Feature::WorkgroupProcessors).then(|| !abi.target.has(Feature::CuMode))
+}
+
+pub(super) fn descriptor(
+    plans: &Plans,
+    id: FunctionId,
+    resources: &Resources,
+    code_bytes: usize,
+) -> KernelDescriptor {
+    use DescriptorField::*;
+    let (abi, plan) = (&plans.abi, &plans[id]);
+    let Kernel { inputs, kernargs } = kernel_of(plan);
+    let mut descriptor = KernelDescriptor::new(*abi);
+    descriptor.set(GroupSegmentFixedSize, plan.lds_bytes);
+    descriptor.set(PrivateSegmentFixedSize, resources.stack);
+    descriptor.set(UsesDynamicStack, resources.is_stack_dynamic);
+    descriptor.set(KernargSize, kernargs.size);
+    descriptor.set_registers(resources.registers);
+
+    descriptor.set(UserSgprCount, inputs.user_sgprs);
+    for (_, rule) in &inputs.placed {
+        descriptor.set(rule.field, rule.level.max(descriptor.get(rule.field)));
+    }
+    // An input that comes with private memory can go with it, if no other moves up for that.
+    let mut sgprs = inputs.placed.iter().filter(|(input, _)| !input.place.reg.is_vgpr()).rev();
+    sgprs.next();
+    let holds_place = sgprs.any(|(_, rule)| rule.field == EnablePrivateSegment);
+    descriptor.set(EnablePrivateSegment, resources.stack > 0 || resources.is_stack_dynamic || holds_place);
+
+    descriptor.set(FloatDenormMode32, plan.mode.f32_denormals.bits());
+    descriptor.set(FloatDenormMode1664, plan.mode.f64_denormals.bits());
+    descriptor.set(IeeeMode, plan.mode.ieee);
+    descriptor.set(Dx10Clamp, plan.mode.dx10_clamp);
+    descriptor.set(WorkgroupProcessorMode, spans_processor(abi) == Some(true));
+    descriptor.set(MemoryOrdered, true);
+    descriptor.set(ForwardProgress, true);
+    descriptor.set_saturated(InstPrefSize, (code_bytes as u32).div_ceil(abi.os.descriptor.prefetch_unit));
+    descriptor
+}
+
+pub(super) fn metadata(
+    module: &Module,
+    plans: &Plans,
+    id: FunctionId,
+    resources: &Resources,
+) -> KernelMetadata {
+    let (abi, plan, function) = (&plans.abi, &plans[id], &module.functions[id]);
+    let kernargs = &kernel_of(plan).kernargs;
+    let explicit = kernargs.explicit.iter().enumerate();
+    let explicit = explicit.map(|(index, &kernarg)| argument(function, index, kernarg));
+    let hidden = kernargs.hidden.iter().map(|hidden| Argument {
+        offset: kernargs.hidden_offset + hidden.offset,
+        size: hidden.size,
+        kind: ValueKind::Hidden(hidden.kind),
+        ..Argument::default()
+    });
+    KernelMetadata {
+        name: function.symbol.name.clone(),
+        symbol: format!("{}.kd", function.symbol.name),
+        args: explicit.chain(hidden).collect(),
+        kernarg_segment_size: kernargs.size,
+        kernarg_segment_align: kernargs.align,
+        group_segment_fixed_size: plan.lds_bytes,
+        private_segment_fixed_size: resources.stack,
+        uses_dynamic_stack: resources.is_stack_dynamic,
+        sgpr_count: resources.registers.all_sgprs(abi),
+        vgpr_count: resources.registers.vgprs,
+        wavefront_size: abi.target.wave_size(),
+        max_flat_workgroup_size: plan.max_workgroup_size,
+        reqd_workgroup_size: plan.workgroup_size,
+        workgroup_size_hint: function.kernel.size_hint,
+        uniform_work_group_size: module.attributes_of(id).get("uniform-work-group-size") == Some("true"),
+        workgroup_processor_mode: spans_processor(abi),
+        opencl_version: module.opencl_version.map(Into::into),
+    }
+}
+
+fn argument(function: &Function, index: usize, Kernarg { offset, size }: Kernarg) -> Argument {
+    let (param, source) = (&function.signature.params[index], &function.kernel);
+    let [name, type_name, base_type, access, qualifiers] = [
+        &source.arg_names,
+        &source.arg_types,
+        &source.arg_base_types,
+        &source.arg_access,
+        &source.arg_qualifiers,
+    ]
+    .map(|list| list.get(index).map(String::as_str).filter(|text| !text.is_empty()));
+    let is = |qualifier| qualifiers.is_some_and(|all| all.split(' ').any(|one| one == qualifier));
+
+    let ty = param.byref.unwrap_or(param.ty);
+    let space = ty.space().filter(|_| !ty.is_vector());
+    let kind = match (base_type.unwrap_or_default(), space) {
+        _ if is("pipe") => ValueKind::Pipe,
+        (image, Some(_)) if image.starts_with("image") && image.ends_with("_t") => ValueKind::Image,
+        ("sampler_t", _) => ValueKind::Sampler,
+        ("queue_t", _) => ValueKind::Queue,
+        (_, Some(Space::LOCAL)) => ValueKind::DynamicSharedPointer,
+        (_, Some(_)) => ValueKind::GlobalBuffer,
+        (_, None) => ValueKind::ByValue,
+    };
+    let is_buffer = matches!(kind, ValueKind::GlobalBuffer | ValueKind::DynamicSharedPointer);
+    let address_space = match space.filter(|_| is_buffer) {
+        Some(Space::FLAT) => Some("generic"),
+        Some(Space::GLOBAL) => Some("global"),
+        Some(Space::REGION) => Some("region"),
+        Some(Space::LOCAL) => Some("local"),
+        Some(Space::CONSTANT) => Some("constant"),
+        Some(Space::PRIVATE) => Some("private"),
+        _ => None,
+    };
+    let actual_access = match (param.noalias, param.readonly, param.writeonly) {
+        (true, true, _) => Some("read_only"),
+        (true, _, true) => Some("write_only"),
+        _ => None,
+    };
+    let is_access = |text: &&str| matches!(*text, "read_only" | "write_only" | "read_write");
+    Argument {
+        offset,
+        size,
+        kind,
+        name: name.or(param.name.as_deref()).map(Into::into),
+        type_name: type_name.map(Into::into),
+        address_space: address_space.map(Into::into),
+        pointee_align: (space == Some(Space::LOCAL)).then_some(param.align.unwrap_or(1)),
+        access: access.filter(is_access).map(Into::into),
+        actual_access: actual_access.map(Into::into),
+        is_const: is("const"),
+        is_restrict: is("restrict"),
+        is_volatile: is("volatile"),
+        is_pipe: is("pipe"),
+    }
+}

@@ -1,0 +1,118 @@
+//! Settles what to compile for, from the options and, where they say nothing, from the module.
+
+use crate::{Error, Options};
+use wavec_ir::{Attributes, Module};
+use wavec_target::abi::{Abi, Os};
+use wavec_target::{FeatureError, Target};
+
+/// Features that only steer LLVM's own passes.
+const IGNORED_FEATURES: &[&str] = &[
+    "dumpcode",
+    "DumpCode",
+    "enable-ds128",
+    "flat-for-global",
+    "load-store-opt",
+    "promote-alloca",
+    "real-true16",
+    "si-scheduler",
+    "unsafe-ds-offset-folding",
+];
+
+/// The module flag is a hundred times the version.
+const FLAG_SCALE: u32 = 100;
+
+fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let nearest = known.map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
+    let near = nearest.filter(|(distance, _)| *distance <= 1 + name.len() / 4);
+    near.map(|(_, known)| format!("; did you mean `{known}`?")).unwrap_or_default()
+}
+
+fn processor(name: Option<&str>) -> Result<Target, String> {
+    let all = || Target::names().join(", ");
+    let name = name.ok_or_else(|| format!("no processor is given; choose from {}", all()))?;
+    Target::new(name).ok_or_else(|| {
+        let hint = nearest(name, crate::processors());
+        let hint = if hint.is_empty() { format!("; choose from {}", all()) } else { hint };
+        format!("unknown processor `{name}`{hint}")
+    })
+}
+
+/// Each name of a list such as `+a,-b`, and whether it is switched on.
+fn switches(list: &str) -> impl Iterator<Item = (&str, bool)> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty()).map(|item| {
+        (item.strip_prefix(['+', '-']).unwrap_or(item), !item.starts_with('-'))
+    })
+}
+
+/// The target of a function with these attributes, and the features that were asked for by name.
+fn target_of<'a>(
+    attributes: &'a Attributes,
+    options: &'a Options,
+) -> Result<(Target, Vec<&'a str>), String> {
+    let own = attributes.get("target-cpu").filter(|name| !name.is_empty());
+    let mut target = processor(options.processor.as_deref().or(own))?;
+    // A function's features go with its processor. They also list all that this processor has.
+    let applies = own.is_none_or(|own| own == target.name());
+    let own = attributes.get("target-features").filter(|_| applies).unwrap_or_default();
+    let mut asked = Vec::new();
+    for (list, is_option) in [(own, false), (&options.features, true)] {
+        for (name, on) in switches(list) {
+            match target.set_feature(name, on) {
+                Ok(()) => asked.extend(on.then_some(name)),
+                Err(FeatureError::Unsupported) => {
+                    return Err(format!("{} does not have the feature `{name}`", target.name()));
+                }
+                Err(FeatureError::Unknown) if !is_option || IGNORED_FEATURES.contains(&name) => {}
+                Err(FeatureError::Unknown) => {
+                    let known = Target::feature_names().chain(IGNORED_FEATURES.iter().copied());
+                    return Err(format!("unknown feature `{name}`{}", nearest(name, known)));
+                }
+            }
+        }
+    }
+    Ok((target, asked))
+}
+
+pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
+    // What is wrong with the options alone has no place in the module.
+    let none = Attributes::default();
+    let mut chosen = None;
+    if options.processor.is_some() {
+        target_of(&none, options).map_err(Error::new)?;
+    }
+    let mut is_seen = vec![false; module.attributes.len()];
+    for function in module.functions.iter().filter(|function| function.body.is_some()) {
+        let (index, symbol) = (function.attributes as usize, &function.symbol);
+        let attributes = &module.attributes[index];
+        let is_silent = options.processor.is_none() && !attributes.has("target-cpu");
+        if std::mem::replace(&mut is_seen[index], true) || is_silent {
+            continue;
+        }
+        let fault = |cause| wavec_ir::Error::at(symbol.line, cause);
+        let own = target_of(attributes, options).map_err(fault)?;
+        let first = chosen.get_or_insert_with(|| own.clone()).0;
+        if own.0 != first {
+            let cause = "differs from the functions before it in its processor or features";
+            return Err(fault(format!("`@{}` {cause}", symbol.name)).into());
+        }
+    }
+    let (target, asked) = chosen.map_or_else(|| target_of(&none, options), Ok).map_err(Error::new)?;
+
+    let triple = options.triple.as_deref().or(module.triple.as_deref());
+    let os = match triple.filter(|triple| !triple.is_empty()) {
+        None => Abi::default_for(target).os,
+        Some(triple) => Os::of_triple(triple).ok_or_else(|| {
+            let known: Vec<_> = Os::all().iter().map(|os| os.triple).collect();
+            Error::new(format!("the triple `{triple}` is not supported; choose from {}", known.join(", ")))
+        })?,
+    };
+    let stated = module.code_object_version.map(|flag| flag / FLAG_SCALE);
+    let version = stated.or(options.code_object_version);
+    let mut abi = Abi::new(target, os, version).ok_or_else(|| {
+        let known: Vec<_> = os.code_objects.iter().map(|it| it.version.to_string()).collect();
+        let (version, known) = (version.unwrap_or_default(), known.join(", "));
+        Error::new(format!("code object version {version} is not supported; choose from {known}"))
+    })?;
+    asked.into_iter().for_each(|feature| abi.require(feature));
+    Ok(abi)
+}
