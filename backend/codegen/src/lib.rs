@@ -67,7 +67,7 @@ fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled,
     abi::bind(&mut body, cx)?;
     watch.ir(Stage::Abi, &body)?;
     legalize::blocks::run(&mut body, &cx.target)?;
-    //WIRE body = legalize::run(&body, cx)?;
+    body = legalize::run(&body, cx)?;
     if cx.optimize {
         legalize::memory::merge(&mut body, &cx.target, &cx.plan.entry);
     }

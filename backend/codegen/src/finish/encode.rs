@@ -4,7 +4,7 @@ use super::range::Offsets;
 use super::stream::{Item, Label, Role, Stream};
 use super::{Code, Relocation, RelocationKind};
 use std::fmt::Write;
-use wavec_ir::{FunctionId, Linkage, Symbol, SymbolId};
+use wavec_ir::{FunctionId, SymbolId};
 use wavec_target::{Inst, Opcode, Target};
 
 /// A literal is an instruction's last dword.
@@ -91,19 +91,6 @@ pub fn listing(
         text.push('\n');
     }
     text
-}
-
-/// Appends a symbol's name as assembly spells it.
-pub fn write_name(symbol: &Symbol, text: &mut String) {
-    let prefix = if symbol.linkage == Linkage::Private { ".L" } else { "" };
-    let is_word = symbol.name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c))
-        && !symbol.name.starts_with(|c: char| c.is_ascii_digit());
-    if is_word {
-        _ = write!(text, "{prefix}{}", symbol.name);
-    } else {
-        let escaped = symbol.name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-        _ = write!(text, "\"{prefix}{escaped}\"");
-    }
 }
 
 fn specifier(kind: RelocationKind) -> &'static str {

@@ -22,6 +22,7 @@ mod waits;
 pub use code::{Code, Relocation, RelocationKind, Usage};
 
 use crate::context::Context;
+use crate::emit::print_symbol;
 use crate::mir::Function;
 use stream::Stream;
 use wavec_ir::Error;
@@ -33,7 +34,7 @@ pub fn run(function: &Function, context: &Context, listing: bool) -> Result<Code
     let (mut code, stream) = assemble(function, target, context.plan.is_entry, context.optimize)?;
     if listing {
         let name =
-            |symbol, text: &mut String| encode::write_name(context.module.symbol(symbol), text);
+            |symbol, text: &mut String| print_symbol(&context.module.symbol(symbol).name, text);
         code.listing = encode::listing(&stream, &code.relocations, target, context.function, name);
     }
     Ok(code)
