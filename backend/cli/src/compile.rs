@@ -115,15 +115,22 @@ impl Watcher {
     fn tell_times(&self) {
         let time = |stage: &Stage| self.nanoseconds[*stage as usize].load(Ordering::Relaxed) as f64;
         let total: f64 = Stage::ALL.iter().map(time).sum();
-        for (name, time) in Stage::ALL.iter().map(|it| (it.name(), time(it))).chain([("total", total)]) {
-            tell(format_args!("{name:<12}{:>10.3} ms{:>7.1}%", time / 1e6, 100.0 * time / total.max(1.0)));
+        for (name, time) in
+            Stage::ALL.iter().map(|it| (it.name(), time(it))).chain([("total", total)])
+        {
+            tell(format_args!(
+                "{name:<12}{:>10.3} ms{:>7.1}%",
+                time / 1e6,
+                100.0 * time / total.max(1.0)
+            ));
         }
     }
 }
 
 impl Request {
     fn parse(arguments: &[OsString]) -> Result<Self, Failure> {
-        let (mut request, mut flags, mut file_type) = (Self::default(), Flags::new(arguments), None);
+        let (mut request, mut flags, mut file_type) =
+            (Self::default(), Flags::new(arguments), None);
         let options = &mut request.options;
         while let Some(flag) = flags.next(FLAGS)? {
             match flag {
@@ -154,7 +161,9 @@ impl Request {
                         request.watcher.printed.push(choose("stage", "", name, &stages)?);
                     }
                 }
-                Flag::PrintAfterAll if flags.switch()? => request.watcher.printed.extend(Stage::ALL),
+                Flag::PrintAfterAll if flags.switch()? => {
+                    request.watcher.printed.extend(Stage::ALL)
+                }
                 Flag::TimePasses => request.prints_times = flags.switch()?,
                 Flag::Verify => options.verify = flags.switch()?,
                 Flag::PrintAfterAll | Flag::IgnoredSwitch => _ = flags.switch()?,
@@ -183,15 +192,19 @@ impl Request {
         let output = match &self.output {
             Some(output) => output.clone(),
             None if input == STANDARD => STANDARD.into(),
-            None if input.extension() == Some("ll".as_ref()) => input.with_extension(self.extension),
+            None if input.extension() == Some("ll".as_ref()) => {
+                input.with_extension(self.extension)
+            }
             None => input.with_added_extension(self.extension),
         };
         let source = files::read(input)?;
-        let bytes = wavec::compile_observed(&source, &self.options, &self.watcher).map_err(|error| {
-            let numbers = error.line().into_iter().chain(error.column());
-            let place = numbers.fold(files::name_of(input), |place, it| format!("{place}:{it}"));
-            Failure::at(place, error.cause())
-        })?;
+        let bytes =
+            wavec::compile_observed(&source, &self.options, &self.watcher).map_err(|error| {
+                let numbers = error.line().into_iter().chain(error.column());
+                let place =
+                    numbers.fold(files::name_of(input), |place, it| format!("{place}:{it}"));
+                Failure::at(place, error.cause())
+            })?;
         if self.discards { Ok(()) } else { files::write(&output, &bytes) }
     }
 }

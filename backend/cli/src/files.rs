@@ -14,7 +14,11 @@ pub fn name_of(path: &Path) -> String {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    let read = if path == STANDARD { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { fs::read(path) };
+    let read = if path == STANDARD {
+        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    } else {
+        fs::read(path)
+    };
     read.map_err(|error| Failure::at(name_of(path), format!("cannot read it: {error}")))
 }
 
@@ -37,10 +41,13 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let written = match fs::metadata(path) {
         // A device or a pipe must stay what it is.
         Ok(existing) if !existing.is_file() => fs::write(path, bytes),
-        Ok(existing) => fs::canonicalize(path).and_then(|path| replace(&path, bytes, Some(existing))),
+        Ok(existing) => {
+            fs::canonicalize(path).and_then(|path| replace(&path, bytes, Some(existing)))
+        }
         Err(_) => replace(path, bytes, None),
     };
-    written.map_err(|error| Failure::at(path.display(), format!("cannot write it: {}", error.kind())))
+    written
+        .map_err(|error| Failure::at(path.display(), format!("cannot write it: {}", error.kind())))
 }
 
 fn replace(path: &Path, bytes: &[u8], existing: Option<fs::Metadata>) -> io::Result<()> {

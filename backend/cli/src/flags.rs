@@ -21,7 +21,8 @@ pub fn name_of(word: &OsStr) -> Option<&str> {
 
 /// The end of a message about an unknown `name`.
 fn nearest<'a>(name: &str, dash: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let distances = known.into_iter().map(|known| (strsim::damerau_levenshtein(name, known), known));
+    let distances =
+        known.into_iter().map(|known| (strsim::damerau_levenshtein(name, known), known));
     let near = distances.min().filter(|(distance, _)| *distance <= 1 + name.len() / 4);
     near.map(|(_, known)| format!("; did you mean `{dash}{known}`?")).unwrap_or_default()
 }
@@ -38,7 +39,8 @@ impl<'a> Flags<'a> {
                 None => self.operands.push(word),
                 Some("") => self.operands.extend(self.words.by_ref().map(OsString::as_os_str)),
                 Some(flag) => {
-                    (self.name, self.attached) = flag.split_once('=').map_or((flag, None), |it| (it.0, Some(it.1)));
+                    (self.name, self.attached) =
+                        flag.split_once('=').map_or((flag, None), |it| (it.0, Some(it.1)));
                     return Ok(Some(choose("flag", "-", self.name, known)?));
                 }
             }
@@ -52,12 +54,15 @@ impl<'a> Flags<'a> {
     }
 
     pub fn text(&mut self) -> Result<&'a str, Failure> {
-        self.path()?.to_str().ok_or_else(|| Failure::new(format!("the value of `-{}` is not UTF-8", self.name)))
+        self.path()?
+            .to_str()
+            .ok_or_else(|| Failure::new(format!("the value of `-{}` is not UTF-8", self.name)))
     }
 
     pub fn number<T: FromStr>(&mut self) -> Result<T, Failure> {
         let text = self.text()?;
-        text.parse().map_err(|_| Failure::new(format!("`-{}` takes a number, not `{text}`", self.name)))
+        text.parse()
+            .map_err(|_| Failure::new(format!("`-{}` takes a number, not `{text}`", self.name)))
     }
 
     /// Whether a flag that needs no value is on.
@@ -65,13 +70,20 @@ impl<'a> Flags<'a> {
         match self.attached {
             None | Some("1" | "true") => Ok(true),
             Some("0" | "false") => Ok(false),
-            Some(other) => Err(Failure::new(format!("`-{}` is true or false, not `{other}`", self.name))),
+            Some(other) => {
+                Err(Failure::new(format!("`-{}` is true or false, not `{other}`", self.name)))
+            }
         }
     }
 }
 
 /// What `known` has for `name`, which is a `what` and is written after `dash`.
-pub fn choose<T: Copy>(what: &str, dash: &str, name: &str, known: &[(&str, T)]) -> Result<T, Failure> {
+pub fn choose<T: Copy>(
+    what: &str,
+    dash: &str,
+    name: &str,
+    known: &[(&str, T)],
+) -> Result<T, Failure> {
     known.iter().find(|entry| entry.0 == name).map(|entry| entry.1).ok_or_else(|| {
         let hint = nearest(name, dash, known.iter().map(|entry| entry.0));
         let hint = if hint.is_empty() { "; see `wavec --help`" } else { &hint };

@@ -38,7 +38,9 @@ fn command(arguments: &[OsString]) -> Result<(), Failure> {
         let stages: Vec<_> = wavec::Stage::ALL.iter().map(|stage| stage.name()).collect();
         let processors: Vec<_> = wavec::processors().collect();
         let (stages, processors) = (stages.join(" "), processors.join(" "));
-        return files::print(format!("{HELP}\nStages: {stages}\nProcessors: {processors}\n").as_bytes());
+        return files::print(
+            format!("{HELP}\nStages: {stages}\nProcessors: {processors}\n").as_bytes(),
+        );
     }
     if has(&["version"]) {
         return files::print(concat!("wavec ", env!("CARGO_PKG_VERSION"), "\n").as_bytes());

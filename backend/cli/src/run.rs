@@ -16,7 +16,8 @@ const FLAGS: &[(&str, Flag)] =
     &[("stats", Flag::Stats), ("trace", Flag::Trace), ("step-limit", Flag::StepLimit)];
 
 pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
-    let (mut flags, mut options, mut stats) = (Flags::new(arguments), wavec::RunOptions::default(), false);
+    let (mut flags, mut options, mut stats) =
+        (Flags::new(arguments), wavec::RunOptions::default(), false);
     while let Some(flag) = flags.next(FLAGS)? {
         match flag {
             Flag::Stats => stats = flags.switch()?,

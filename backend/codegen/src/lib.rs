@@ -6,15 +6,18 @@
 //! soon as it has become machine code.
 
 pub mod abi;
+pub mod allocate;
 pub mod context;
 pub mod edit;
 pub mod emit;
 pub mod finish;
+pub mod frame;
 pub mod legalize;
 pub mod mir;
 mod parallel;
 pub mod prepare;
 pub mod simplify;
+pub mod spill;
 pub mod stage;
 
 use context::Context;
@@ -72,6 +75,7 @@ fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled,
         legalize::memory::merge(&mut body, &cx.target, &cx.plan.entry);
     }
     watch.ir(Stage::Legalize, &body)?;
+    watch.check(Stage::Legalize, || legalize::check(&body))?;
     //WIRE let layout = reconverge::run(&mut body);
     watch.ir(Stage::Reconverge, &body)?;
     //WIRE let classes = classify::run(&mut body, &layout, cx);
@@ -79,23 +83,23 @@ fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled,
 
     //WIRE let mut function = select::run(&body, &layout, &classes, cx)?;
     //WIRE drop((body, layout, classes));
-    let function: mir::Function = Err(Error::at(cx.line(), "selection is not wired in"))?; //UNWIRE
+    let mut function: mir::Function = Err(Error::at(cx.line(), "selection is not wired in"))?; //UNWIRE
     watch.mir(Stage::Select, &function)?;
     //WIRE combine::run(&mut function, cx);
     watch.mir(Stage::Combine, &function)?;
     //WIRE schedule::run(&mut function, cx);
     watch.mir(Stage::Schedule, &function)?;
-    //WIRE let liveness = spill::run(&mut function, cx)?;
+    let liveness = spill::run(&mut function, cx)?;
     watch.mir(Stage::Spill, &function)?;
-    //WIRE allocate::run(&mut function, cx, liveness)?;
+    allocate::run(&mut function, cx, liveness)?;
     watch.mir(Stage::Allocate, &function)?;
-    //WIRE frame::run(&mut function, cx)?;
+    frame::run(&mut function, cx)?;
     watch.mir(Stage::Frame, &function)?;
 
     let listing = job.file_type == FileType::Assembly || job.observer.prints(Stage::Finish);
     let code = finish::run(&function, cx, listing)?;
     watch.clock.lap(Stage::Finish, || format!("{}:\n{}", name(cx), code.listing));
-    Ok(Compiled { code, frame_bytes: function.frame.size })
+    Ok(Compiled { code, frame: function.frame })
 }
 
 fn name<'a>(cx: &Context<'a>) -> &'a str {
@@ -117,17 +121,20 @@ impl Watch<'_> {
     }
 
     fn mir(&mut self, stage: Stage, function: &mir::Function) -> Result<(), Error> {
-        //WIRE use mir::verify::Registers;
+        use mir::verify::Registers;
         let cx = self.cx;
         self.clock.lap(stage, || format!("{}:\n{function}", name(cx)));
-        //WIRE let registers = if stage < Stage::Allocate { Registers::Virtual } else { Registers::Physical };
-        //WIRE self.check(stage, || mir::verify::run(function, &cx.target, registers))
-        Ok(()) //UNWIRE
+        let registers =
+            if stage < Stage::Allocate { Registers::Virtual } else { Registers::Physical };
+        self.check(stage, || mir::verify::run(function, &cx.target, registers))
     }
 
     fn check(&self, stage: Stage, verify: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
         let Some(Err(Error { cause, .. })) = self.verify.then(verify) else { return Ok(()) };
         let (stage, name) = (stage.name(), name(self.cx));
-        Err(Error::at(self.cx.line(), format!("internal error in `@{name}` after {stage}: {cause}")))
+        Err(Error::at(
+            self.cx.line(),
+            format!("internal error in `@{name}` after {stage}: {cause}"),
+        ))
     }
 }

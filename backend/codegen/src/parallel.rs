@@ -39,7 +39,8 @@ mod tests {
     #[test]
     fn results_keep_their_order_and_the_earliest_error_wins() {
         for threads in [0, 1, 4] {
-            let squares = map((0..50).collect(), threads, |index, item: usize| Ok::<_, ()>(index * item));
+            let squares =
+                map((0..50).collect(), threads, |index, item: usize| Ok::<_, ()>(index * item));
             assert_eq!(squares, Ok((0..50).map(|item| item * item).collect()));
             let refuse = |index, ()| if index % 10 == 7 { Err(index) } else { Ok(()) };
             assert_eq!(map(vec![(); 50], threads, refuse), Err(7));

@@ -40,6 +40,7 @@ pub struct Report {
 pub fn run(code_object: &[u8], launches: &str, options: &RunOptions) -> Result<Report, Error> {
     let options = wavec_emulator::Options { trace: options.trace, step_limit: options.step_limit };
     let wavec_emulator::Report { launches, instructions, cycles, warnings, .. } =
-        wavec_emulator::run(code_object, launches, &options).map_err(|it| Error::new(it.to_string()))?;
+        wavec_emulator::run(code_object, launches, &options)
+            .map_err(|it| Error::new(it.to_string()))?;
     Ok(Report { launches, instructions, cycles, warnings })
 }

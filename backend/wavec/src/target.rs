@@ -39,9 +39,10 @@ fn processor(name: Option<&str>) -> Result<Target, String> {
 
 /// Each name of a list such as `+a,-b`, and whether it is switched on.
 fn switches(list: &str) -> impl Iterator<Item = (&str, bool)> {
-    list.split(',').map(str::trim).filter(|item| !item.is_empty()).map(|item| {
-        (item.strip_prefix(['+', '-']).unwrap_or(item), !item.starts_with('-'))
-    })
+    list.split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .map(|item| (item.strip_prefix(['+', '-']).unwrap_or(item), !item.starts_with('-')))
 }
 
 /// The target of a function with these attributes, and the features that were asked for by name.
@@ -96,14 +97,18 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
             return Err(fault(format!("`@{}` {cause}", symbol.name)).into());
         }
     }
-    let (target, asked) = chosen.map_or_else(|| target_of(&none, options), Ok).map_err(Error::new)?;
+    let (target, asked) =
+        chosen.map_or_else(|| target_of(&none, options), Ok).map_err(Error::new)?;
 
     let triple = options.triple.as_deref().or(module.triple.as_deref());
     let os = match triple.filter(|triple| !triple.is_empty()) {
         None => Abi::default_for(target).os,
         Some(triple) => Os::of_triple(triple).ok_or_else(|| {
             let known: Vec<_> = Os::all().iter().map(|os| os.triple).collect();
-            Error::new(format!("the triple `{triple}` is not supported; choose from {}", known.join(", ")))
+            Error::new(format!(
+                "the triple `{triple}` is not supported; choose from {}",
+                known.join(", ")
+            ))
         })?,
     };
     let stated = module.code_object_version.map(|flag| flag / FLAG_SCALE);

@@ -1,6 +1,8 @@
 //! Prints a module's layout as assembly, with LLVM's directives.
 
-use super::{CodeEnd, Functions, INSTRUCTION_BYTES, Layout, defined, function_alignment, print_symbol};
+use super::{
+    CodeEnd, Functions, INSTRUCTION_BYTES, Layout, defined, function_alignment, print_symbol,
+};
 use crate::abi::Plans;
 use std::fmt::{self, Display, Write};
 use wavec_ir::SymbolId;
@@ -34,9 +36,14 @@ fn module(layout: &Layout, plans: &Plans, functions: &Functions, out: &mut Strin
     for (id, compiled) in defined(functions) {
         let symbol = layout.symbols.get(SymbolId::Function(id)).expect("a function has a symbol");
         // The assembler protects a kernel's code itself, after its descriptor has copied this.
-        let is_default = layout.module.functions[id].symbol.visibility == wavec_ir::Visibility::Default;
+        let is_default =
+            layout.module.functions[id].symbol.visibility == wavec_ir::Visibility::Default;
         let visibility = if is_default { Visibility::Default } else { symbol.visibility };
-        start(&Symbol { visibility, ..symbol.clone() }, function_alignment(layout.module, plans, id), out)?;
+        start(
+            &Symbol { visibility, ..symbol.clone() },
+            function_alignment(layout.module, plans, id),
+            out,
+        )?;
         out.push_str(&compiled.code.listing);
         end(symbol, out)?;
         if let Some(descriptor) = plans[id].is_entry.then(|| descriptors.next()).flatten() {

@@ -2,6 +2,7 @@
 
 use super::resources::Resources;
 use crate::abi::{Kernarg, Kernel, Plan, Plans};
+use crate::mir::Frame;
 use wavec_ir::{Function, FunctionId, Module, Space};
 use wavec_object::{Argument, KernelDescriptor, KernelMetadata, ValueKind};
 use wavec_target::Feature;
@@ -40,7 +41,10 @@ pub(super) fn descriptor(
     let mut sgprs = inputs.placed.iter().filter(|(input, _)| !input.place.reg.is_vgpr()).rev();
     sgprs.next();
     let holds_place = sgprs.any(|(_, rule)| rule.field == EnablePrivateSegment);
-    descriptor.set(EnablePrivateSegment, resources.stack > 0 || resources.is_stack_dynamic || holds_place);
+    descriptor.set(
+        EnablePrivateSegment,
+        resources.stack > 0 || resources.is_stack_dynamic || holds_place,
+    );
 
     descriptor.set(FloatDenormMode32, plan.mode.f32_denormals.bits());
     descriptor.set(FloatDenormMode1664, plan.mode.f64_denormals.bits());
@@ -49,7 +53,8 @@ pub(super) fn descriptor(
     descriptor.set(WorkgroupProcessorMode, spans_processor(abi) == Some(true));
     descriptor.set(MemoryOrdered, true);
     descriptor.set(ForwardProgress, true);
-    descriptor.set_saturated(InstPrefSize, (code_bytes as u32).div_ceil(abi.os.descriptor.prefetch_unit));
+    descriptor
+        .set_saturated(InstPrefSize, (code_bytes as u32).div_ceil(abi.os.descriptor.prefetch_unit));
     descriptor
 }
 
@@ -58,6 +63,7 @@ pub(super) fn metadata(
     plans: &Plans,
     id: FunctionId,
     resources: &Resources,
+    frame: &Frame,
 ) -> KernelMetadata {
     let (abi, plan, function) = (&plans.abi, &plans[id], &module.functions[id]);
     let kernargs = &kernel_of(plan).kernargs;
@@ -80,11 +86,14 @@ pub(super) fn metadata(
         uses_dynamic_stack: resources.is_stack_dynamic,
         sgpr_count: resources.registers.all_sgprs(abi),
         vgpr_count: resources.registers.vgprs,
+        sgpr_spill_count: frame.sgpr_spills,
+        vgpr_spill_count: frame.vgpr_spills,
         wavefront_size: abi.target.wave_size(),
         max_flat_workgroup_size: plan.max_workgroup_size,
         reqd_workgroup_size: plan.workgroup_size,
         workgroup_size_hint: function.kernel.size_hint,
-        uniform_work_group_size: module.attributes_of(id).get("uniform-work-group-size") == Some("true"),
+        uniform_work_group_size: module.attributes_of(id).get("uniform-work-group-size")
+            == Some("true"),
         workgroup_processor_mode: spans_processor(abi),
         opencl_version: module.opencl_version.map(Into::into),
     }

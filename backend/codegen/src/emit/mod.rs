@@ -37,8 +37,7 @@ pub enum FileType {
 #[derive(Clone, Debug, Default)]
 pub struct Compiled {
     pub code: Code,
-    /// Its own private memory, in bytes a lane.
-    pub frame_bytes: u32,
+    pub frame: crate::mir::Frame,
 }
 
 /// `None` for a function that the module does not define.
@@ -134,7 +133,8 @@ impl Layout<'_> {
         let nop = word_of(&plans.abi, Opcode::s_nop).expect("every processor has `s_nop`");
         let text = &mut self.sections[TEXT];
         for (id, Compiled { code, .. }) in defined(functions) {
-            let (align, size) = (function_alignment(self.module, plans, id), code.bytes.len() as u64);
+            let (align, size) =
+                (function_alignment(self.module, plans, id), code.bytes.len() as u64);
             let start = text.size.next_multiple_of(align);
             if align.max(start + size) > MAX_SECTION_BYTES {
                 let line = self.module.functions[id].symbol.line;
@@ -156,7 +156,11 @@ impl Layout<'_> {
             }));
         }
         if let Some(end) = CodeEnd::of(&plans.abi).filter(|_| text.size > 0) {
-            pad(text, end.word, text.size.next_multiple_of(end.align.into()) + u64::from(end.bytes));
+            pad(
+                text,
+                end.word,
+                text.size.next_multiple_of(end.align.into()) + u64::from(end.bytes),
+            );
             text.align = text.align.max(end.align.into());
         }
         Ok(())
@@ -170,7 +174,7 @@ impl Layout<'_> {
             let fault = |cause| Error::at(source.line, format!("`@{}`: {cause}", source.name));
             let resources = sums.of_entry(id).map_err(fault)?;
             let descriptor = kernel::descriptor(plans, id, &resources, compiled.code.bytes.len());
-            let metadata = kernel::metadata(self.module, plans, id, &resources);
+            let metadata = kernel::metadata(self.module, plans, id, &resources, &compiled.frame);
             let bytes = descriptor.to_bytes().map_err(|error| fault(error.0))?;
 
             let section = &mut self.sections[READ_ONLY];
@@ -192,7 +196,9 @@ impl Layout<'_> {
                 ..*entry
             };
             // The descriptor holds the distance to this very code, so no other may replace it.
-            if entry.visibility == Visibility::Default && entry.binding != wavec_object::Binding::Local {
+            if entry.visibility == Visibility::Default
+                && entry.binding != wavec_object::Binding::Local
+            {
                 entry.visibility = Visibility::Protected;
             }
             self.symbols.all.push(symbol);

@@ -70,12 +70,14 @@ impl<'a> Sums<'a> {
             include(&mut registers, code.usage);
             calls_unknown |= code.has_indirect_calls;
             let deepest = code.callees.iter().filter_map(|&callee| self.visits[callee].depth).max();
-            self.visits[function].depth = Some(u64::from(compiled.frame_bytes) + deepest.unwrap_or(0));
+            self.visits[function].depth =
+                Some(u64::from(compiled.frame.size) + deepest.unwrap_or(0));
         }
 
         let unknown = plan.convention.unknown_callee;
         if calls_unknown {
-            let (sgprs, vgprs, flat_scratch) = (unknown.sgprs, unknown.vgprs, plan.scratch.flat_init.is_some());
+            let (sgprs, vgprs, flat_scratch) =
+                (unknown.sgprs, unknown.vgprs, plan.scratch.flat_init.is_some());
             include(&mut registers, crate::finish::Usage { sgprs, vgprs, vcc: true, flat_scratch });
             for (_, callable) in defined(self.functions).filter(|it| !self.plans[it.0].is_entry) {
                 include(&mut registers, callable.code.usage);
@@ -83,13 +85,15 @@ impl<'a> Sums<'a> {
         }
         for (input, _) in plan.kernel.iter().flat_map(|kernel| &kernel.inputs.placed) {
             let place = input.place;
-            let count = if place.reg.is_vgpr() { &mut registers.vgprs } else { &mut registers.sgprs };
+            let count =
+                if place.reg.is_vgpr() { &mut registers.vgprs } else { &mut registers.sgprs };
             *count = u32::from(place.reg.index() + u16::from(place.dwords)).max(*count);
         }
 
         let is_stack_dynamic = recurses || calls_unknown;
         let assumes = is_stack_dynamic && !abi.code_object.reports_dynamic_stack;
-        let stack = self.visits[entry].depth.unwrap_or(0) + u64::from(if assumes { unknown.stack } else { 0 });
+        let stack = self.visits[entry].depth.unwrap_or(0)
+            + u64::from(if assumes { unknown.stack } else { 0 });
         let limit = abi.target.limits().scratch_bytes_per_wave / abi.target.wave_size();
         if stack > limit.into() {
             return Err(format!("it needs {stack} bytes of private memory, of at most {limit}"));

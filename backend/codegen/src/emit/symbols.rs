@@ -8,7 +8,8 @@ use wavec_object::{Binding, Metadata, Symbol, SymbolKind, Visibility};
 /// it, and its address is loaded from the global offset table.
 pub fn is_reached_directly(symbol: &wavec_ir::Symbol) -> bool {
     symbol.linkage.is_local()
-        || symbol.visibility != wavec_ir::Visibility::Default && symbol.linkage != Linkage::ExternWeak
+        || symbol.visibility != wavec_ir::Visibility::Default
+            && symbol.linkage != Linkage::ExternWeak
 }
 
 /// Appends `name` as assembly spells it: in quotes, unless it can only be read as a symbol.
@@ -40,7 +41,12 @@ pub(super) struct Symbols<'a> {
 impl<'a> Symbols<'a> {
     pub fn new(module: &'a Module) -> Self {
         let functions = IdMap::filled(module.functions.len(), None);
-        Self { module, all: Vec::new(), functions, globals: IdMap::filled(module.globals.len(), None) }
+        Self {
+            module,
+            all: Vec::new(),
+            functions,
+            globals: IdMap::filled(module.globals.len(), None),
+        }
     }
 
     pub fn get(&self, id: SymbolId) -> Option<&Symbol> {
@@ -61,8 +67,12 @@ impl<'a> Symbols<'a> {
             let source = self.module.symbol(id);
             let binding = match source.linkage {
                 Linkage::Internal | Linkage::Private => Binding::Local,
-                Linkage::External | Linkage::AvailableExternally | Linkage::Appending => Binding::Global,
-                Linkage::ExternWeak | Linkage::Weak | Linkage::WeakOdr | Linkage::LinkOnceOdr => Binding::Weak,
+                Linkage::External | Linkage::AvailableExternally | Linkage::Appending => {
+                    Binding::Global
+                }
+                Linkage::ExternWeak | Linkage::Weak | Linkage::WeakOdr | Linkage::LinkOnceOdr => {
+                    Binding::Weak
+                }
             };
             let visibility = match source.visibility {
                 wavec_ir::Visibility::Default => Visibility::Default,
@@ -70,7 +80,15 @@ impl<'a> Symbols<'a> {
                 wavec_ir::Visibility::Protected => Visibility::Protected,
             };
             let name = source.name.clone();
-            self.all.push(Symbol { name, section: None, offset: 0, size: 0, kind, binding, visibility });
+            self.all.push(Symbol {
+                name,
+                section: None,
+                offset: 0,
+                size: 0,
+                kind,
+                binding,
+                visibility,
+            });
             self.all.len() - 1
         })
     }
@@ -88,7 +106,8 @@ impl<'a> Symbols<'a> {
     /// Refuses a symbol that is only declared, although no loader may look it up.
     pub fn check_loadable(&self) -> Result<(), Error> {
         let is_undefined = |id| self.get(id).is_some_and(|symbol| symbol.section.is_none());
-        let mut sources = self.ids().filter(|&id| is_undefined(id)).map(|id| self.module.symbol(id));
+        let mut sources =
+            self.ids().filter(|&id| is_undefined(id)).map(|id| self.module.symbol(id));
         sources.find(|source| is_reached_directly(source)).map_or(Ok(()), |source| {
             let cause = "is hidden or protected but not defined; link it with -filetype=obj";
             Err(Error::at(source.line, format!("`@{}` {cause}", source.name)))
@@ -99,7 +118,10 @@ impl<'a> Symbols<'a> {
         let taken: FxHashSet<&str> = metadata.kernels.iter().map(|it| it.symbol.as_str()).collect();
         let mut sources = self.ids().map(|id| self.module.symbol(id));
         sources.find(|source| taken.contains(source.name.as_str())).map_or(Ok(()), |source| {
-            Err(Error::at(source.line, format!("`@{}` is the name of a kernel's descriptor", source.name)))
+            Err(Error::at(
+                source.line,
+                format!("`@{}` is the name of a kernel's descriptor", source.name),
+            ))
         })
     }
 }

@@ -13,7 +13,9 @@ fn is_loaded(space: Space) -> bool {
 fn kind_of(global: &Global) -> SectionKind {
     let is_constant = global.constant && !global.externally_initialized;
     match &global.initializer {
-        Initializer::Bytes { addresses, .. } if is_constant && !addresses.is_empty() => SectionKind::Relocated,
+        Initializer::Bytes { addresses, .. } if is_constant && !addresses.is_empty() => {
+            SectionKind::Relocated
+        }
         _ if is_constant => SectionKind::ReadOnly,
         Initializer::Bytes { .. } => SectionKind::Data,
         _ if global.section.is_some() => SectionKind::Data,
@@ -25,7 +27,8 @@ impl Layout<'_> {
     pub(super) fn add_variables(&mut self) -> Result<(), Error> {
         for id in self.module.globals.ids() {
             let global = &self.module.globals[id];
-            let fault = |cause| Error::at(global.symbol.line, format!("`@{}` {cause}", global.symbol.name));
+            let fault =
+                |cause| Error::at(global.symbol.line, format!("`@{}` {cause}", global.symbol.name));
             self.add_variable(id, global).map_err(fault)?;
         }
         Ok(())
@@ -41,7 +44,11 @@ impl Layout<'_> {
             return Ok(());
         }
         if global.symbol.linkage == Linkage::Appending {
-            return if size == 0 { Ok(()) } else { Err("has appending linkage, which is not supported") };
+            return if size == 0 {
+                Ok(())
+            } else {
+                Err("has appending linkage, which is not supported")
+            };
         }
         if !is_loaded(global.space) {
             return Err("is in an address space that cannot hold a variable");
@@ -82,11 +89,13 @@ impl Layout<'_> {
         use SectionKind::*;
         let needed = kind_of(global);
         let name = global.section.as_deref().unwrap_or(needed.usual_name());
-        let usual = [ReadOnly, Code, Relocated, Data, Zero].into_iter().find(|it| it.usual_name() == name);
-        let index = self.sections.iter().position(|section| section.name == name).unwrap_or_else(|| {
-            self.sections.push(Section::new(name, usual.unwrap_or(needed)));
-            self.sections.len() - 1
-        });
+        let usual =
+            [ReadOnly, Code, Relocated, Data, Zero].into_iter().find(|it| it.usual_name() == name);
+        let index =
+            self.sections.iter().position(|section| section.name == name).unwrap_or_else(|| {
+                self.sections.push(Section::new(name, usual.unwrap_or(needed)));
+                self.sections.len() - 1
+            });
         let section = &mut self.sections[index];
         let fits = match usual {
             None => {
