@@ -14,7 +14,7 @@ use crate::execute::BufferDescriptor;
 use crate::expect::Difference;
 use crate::launch::{Argument, Launch};
 use crate::meaning::{Mode, low_bits};
-use crate::memory::{Bytes, Memory};
+use crate::memory::{Bytes, MAX_ALLOCATION, Memory};
 use crate::unwritten::Tracked;
 use crate::wave::{Scratch, Wave};
 use crate::{Error, Mismatch};
@@ -97,6 +97,9 @@ impl<'a> Dispatch<'a> {
                 "the kernel takes {explicit} arguments, not {}",
                 self.launch.args.len()
             ));
+        }
+        if metadata.kernarg_segment_size > MAX_ALLOCATION {
+            return Err(format!("the kernargs have more than {MAX_ALLOCATION} bytes"));
         }
         let mut kernargs = Bytes::never_written(metadata.kernarg_segment_size as usize);
         let fixed_lds = self.kernel.descriptor.get(DescriptorField::GroupSegmentFixedSize);

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::Error;
 use crate::expect::Expectation;
+use crate::memory::MAX_ALLOCATION;
 
 /// Keys other than `launches` describe the module to other tools, and are ignored.
 #[derive(Deserialize)]
@@ -83,6 +84,9 @@ impl TryFrom<ArgumentKeys> for Argument {
         }
         match (keys.value, keys.buffer, keys.local, keys.null) {
             (Some(value), None, None, false) => Ok(Argument::Value(value.0)),
+            (None, Some(size), None, false) if size > MAX_ALLOCATION => {
+                Err(format!("a buffer has at most {MAX_ALLOCATION} bytes"))
+            }
             (None, Some(size), None, false) => {
                 if let Some(expectation) = &keys.expect {
                     expectation.validate(size as usize)?;
@@ -129,6 +133,7 @@ mod tests {
         for (argument, cause) in [
             (r#"{"buffer": 4, "local": 4}"#, "exactly one of"),
             (r#"{"buffer": 4, "expcet": {}}"#, "unknown field `expcet`"),
+            (r#"{"buffer": 4000000000}"#, "at most"),
             (r#"{"value": "0g"}"#, "bad hexadecimal"),
             (r#"{"local": 4, "init": "00"}"#, "only a `buffer`"),
             (r#"{"buffer": 1, "expect": {"type": "u16", "data": "0000"}}"#, "buffer has 1"),

@@ -9,6 +9,8 @@ use crate::unwritten::{GARBAGE, Tracked};
 /// The widest load, and so the most that one can read past the end.
 const WIDEST_LOAD: usize = 64;
 const ALIGNMENT: u64 = 256;
+/// The most bytes in one allocation. Tracking them takes three times as many.
+pub const MAX_ALLOCATION: u32 = 1 << 30;
 /// The multiple of 4 GiB that the first allocation lies across.
 const FIRST_SLOT: u64 = 0x7f10;
 

@@ -209,7 +209,7 @@ mod tests {
     #[test]
     fn every_instruction_has_a_meaning_or_is_known_to_lack_one() {
         let mut lacking = Vec::new();
-        for target in ["gfx900", "gfx1100"].map(|name| Target::new(name).unwrap()) {
+        for target in Target::all() {
             for opcode in Opcode::all().filter(|&opcode| target.supports(opcode)) {
                 let mut inst = Inst::new(opcode, &[], &[Operand::reg(Reg::NULL, 1)]);
                 if opcode.info().immediate == wavec_target::Immediate::Hwreg {

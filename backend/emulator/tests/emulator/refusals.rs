@@ -4,7 +4,8 @@ use wavec_emulator::{Error, Options};
 use wavec_target::Opcode::*;
 use wavec_target::abi::Input;
 use wavec_target::{
-    Counter, Dependency, Dpp, Extension, HwField, Inst, LanePattern, Modifiers, Operand, Reg,
+    Counter, Dependency, Dpp, Extension, HwField, Inst, LanePattern, Modifiers, Opcode, Operand,
+    OperandType, Reg,
 };
 
 use crate::kernel::*;
@@ -252,6 +253,47 @@ fn a_jump_out_of_the_code_a_trap_and_an_instruction_with_no_meaning() {
         kernel.refuses(&[op(s_setpc_b64, &[], &[BUFFER])], "execution left the code");
         kernel.refuses(&[Inst::immediate(s_trap, 2)], "the wave trapped");
         kernel.refuses(&[Inst::immediate(s_setkill, 1)], "no meaning");
+    }
+}
+
+#[test]
+fn random_instructions_run_or_fault_but_never_panic() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let rounds = 600;
+    for kernel in Kernel::each() {
+        let options = Options { step_limit: 200, ..Options::default() };
+        let kernel = Kernel { lds: 256, scratch: 64, work_items: 5, options, ..kernel };
+        let mut executed = 0;
+        for _ in 0..rounds {
+            let mut body: Vec<_> = (2..Kernel::VGPRS)
+                .map(v)
+                .chain((8..12).map(s))
+                .map(|to| mov(to, int((random.i32(..) >> random.u32(..32)).into())))
+                .collect();
+            body.extend([nop(8), random_instruction(&kernel, &mut random)]);
+            executed += u32::from(!matches!(kernel.run(&body, |_| 0), Err(Error::Fault(_))));
+        }
+        assert!((rounds / 10..rounds).contains(&executed), "{executed} of {rounds} ran");
+    }
+}
+
+/// Any opcode, on registers that the kernel has.
+fn random_instruction(kernel: &Kernel, random: &mut fastrand::Rng) -> Inst {
+    loop {
+        let opcode = Opcode::all().nth(random.usize(..Opcode::COUNT)).unwrap();
+        let info = opcode.info();
+        let mut operand =
+            |ty: OperandType| match (ty.dwords(kernel.target.wave_size()), random.u8(..4)) {
+                (0, _) => NONE,
+                (dwords, 0) => Operand::sgpr(8, dwords),
+                (_, 1) => int(random.i64(-16..=64)),
+                (dwords, _) => Operand::vgpr(random.u16(..5), dwords),
+            };
+        let mut inst = op(opcode, &info.defs.map(&mut operand), &info.srcs.map(&mut operand));
+        inst.mods.clamp = info.takes_clamp() && random.bool();
+        if kernel.target.supports(opcode) && kernel.target.shortest_form(&inst).is_some() {
+            return inst;
+        }
     }
 }
 
