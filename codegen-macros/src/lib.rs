@@ -11,6 +11,7 @@ mod formats;
 mod hazards;
 mod instructions;
 mod intrinsics;
+mod memory_model;
 mod processors;
 mod registers;
 
@@ -82,4 +83,10 @@ pub fn intrinsics(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn abi_tables(input: TokenStream) -> TokenStream {
     expand(input, abi::generate)
+}
+
+/// The cache rules of the memory model.
+#[proc_macro]
+pub fn memory_model(input: TokenStream) -> TokenStream {
+    expand(input, memory_model::generate)
 }

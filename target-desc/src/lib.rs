@@ -11,6 +11,7 @@ pub mod formats;
 pub mod hazards;
 pub mod instructions;
 pub mod intrinsics;
+pub mod memory_model;
 pub mod processors;
 pub mod registers;
 pub mod signature;

@@ -7,6 +7,8 @@
 
 pub mod abi;
 pub mod allocate;
+mod classify;
+mod combine;
 pub mod context;
 pub mod edit;
 pub mod emit;
@@ -16,6 +18,8 @@ pub mod legalize;
 pub mod mir;
 mod parallel;
 pub mod prepare;
+mod reconverge;
+mod select;
 pub mod simplify;
 pub mod spill;
 pub mod stage;
@@ -76,16 +80,15 @@ fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled,
     }
     watch.ir(Stage::Legalize, &body)?;
     watch.check(Stage::Legalize, || legalize::check(&body))?;
-    //WIRE let layout = reconverge::run(&mut body);
+    let layout = reconverge::run(&mut body);
     watch.ir(Stage::Reconverge, &body)?;
-    //WIRE let classes = classify::run(&mut body, &layout, cx);
+    let classes = classify::run(&mut body, &layout, cx);
     watch.ir(Stage::Classify, &body)?;
 
-    //WIRE let mut function = select::run(&body, &layout, &classes, cx)?;
-    //WIRE drop((body, layout, classes));
-    let mut function: mir::Function = Err(Error::at(cx.line(), "selection is not wired in"))?; //UNWIRE
+    let mut function = select::run(&body, &layout, &classes, cx)?;
+    drop((body, layout, classes));
     watch.mir(Stage::Select, &function)?;
-    //WIRE combine::run(&mut function, cx);
+    combine::run(&mut function, cx);
     watch.mir(Stage::Combine, &function)?;
     //WIRE schedule::run(&mut function, cx);
     watch.mir(Stage::Schedule, &function)?;

@@ -1,0 +1,94 @@
+//! Which operations the scalar unit can do, and which give each lane its own result.
+//!
+//! Selection has a scalar sequence for exactly what is [`Class::Scalar`] here.
+
+use super::Class;
+use crate::context::Context;
+use wavec_ir::{Body, Flags, IntPredicate, Op, Space, TargetOp, Type, Value, WaveOp};
+use wavec_target::{Opcode, Reg};
+
+pub(super) fn class_of_register(reg: Reg) -> Class {
+    if reg.is_vgpr() { Class::Divergent } else { Class::Scalar }
+}
+
+/// The class of `value`, whose arguments' highest is `widest`.
+#[inline]
+pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -> Class {
+    use Op::*;
+    let inst = &body[value];
+    let scalar_if = |able: bool| if able { widest } else { widest.max(Class::Uniform) };
+    match inst.op {
+        Mul if inst.ty == Type::I64 => scalar_if(cx.target.supports(Opcode::s_mul_hi_u32)),
+        UMulHigh | SMulHigh => scalar_if(cx.target.supports(Opcode::s_mul_hi_u32)),
+        Add
+        | Sub
+        | Mul
+        | And
+        | Or
+        | Xor
+        | Shl
+        | LShr
+        | AShr
+        | SMin
+        | SMax
+        | UMin
+        | UMax
+        | Abs
+        | UAddSat
+        | USubSat
+        | Ctlz
+        | Cttz
+        | Ctpop
+        | BitReverse
+        | FNeg
+        | FAbs
+        | Select
+        | Trunc
+        | ZExt
+        | SExt
+        | PtrToInt
+        | IntToPtr
+        | Bitcast
+        | AddrSpaceCast
+        | Freeze
+        | PtrAdd
+        | Alloca { .. }
+        | Branch => widest,
+        ICmp(predicate) => scalar_if(
+            body[body.arg(value, 0)].ty.bits() <= 32
+                || matches!(predicate, IntPredicate::Eq | IntPredicate::Ne)
+                    && cx.target.supports(Opcode::s_cmp_eq_u64),
+        ),
+        // Integers feed addresses and loop counts, which are worth the trip back to an SGPR.
+        FpToSi | FpToUi if widest == Class::Uniform => Class::Scalar,
+        FpToSi | FpToUi => widest,
+        Load(access) => match body[body.arg(value, 0)].ty.space() {
+            _ if !access.is_simple() => Class::Divergent,
+            // Each lane has its own private memory at the same address.
+            Some(Space::PRIVATE | Space::FLAT) => Class::Divergent,
+            Some(Space::CONSTANT) => scalar_if(access.align() >= 4),
+            Some(Space::GLOBAL) => {
+                scalar_if(access.align() >= 4 && inst.flags.has(Flags::INVARIANT))
+            }
+            _ => scalar_if(false),
+        },
+        Atomic(..) | CmpXchg(_) => Class::Divergent,
+        Target(op) => match op {
+            TargetOp::Pack | TargetOp::Unpack(_) => widest,
+            TargetOp::IncomingStack | TargetOp::OutgoingStack | TargetOp::Aperture(_) => widest,
+            TargetOp::Wave(WaveOp::ReadFirstLane | WaveOp::ReadLane | WaveOp::Ballot) => {
+                Class::Scalar
+            }
+            TargetOp::Instruction(number) => match Opcode::ALL[usize::from(number)] {
+                Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32 => Class::Divergent,
+                _ => scalar_if(false),
+            },
+            TargetOp::CallResult(index) => {
+                let plan = cx.callee(body[body.arg(value, 0)].op);
+                class_of_register(plan.results[usize::from(index)].0)
+            }
+            _ => Class::Divergent,
+        },
+        _ => scalar_if(false),
+    }
+}

@@ -1,0 +1,219 @@
+//! Atomic operations, and the waits and cache controls that order memory.
+
+use super::{Result, Selector};
+use crate::mir::{self, Counters, Inst, Memory, Operand, RegFile};
+use wavec_ir::{Access, AtomicOp, Op, Ordering, Orders, Scope, Value};
+use wavec_target::Opcode::{self, *};
+use wavec_target::{CacheRule, Coherence, Flags, Unit};
+
+/// Global, flat, LDS without a result and LDS with one; for 32 bits, then for 64.
+fn opcodes(op: AtomicOp) -> [[Opcode; 4]; 2] {
+    match op {
+        AtomicOp::Xchg => [
+            [global_atomic_swap, flat_atomic_swap, ds_write_b32, ds_wrxchg_rtn_b32],
+            [global_atomic_swap_x2, flat_atomic_swap_x2, ds_write_b64, ds_wrxchg_rtn_b64],
+        ],
+        AtomicOp::Add => [
+            [global_atomic_add, flat_atomic_add, ds_add_u32, ds_add_rtn_u32],
+            [global_atomic_add_x2, flat_atomic_add_x2, ds_add_u64, ds_add_rtn_u64],
+        ],
+        AtomicOp::Sub => [
+            [global_atomic_sub, flat_atomic_sub, ds_sub_u32, ds_sub_rtn_u32],
+            [global_atomic_sub_x2, flat_atomic_sub_x2, ds_sub_u64, ds_sub_rtn_u64],
+        ],
+        AtomicOp::And => [
+            [global_atomic_and, flat_atomic_and, ds_and_b32, ds_and_rtn_b32],
+            [global_atomic_and_x2, flat_atomic_and_x2, ds_and_b64, ds_and_rtn_b64],
+        ],
+        AtomicOp::Or => [
+            [global_atomic_or, flat_atomic_or, ds_or_b32, ds_or_rtn_b32],
+            [global_atomic_or_x2, flat_atomic_or_x2, ds_or_b64, ds_or_rtn_b64],
+        ],
+        AtomicOp::Xor => [
+            [global_atomic_xor, flat_atomic_xor, ds_xor_b32, ds_xor_rtn_b32],
+            [global_atomic_xor_x2, flat_atomic_xor_x2, ds_xor_b64, ds_xor_rtn_b64],
+        ],
+        AtomicOp::Max => [
+            [global_atomic_smax, flat_atomic_smax, ds_max_i32, ds_max_rtn_i32],
+            [global_atomic_smax_x2, flat_atomic_smax_x2, ds_max_i64, ds_max_rtn_i64],
+        ],
+        AtomicOp::Min => [
+            [global_atomic_smin, flat_atomic_smin, ds_min_i32, ds_min_rtn_i32],
+            [global_atomic_smin_x2, flat_atomic_smin_x2, ds_min_i64, ds_min_rtn_i64],
+        ],
+        AtomicOp::UMax => [
+            [global_atomic_umax, flat_atomic_umax, ds_max_u32, ds_max_rtn_u32],
+            [global_atomic_umax_x2, flat_atomic_umax_x2, ds_max_u64, ds_max_rtn_u64],
+        ],
+        AtomicOp::UMin => [
+            [global_atomic_umin, flat_atomic_umin, ds_min_u32, ds_min_rtn_u32],
+            [global_atomic_umin_x2, flat_atomic_umin_x2, ds_min_u64, ds_min_rtn_u64],
+        ],
+        AtomicOp::UIncWrap => [
+            [global_atomic_inc, flat_atomic_inc, ds_inc_u32, ds_inc_rtn_u32],
+            [global_atomic_inc_x2, flat_atomic_inc_x2, ds_inc_u64, ds_inc_rtn_u64],
+        ],
+        AtomicOp::UDecWrap => [
+            [global_atomic_dec, flat_atomic_dec, ds_dec_u32, ds_dec_rtn_u32],
+            [global_atomic_dec_x2, flat_atomic_dec_x2, ds_dec_u64, ds_dec_rtn_u64],
+        ],
+        AtomicOp::FMin => [
+            [global_atomic_fmin, flat_atomic_fmin, ds_min_f32, ds_min_rtn_f32],
+            [global_atomic_fmin_x2, flat_atomic_fmin_x2, ds_min_f64, ds_min_rtn_f64],
+        ],
+        AtomicOp::FMax => [
+            [global_atomic_fmax, flat_atomic_fmax, ds_max_f32, ds_max_rtn_f32],
+            [global_atomic_fmax_x2, flat_atomic_fmax_x2, ds_max_f64, ds_max_rtn_f64],
+        ],
+        AtomicOp::FAdd => {
+            [[global_atomic_add_f32, flat_atomic_add_f32, ds_add_f32, ds_add_rtn_f32]; 2]
+        }
+        _ => unreachable!("legalization expands atomic {op:?}"),
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn atomic(&mut self, value: Value, access: Access) -> Result {
+        let (unit, wide) = (self.unit(value)?, usize::from(self.dwords(value) == 2));
+        let used = self.slots[value].uses > 0;
+        let column = match unit {
+            Unit::Global => 0,
+            Unit::Flat => 1,
+            _ => 2 + usize::from(used),
+        };
+        let address = self.address(unit, self.body.arg(value, 0), 0);
+        let (opcode, data) = match (self.body[value].op, self.body.args(value)) {
+            (Op::Atomic(op, _), &[_, operand]) => (
+                opcodes(op)[wide][column],
+                [self.in_registers(operand, RegFile::Vector), Operand::None],
+            ),
+            (_, &[_, expected, new]) if unit == Unit::Lds => {
+                let [expected, new] =
+                    [expected, new].map(|it| self.in_registers(it, RegFile::Vector));
+                let new_first = [
+                    [ds_cmpstore_b32, ds_cmpstore_rtn_b32],
+                    [ds_cmpstore_b64, ds_cmpstore_rtn_b64],
+                ];
+                let new_last = [[ds_cmpst_b32, ds_cmpst_rtn_b32], [ds_cmpst_b64, ds_cmpst_rtn_b64]];
+                match self.cx.target.supports(ds_cmpstore_b32) {
+                    true => (new_first[wide][usize::from(used)], [new, expected]),
+                    false => (new_last[wide][usize::from(used)], [expected, new]),
+                }
+            }
+            (_, args) => {
+                let mut parts = self.all_parts(args[2]);
+                parts.extend(self.all_parts(args[1]));
+                let opcodes = [
+                    [global_atomic_cmpswap, flat_atomic_cmpswap],
+                    [global_atomic_cmpswap_x2, flat_atomic_cmpswap_x2],
+                ];
+                (opcodes[wide][column], [self.b.join(&parts, RegFile::Vector), Operand::None])
+            }
+        };
+        let result = if used { self.new_register(value) } else { Operand::None };
+        self.define(value, result);
+        self.before_access(access, unit);
+        self.access(value, opcode, result, address, data);
+        self.after_access(value, access, unit);
+        Ok(())
+    }
+
+    /// The rule for global memory at `scope`; there is none within one wave.
+    fn rule(&self, scope: Scope) -> Option<&'static CacheRule> {
+        let coherence = match scope {
+            Scope::SingleThread | Scope::Wavefront => return None,
+            Scope::Workgroup => Coherence::Workgroup,
+            Scope::Agent => Coherence::Agent,
+            Scope::System => Coherence::System,
+        };
+        Some(self.cx.target.cache_rule(coherence))
+    }
+
+    /// Gives the load or store just appended the cache bits that its scope or volatility needs.
+    pub(super) fn set_cache_bits(
+        &mut self,
+        access: Access,
+        unit: Unit,
+        bits: fn(&CacheRule) -> &'static [Flags],
+    ) {
+        if access.is_simple() || unit == Unit::Lds {
+            return;
+        }
+        let atomic = self.rule(access.scope).filter(|_| access.ordering >= Ordering::Monotonic);
+        let volatile = access.volatile.then(|| self.cx.target.cache_rule(Coherence::Volatile));
+        for &bit in atomic.into_iter().chain(volatile).flat_map(bits) {
+            self.b.last().mods.flags |= bit;
+        }
+    }
+
+    /// What an access on `unit` orders: whether global memory, and whether LDS.
+    fn ordered_memory(access: Access, unit: Option<Unit>) -> (bool, bool) {
+        match (access.orders, unit) {
+            (Orders::Local, _) | (Orders::OwnSpace, Some(Unit::Lds)) => (false, true),
+            (Orders::Global, _) | (Orders::OwnSpace, Some(Unit::Global)) => (true, false),
+            _ => (true, true),
+        }
+    }
+
+    fn wait(&mut self, counters: Counters) {
+        self.b.push(Inst::new(mir::Op::Wait(counters), &[], &[]));
+    }
+
+    /// Lets earlier accesses finish, as far as the scope needs.
+    fn drain(&mut self, access: Access, unit: Option<Unit>) {
+        let (global, local) = Self::ordered_memory(access, unit);
+        let rule = self.rule(access.scope);
+        let vector = global && rule.is_some_and(|rule| rule.waits);
+        self.wait(Counters {
+            vector_loads: vector,
+            vector_stores: vector,
+            local: local && rule.is_some(),
+        });
+    }
+
+    /// Keeps later loads from finding stale lines.
+    fn invalidate(&mut self, access: Access, unit: Option<Unit>) {
+        let rule = self.rule(access.scope).filter(|_| Self::ordered_memory(access, unit).0);
+        for &opcode in rule.map_or(&[][..], |rule| rule.invalidate) {
+            self.b.push(Inst::machine(opcode, &[], &[]));
+            self.b.last().memory = Memory::Ordered;
+        }
+    }
+
+    /// An access to private memory needs no order: no other thread can see it.
+    fn is_shared(unit: Unit) -> bool {
+        !matches!(unit, Unit::Buffer | Unit::Scratch)
+    }
+
+    #[inline]
+    pub(super) fn before_access(&mut self, access: Access, unit: Unit) {
+        if access.ordering.releases() && Self::is_shared(unit) {
+            self.drain(access, Some(unit));
+        }
+    }
+
+    #[inline]
+    pub(super) fn after_access(&mut self, value: Value, access: Access, unit: Unit) {
+        let op = self.body[value].op;
+        let stores = matches!(op, Op::Store(_));
+        if access.volatile && unit != Unit::Lds && (stores || matches!(op, Op::Load(_))) {
+            let waits = self.cx.target.cache_rule(Coherence::Volatile).waits;
+            self.wait(Counters {
+                vector_loads: waits && !stores,
+                vector_stores: waits && stores,
+                local: false,
+            });
+        }
+        if access.ordering.acquires() && !stores && Self::is_shared(unit) {
+            self.drain(access, Some(unit));
+            self.invalidate(access, Some(unit));
+        }
+    }
+
+    pub(super) fn fence(&mut self, access: Access) {
+        self.drain(access, None);
+        if access.ordering.acquires() {
+            self.invalidate(access, None);
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Chooses machine instructions, in one walk over legal IR whose values are classified.
+//!
+//! A value is held as *parts*: one operand for each dword, or one for a whole lane mask. Packing,
+//! unpacking and casting only pass parts on; dwords are made consecutive when an instruction needs
+//! them so. Every instruction is selected where it stands. A pattern that absorbs its operand's
+//! definition leaves that dead, and `combine` removes it.
+
+mod address;
+mod atomic;
+mod builder;
+mod call;
+mod compare;
+mod exec;
+mod float;
+mod integer;
+mod mask;
+mod memory;
+mod phi;
+mod scalar;
+mod values;
+mod wave;
+mod wide;
+
+use crate::classify::{Class, Classes};
+use crate::context::Context;
+use crate::mir::{self, Operand};
+use crate::reconverge::Layout;
+use builder::Builder;
+use wavec_ir::{Block, Body, Error, IdMap, Op, TargetOp, Type, Value};
+
+type Result<T = ()> = std::result::Result<T, Error>;
+
+/// What selection knows of one IR value.
+#[derive(Clone, Copy)]
+struct Slot {
+    /// Where its parts start in [`Selector::parts`].
+    first_part: u32,
+    uses: u32,
+    block: Block,
+    /// Whether a use wants it other than sign-extended.
+    plain_use: bool,
+    /// Whether its instruction already does the work of an operand's.
+    fused: bool,
+    lanes: mask::Lanes,
+}
+
+struct Selector<'a> {
+    cx: &'a Context<'a>,
+    body: &'a Body,
+    layout: &'a Layout,
+    classes: &'a Classes,
+    b: Builder,
+    slots: IdMap<Value, Slot>,
+    parts: Vec<Operand>,
+    joins: exec::Joins,
+    carriers: phi::Carriers,
+    /// Each alloca's offset in the frame, in the order of their values.
+    allocas: Vec<(Value, u32)>,
+    return_address: Operand,
+    block: Block,
+    /// The index in its block of the instruction being selected.
+    position: usize,
+}
+
+pub fn run(body: &Body, layout: &Layout, classes: &Classes, cx: &Context) -> Result<mir::Function> {
+    let mut selector = Selector {
+        cx,
+        body,
+        layout,
+        classes,
+        b: Builder::new(cx.target, body.values.len()),
+        slots: IdMap::default(),
+        parts: Vec::with_capacity(2 * body.values.len()),
+        joins: exec::Joins::default(),
+        carriers: phi::Carriers::default(),
+        allocas: Vec::new(),
+        return_address: Operand::None,
+        block: Body::ENTRY,
+        position: 0,
+    };
+    selector.b.function.line = cx.line();
+    selector.survey();
+    selector.lay_out_frame()?;
+    selector.plan_joins();
+    for block in body.blocks.ids() {
+        selector.enter_block(block);
+        if block == Body::ENTRY {
+            selector.start();
+        }
+        let (&last, insts) = body.blocks[block].insts.split_last().expect("a terminator");
+        for (position, &value) in insts.iter().enumerate() {
+            selector.position = position;
+            selector.select(value)?;
+        }
+        selector.leave_block(last);
+    }
+    Ok(selector.link_blocks())
+}
+
+impl Selector<'_> {
+    /// Counts uses, and notes where each value is defined and whether the function calls.
+    fn survey(&mut self) {
+        let body = self.body;
+        let unseen = Slot {
+            first_part: u32::MAX,
+            uses: 0,
+            block: Block::NONE,
+            plain_use: false,
+            fused: false,
+            lanes: mask::Lanes::Loose,
+        };
+        self.slots = IdMap::filled(body.values.len(), unseen);
+        for block in body.blocks.ids() {
+            for &value in &body.blocks[block].insts {
+                let op = body[value].op;
+                self.slots[value].block = block;
+                self.b.function.frame.has_calls |= matches!(op, Op::Call(_) | Op::CallIndirect(_));
+                for &arg in body.args(value) {
+                    self.slots[arg].uses += 1;
+                    self.slots[arg].plain_use |= !matches!(op, Op::SExt);
+                }
+            }
+        }
+    }
+
+    fn select(&mut self, value: Value) -> Result {
+        use Op::*;
+        let inst = &self.body[value];
+        match inst.op {
+            Phi(_) => self.read_phi(value),
+            Bitcast | PtrToInt | IntToPtr | AddrSpaceCast | Trunc => self.alias(value, 0),
+            Freeze => self.freeze(value),
+            Target(TargetOp::Unpack(first)) => self.alias(value, first.into()),
+            Target(TargetOp::Pack) => self.pack(value),
+            Target(TargetOp::Escape) => self.escape(value),
+
+            And | Or | Xor | Select if inst.ty == Type::I1 => self.mask_logic(value),
+            ICmp(_) | FCmp(_) => self.compare(value),
+            Select => self.choose(value),
+            ZExt | SExt => self.extend(value),
+            Add | Sub | Mul | Shl | LShr | AShr | PtrAdd if inst.ty.bits() == 64 => {
+                self.wide(value)
+            }
+            Add | Sub | Mul | UMulHigh | SMulHigh | And | Or | Xor | Shl | LShr | AShr | SMin
+            | SMax | UMin | UMax | Abs | UAddSat | USubSat | SAddSat | SSubSat | Ctlz | Cttz
+            | Ctpop | Bswap | BitReverse | Fshr | PtrAdd
+                if inst.ty.bits() == 32 =>
+            {
+                let result = match self.class(value) {
+                    Class::Scalar => self.scalar_integer(value),
+                    _ => self.vector_integer(value),
+                };
+                self.define(value, result);
+            }
+
+            FNeg | FAbs => self.change_sign(value),
+            FAdd | FSub | FMul | Fma | FMulAdd | MinNum | MaxNum | Floor | Ceil | FTrunc
+            | RoundEven | Canonicalize | Ldexp => self.float(value),
+            FDiv { .. } => self.divide(value),
+            FpExt | FpTrunc | FpToSi | FpToUi | SiToFp | UiToFp => self.convert(value),
+            Target(TargetOp::Instruction(number)) => self.instruction(value, number),
+
+            Alloca { .. } | Target(TargetOp::IncomingStack | TargetOp::OutgoingStack) => {
+                self.frame_pointer(value)?;
+            }
+            Target(TargetOp::Aperture(space)) => self.aperture(value, space),
+            Load(access) => self.load(value, access)?,
+            Store(access) => self.store(value, access)?,
+            Atomic(_, access) | CmpXchg(access) => self.atomic(value, access)?,
+            Fence(access) => self.fence(access),
+
+            Call(_) | CallIndirect(_) => self.call(value)?,
+            Target(TargetOp::CallResult(_)) => {}
+            Target(TargetOp::Barrier) => self.barrier(),
+            Target(TargetOp::Trap) => self.trap(),
+            Target(TargetOp::Wave(op)) => self.wave(value, op),
+            op => unreachable!("legalization left {op:?} on line {}", inst.line),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! Operations on the wave as a whole: barriers, traps, hardware registers, and moves between lanes.
+
+use super::Selector;
+use crate::mir::Operand::{self, Literal};
+use crate::mir::{Counters, Inst, Memory, Op, RegFile};
+use wavec_ir::{Space, Value, WaveOp};
+use wavec_target::Opcode::*;
+use wavec_target::{Aperture, Segment};
+
+impl Selector<'_> {
+    fn keep_memory_order(&mut self) {
+        self.b.push(Inst::new(Op::Wait(Counters::default()), &[], &[]));
+    }
+
+    pub(super) fn barrier(&mut self) {
+        if self.cx.plan.max_workgroup_size <= self.cx.target.wave_size() {
+            self.keep_memory_order();
+        } else {
+            self.b.immediate(s_barrier, 0);
+        }
+    }
+
+    pub(super) fn trap(&mut self) {
+        self.b.immediate(s_trap, self.cx.target.limits().abort_trap as i32);
+    }
+
+    /// The high half of a flat pointer into `space`.
+    pub(super) fn aperture(&mut self, value: Value, space: Space) {
+        let segment = if space == Space::LOCAL { Segment::Shared } else { Segment::Private };
+        let high = match self.cx.target.aperture(segment).expect("a register holds the aperture") {
+            Aperture::Hwreg { field, shift } => {
+                let field = self.cx.target.hw_field(field).expect("the aperture's register exists");
+                let bits = self.b.salu(s_getreg_b32, &[]);
+                self.b.last().mods.offset = field.pack().into();
+                self.b.salu(s_lshl_b32, &[bits, Literal(shift.into())])
+            }
+            // Only a 64-bit read is valid: the 32-bit one gives the low half.
+            Aperture::Source(reg) => {
+                self.b.salu(s_mov_b64, &[Operand::Physical { reg, len: 2 }]).slice(1, 1)
+            }
+        };
+        self.define(value, high);
+    }
+
+    pub(super) fn wave(&mut self, value: Value, op: WaveOp) {
+        let result = match op {
+            WaveOp::Barrier => return self.keep_memory_order(),
+            WaveOp::ReadFirstLane | WaveOp::ReadLane => match self.dword(self.body.arg(value, 0)) {
+                source if !source.is_vector() => source,
+                source if op == WaveOp::ReadFirstLane => {
+                    self.b.in_register(source, RegFile::Scalar)
+                }
+                source => {
+                    let lane = match self.dword(self.body.arg(value, 1)) {
+                        Literal(lane) => {
+                            self.b.without_literal(Literal(lane % self.cx.target.wave_size()))
+                        }
+                        lane => self.b.in_register(lane, RegFile::Scalar),
+                    };
+                    let result = self.new_register(value);
+                    self.b.push(Inst::machine(v_readlane_b32, &[result], &[source, lane]));
+                    result
+                }
+            },
+            WaveOp::Ballot => {
+                let mask = self.active_mask(self.body.arg(value, 0));
+                let part =
+                    |at| if at < mask.dword_count() { mask.slice(at, 1) } else { Literal(0) };
+                return self.define_parts(value, &[part(0), part(1)]);
+            }
+            WaveOp::Permute | WaveOp::BackwardPermute => {
+                let srcs = self.args::<2>(value).map(|arg| self.in_registers(arg, RegFile::Vector));
+                let opcode = if op == WaveOp::Permute { ds_permute_b32 } else { ds_bpermute_b32 };
+                let result = self.new_register(value);
+                self.b.push(Inst::machine(opcode, &[result], &srcs));
+                self.b.last().memory = Memory::Invariant;
+                result
+            }
+        };
+        self.define(value, result);
+    }
+}
