@@ -94,7 +94,7 @@ fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled,
     watch.mir(Stage::Schedule, &function)?;
     let liveness = spill::run(&mut function, cx)?;
     watch.mir(Stage::Spill, &function)?;
-    allocate::run(&mut function, cx, liveness)?;
+    allocate::run(&mut function, cx, liveness, job.verify)?;
     watch.mir(Stage::Allocate, &function)?;
     frame::run(&mut function, cx)?;
     watch.mir(Stage::Frame, &function)?;

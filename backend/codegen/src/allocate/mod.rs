@@ -6,6 +6,7 @@
 //! does not promise a colouring. Where there is none, the function spills more and coalesces less
 //! until there is.
 
+mod check;
 mod coalesce;
 mod colour;
 pub(crate) mod constraints;
@@ -20,12 +21,14 @@ pub(crate) use registers::Registers;
 
 use crate::context::Context;
 use crate::mir::liveness::{Liveness, Pressure};
-use crate::mir::{Function, RegFile};
+use crate::mir::{Dword, Function, RegFile};
 use crate::spill;
+use check::Claim;
 use coalesce::{Groups, Joining};
 use colour::Colouring;
 use ranges::Ranges;
 use wavec_ir::{Error, IdMap};
+use wavec_target::Reg;
 
 /// What to give up after each failure to colour a file: how many registers spilling leaves unused,
 /// and which copies may still be coalesced. The last step keeps only operands in registers.
@@ -42,12 +45,30 @@ const RETREAT: [(u32, Joining); 9] = [
 ];
 
 /// Leaves only physical operands, and no [`Op::Copy`](crate::mir::Op::Copy). The live sets of
-/// `liveness` must hold for `function`.
-pub fn run(function: &mut Function, cx: &Context, mut liveness: Liveness) -> Result<(), Error> {
+/// `liveness` must hold for `function`. With `verify`, the allocation is proved before it is used.
+pub fn run(
+    function: &mut Function,
+    cx: &Context,
+    mut liveness: Liveness,
+    verify: bool,
+) -> Result<(), Error> {
     let mut failures = Pressure::default();
     loop {
         constraints::isolate(function, cx.plan.convention.return_address);
-        let Err(file) = assign(function, cx, &liveness, failures) else { return Ok(()) };
+        let registers = Registers::new(cx, function);
+        let ranges = Ranges::build(&cx.target, function, &liveness);
+        let file = match assign(function, cx, &registers, &ranges, failures) {
+            Ok(places) => {
+                if verify {
+                    let claim = Claim { places: &places, origins: &ranges.origins };
+                    check::run(function, &cx.target, &registers, &liveness, claim)?;
+                }
+                drop(ranges);
+                rewrite::run(function, &liveness, &places);
+                return Ok(());
+            }
+            Err(file) => file,
+        };
         failures[file] += 1;
         let Some(&(margin, _)) = RETREAT.get(failures[file] as usize) else {
             return Err(spill::out_of_registers(function, file));
@@ -56,26 +77,25 @@ pub fn run(function: &mut Function, cx: &Context, mut liveness: Liveness) -> Res
     }
 }
 
-/// Colours both files and rewrites the function, or else names the file that does not fit.
+/// The register of each dword, or else the file that does not fit.
 fn assign(
-    function: &mut Function,
+    function: &Function,
     cx: &Context,
-    liveness: &Liveness,
+    registers: &Registers,
+    ranges: &Ranges,
     failures: Pressure,
-) -> Result<(), RegFile> {
-    let registers = Registers::new(cx, function);
-    let ranges = Ranges::build(&cx.target, function, liveness);
+) -> Result<IdMap<Dword, Reg>, RegFile> {
     let dwords = &function.dwords;
     let joining = |file| RETREAT[failures[file] as usize].1;
-    let groups = Groups::coalesce(&cx.target, dwords, &ranges, joining);
+    let groups = Groups::coalesce(&cx.target, dwords, ranges, joining);
     // A group that never holds a value may be read from anywhere.
-    let mut assignment: IdMap<_, _> = dwords.iter().map(|it| Registers::first(it.file)).collect();
+    let mut firsts: IdMap<_, _> = dwords.iter().map(|it| Registers::first(it.file)).collect();
     for file in [RegFile::Scalar, RegFile::Vector] {
-        let colouring = Colouring::new(&cx.target, &registers, dwords, &ranges, &groups, file);
-        if !colouring.run(ranges.positions, &mut assignment) {
+        let colouring = Colouring::new(&cx.target, registers, dwords, ranges, &groups, file);
+        if !colouring.run(ranges.positions, &mut firsts) {
             return Err(file);
         }
     }
-    rewrite::run(&mut function.blocks, liveness, &groups, &assignment);
-    Ok(())
+    let places = dwords.ids().map(|dword| groups.locate(dword));
+    Ok(places.map(|(group, offset)| firsts[group].offset(offset.into())).collect())
 }

@@ -43,6 +43,8 @@ pub struct Ranges {
     pub fixed_copies: Vec<(Virtual, Reg)>,
     /// Lane masks, once for each instruction that is shorter with that mask in VCC.
     pub masks: Vec<Virtual>,
+    /// The value of each dword that has only one; for any other, the dword itself.
+    pub origins: IdMap<Dword, Dword>,
     pub positions: u32,
 }
 
@@ -216,6 +218,8 @@ impl Builder<'_> {
         ranges.segments.extend(open.filter(|(_, segment)| segment.value != Dword::NONE));
         let open_fixed = (0..).map(Reg).zip(self.open_fixed);
         ranges.fixed.extend(open_fixed.filter(|(_, segment)| segment.end != 0));
+        let origin = |dword| if self.is_strict[dword] { self.open[dword].value } else { dword };
+        ranges.origins = self.open.ids().map(origin).collect();
         ranges.positions = self.position + 1;
         ranges
     }

@@ -1,20 +1,14 @@
 //! Puts the chosen registers into the instructions, and turns copies into moves.
 
-use super::coalesce::Groups;
 use super::constraints::dword_of_constant;
 use crate::mir::liveness::Liveness;
-use crate::mir::{Block, BlockData, Dword, Inst, Op, Operand};
+use crate::mir::{Dword, Function, Inst, Op, Operand};
 use wavec_ir::IdMap;
 use wavec_target::{Opcode, Reg};
 
-pub fn run(
-    blocks: &mut IdMap<Block, BlockData>,
-    liveness: &Liveness,
-    groups: &Groups,
-    assignment: &IdMap<Dword, Reg>,
-) {
+pub fn run(function: &mut Function, liveness: &Liveness, places: &IdMap<Dword, Reg>) {
     let mut code = Vec::new();
-    for block in blocks.iter_mut() {
+    for block in function.blocks.iter_mut() {
         code.reserve(block.insts.len());
         for inst in &block.insts {
             let is_undefined = |src: Operand| match src {
@@ -27,9 +21,7 @@ pub fn run(
             let mut inst = *inst;
             for operand in inst.defs.iter_mut().chain(&mut inst.srcs) {
                 if let Operand::Virtual(register) = *operand {
-                    let (group, offset) = groups.locate(register.first);
-                    let reg = assignment[group].offset(offset.into());
-                    *operand = Operand::Physical { reg, len: register.len };
+                    *operand = Operand::physical(places[register.first], register.len);
                 }
             }
             match (inst.op, inst.defs[0]) {

@@ -18,6 +18,8 @@ pub mod liveness;
 mod operand;
 mod physical;
 mod print;
+#[cfg(test)]
+mod tests;
 pub mod verify;
 
 pub use inst::{Counters, Inst, Memory, Op};

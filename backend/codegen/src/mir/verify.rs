@@ -124,7 +124,10 @@ impl Verifier<'_> {
         if let Some(tied) = info.tied.filter(|_| self.registers == Registers::Virtual) {
             encoded.srcs[usize::from(tied)] = encoded.defs[0];
         }
-        require(self.target.shortest_form(&encoded).is_some(), "operands that no form encodes")
+        if self.target.shortest_form(&encoded).is_some() {
+            return Ok(());
+        }
+        Err(self.target.check(&encoded).map_or_else(|it| it.cause, |()| "no form encodes it"))
     }
 
     fn operand(&self, operand: Operand, ty: OperandType, accepts: Accepts) -> Check {

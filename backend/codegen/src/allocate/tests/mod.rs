@@ -3,15 +3,17 @@
 mod generate;
 mod interpret;
 
+use super::check::{self, Claim};
 use crate::abi::{self, Abi};
 use crate::context::Context;
+use crate::mir::liveness::Liveness;
 use crate::mir::verify::{self, Registers};
-use crate::mir::{Frame, Function, Op, Operand};
+use crate::mir::{Frame, Function, Op, Operand, RegFile};
 use crate::{allocate, frame, spill};
 use generate::Shape;
 use interpret::Wave;
 use wavec_ir::{FunctionId, IdMap};
-use wavec_target::{Feature, Opcode, Target};
+use wavec_target::{Feature, Opcode, Reg, Target};
 
 const KERNEL: Shape =
     Shape { is_entry: true, has_calls: false, values: 12, statements: 120, frame_size: 0 };
@@ -23,25 +25,37 @@ fn targets() -> [Target; 4] {
     [buffer, scratch, buffer.with_feature(Feature::EnableFlatScratch, true), wide]
 }
 
-/// Compiles a random function within the budget, checks it against the original, and gives it.
-fn compile(seed: u64, shape: Shape, [max_sgprs, max_vgprs]: [u32; 2]) -> Function {
-    let target = targets()[seed as usize % 4];
-    let role = if shape.is_entry { "amdgpu_kernel" } else { "" };
+fn with_context<T>(
+    target: Target,
+    is_entry: bool,
+    [max_sgprs, max_vgprs]: [u32; 2],
+    work: impl FnOnce(&Context) -> T,
+) -> T {
+    let role = if is_entry { "amdgpu_kernel" } else { "" };
     let module =
         wavec_ir::read(format!("define {role} void @f() {{ ret void }}").as_bytes()).unwrap();
     let plans = abi::plan_module(&module, Abi::default_for(target), &IdMap::filled(1, 0)).unwrap();
     let plan = abi::Plan { max_sgprs, max_vgprs, ..plans[FunctionId(0)].clone() };
-    let cx = Context { plan: &plan, ..Context::new(&module, &plans, FunctionId(0), true) };
+    work(&Context { plan: &plan, ..Context::new(&module, &plans, FunctionId(0), true) })
+}
 
+/// Compiles a random function within the budget, checks it against the original, and gives it.
+fn compile(seed: u64, shape: Shape, budget: [u32; 2]) -> Function {
+    let target = targets()[seed as usize % 4];
+    with_context(target, shape.is_entry, budget, |cx| compile_in(cx, seed, shape))
+}
+
+fn compile_in(cx: &Context, seed: u64, shape: Shape) -> Function {
+    let (target, plan) = (cx.target, cx.plan);
     let original = generate::function(seed, target, plan.convention, shape);
     verify::run(&original, &target, Registers::Virtual).unwrap();
     let mut function = original.clone();
-    let liveness = spill::run(&mut function, &cx).unwrap();
+    let liveness = spill::run(&mut function, cx).unwrap();
     verify::run(&function, &target, Registers::Virtual).unwrap();
-    allocate::run(&mut function, &cx, liveness).unwrap();
+    allocate::run(&mut function, cx, liveness, true).unwrap();
     for def in function.blocks.iter().flat_map(|block| &block.insts).flat_map(|inst| inst.defs) {
         if let Operand::Physical { reg, len } = def {
-            let budget = if reg.is_vgpr() { max_vgprs } else { max_sgprs };
+            let budget = if reg.is_vgpr() { plan.max_vgprs } else { plan.max_sgprs };
             let is_numbered = reg.is_vgpr() || reg.is_sgpr();
             assert!(
                 !is_numbered || u32::from(reg.index() + u16::from(len)) <= budget,
@@ -49,7 +63,7 @@ fn compile(seed: u64, shape: Shape, [max_sgprs, max_vgprs]: [u32; 2]) -> Functio
             );
         }
     }
-    frame::run(&mut function, &cx).unwrap();
+    frame::run(&mut function, cx).unwrap();
     verify::run(&function, &target, Registers::Physical).unwrap();
 
     let [mut before, mut after] =
@@ -68,8 +82,7 @@ fn compile(seed: u64, shape: Shape, [max_sgprs, max_vgprs]: [u32; 2]) -> Functio
 }
 
 fn frames(shape: Shape, budget: [u32; 2]) -> Vec<Frame> {
-    let seeds = std::env::var("WAVEC_SEEDS").map_or(24, |count| count.parse().unwrap());
-    (0..seeds).map(|seed| compile(seed, shape, budget).frame).collect()
+    (0..24).map(|seed| compile(seed, shape, budget).frame).collect()
 }
 
 #[test]
@@ -121,4 +134,18 @@ fn most_copies_between_vgprs_leave_no_move() {
         moves += count(&compile(seed, KERNEL, [100, 256]), Op::Machine(Opcode::v_mov_b32));
     }
     assert!(3 * moves < copies, "{moves} moves for {copies} copies");
+}
+
+#[test]
+fn the_proof_refuses_two_live_values_in_one_register() {
+    with_context(targets()[0], true, [100, 256], |cx| {
+        let function = generate::function(0, cx.target, cx.plan.convention, KERNEL);
+        let first_free = |file| if file == RegFile::Vector { Reg::vgpr(8) } else { Reg::sgpr(8) };
+        let places = function.dwords.iter().map(|it| first_free(it.file).offset(it.offset.into()));
+        let claim = Claim { places: &places.collect(), origins: &function.dwords.ids().collect() };
+        let (registers, liveness) =
+            (super::Registers::new(cx, &function), Liveness::compute(&function));
+        let error = check::run(&function, &cx.target, &registers, &liveness, claim).unwrap_err();
+        assert!(error.cause.contains("a value is overwritten"), "{error}");
+    });
 }
