@@ -8,7 +8,7 @@
 mod irreducible;
 mod order;
 
-pub use order::{Layout, Place};
+pub use order::Layout;
 
 use wavec_ir::{Block, Body, Cfg, Dominators, Flags, Loops, Op, Type, Value};
 
