@@ -1,4 +1,4 @@
-use super::flow;
+use super::{flow, hoist};
 use crate::edit::testing::{body, find, run};
 use fastrand::Rng;
 use std::fmt::Write;
@@ -91,4 +91,39 @@ fn a_cheap_diamond_becomes_a_select() {
 fn a_load_or_a_division_is_not_run_early() {
     assert_eq!(diamond("load i32, ptr %p"), 4);
     assert_eq!(diamond("udiv i32 7, %x"), 4);
+}
+
+#[test]
+fn invariant_work_leaves_as_many_loops_as_it_can() {
+    let original = body(
+        "define void @f(i32 %x, ptr %p) {
+         entry: br label %outer
+         outer:
+           %i = phi i32 [0, %entry], [%i1, %latch]
+           br label %inner
+         inner:
+           %j = phi i32 [0, %outer], [%j1, %inner]
+           %square = mul i32 %x, %x
+           %row = xor i32 %square, %i
+           %old = load i32, ptr %p
+           %new = sub i32 %row, %old
+           store i32 %new, ptr %p
+           %j1 = add i32 %j, 1
+           %c = icmp ult i32 %j1, 3
+           br i1 %c, label %inner, label %latch
+         latch:
+           %i1 = add i32 %i, 1
+           %d = icmp ult i32 %i1, 3
+           br i1 %d, label %outer, label %end
+         end: ret void
+         }",
+    );
+    let mut hoisted = original.clone();
+    hoist(&mut hoisted);
+    let block_of = |op| {
+        let value = find(&hoisted, |other| other == op)[0];
+        hoisted.blocks.iter().position(|block| block.insts.contains(&value))
+    };
+    assert_eq!([Op::Mul, Op::Xor, Op::Sub].map(block_of), [0, 1, 2].map(Some));
+    assert_eq!(run(&hoisted, &[9, 64]), run(&original, &[9, 64]));
 }

@@ -47,6 +47,7 @@ pub fn merge(
         for access in &accesses {
             match access.effect {
                 Effect::Write | Effect::Orders => writes.push(*access),
+                _ if access.bytes < 4 && !is_extended_at_once(body, block, access) => {}
                 Effect::Invariant => loads.push((*access, 0)),
                 Effect::Read => {
                     let in_the_way = writes.iter().rev().enumerate().find(|(distance, write)| {
@@ -96,9 +97,12 @@ fn guess_variation(body: &Body, entry: &[(Reg, u8)]) -> IdMap<Value, bool> {
 
 /// The extension that is the one use of a load narrower than a dword.
 fn extension_of(body: &Body, block: Block, load: &MemoryAccess) -> Value {
-    let next = body.blocks[block].insts[load.position + 1];
-    debug_assert_eq!(body.args(next), [load.value], "a narrow load is extended at once");
-    next
+    body.blocks[block].insts[load.position + 1]
+}
+
+fn is_extended_at_once(body: &Body, block: Block, load: &MemoryAccess) -> bool {
+    let next = extension_of(body, block, load);
+    matches!(body[next].op, Op::ZExt | Op::SExt) && body.arg(next, 0) == load.value
 }
 
 /// What `extension` gives for the field of `bytes` bytes at byte `at` of `dword`.
