@@ -77,6 +77,7 @@ fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled,
     body = legalize::run(&body, cx)?;
     if cx.optimize {
         legalize::memory::merge(&mut body, &cx.target, &cx.plan.entry);
+        simplify::hoist(&mut body);
     }
     watch.ir(Stage::Legalize, &body)?;
     watch.check(Stage::Legalize, || legalize::check(&body))?;
