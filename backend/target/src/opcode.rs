@@ -135,7 +135,6 @@ impl OpcodeInfo {
         self.takes_neg(index)
             && self.defs[1] == OperandType::None
             && !self.sign_selects()
-            && !self.srcs[index].is_packed()
     }
 
     #[inline]

@@ -50,14 +50,18 @@ impl Printer<'_> {
             return;
         }
         self.operand_if_any(if info.store() { data } else { self.inst.defs[0] });
-        for operand in [address, descriptor, soffset] {
-            self.operand_or_off(operand);
+        if info.srcs[0] != OperandType::None {
+            self.operand_or_off(address);
         }
+        self.operand_or_off(descriptor);
+        self.operand_or_off(soffset);
         self.flag(Flags::IDXEN, " idxen");
         self.flag(Flags::OFFEN, " offen");
         self.offset("offset", self.inst.mods.offset);
+        let lds = self.inst.mods.has(Flags::LDS);
+        self.text_if(lds && info.store(), " lds");
         self.cache_flags();
-        self.flag(Flags::LDS, " lds");
+        self.text_if(lds && !info.store(), " lds");
         self.flag(Flags::TFE, " tfe");
     }
 

@@ -30,10 +30,6 @@ impl Target {
         info.is_compare() && (!info.writes_exec() || self.has(Feature::CmpxWritesMask))
     }
 
-    pub fn takes_clamp(&self, opcode: Opcode) -> bool {
-        opcode.info().takes_clamp()
-    }
-
     /// The bits of `Modifiers::op_sel` that an instruction takes, unless it is a packed one.
     pub fn op_sel_mask(&self, opcode: Opcode) -> u8 {
         let info = opcode.info();

@@ -103,7 +103,9 @@ pub(super) fn buffer(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
     word.put(Field::Soffset, sources.src(inst, 3)?);
     word.put(Field::Offset, offset(sources, inst, word, Field::Offset)?);
     require(mods.offset1 == 0, "it has no second offset")?;
-    if info.store() {
+    if info.store() && info.srcs[2] == OperandType::None {
+        require(mods.has(Flags::LDS) && !mods.has(Flags::TFE), "a store from LDS needs `lds`, and takes no `tfe`")
+    } else if info.store() {
         require(!mods.has(Flags::TFE | Flags::LDS), "only a load takes `tfe` or `lds`")?;
         word.put(Field::Data, sources.vgpr(data, width(info.srcs[2]))?);
         result_in_data(inst)

@@ -2,7 +2,7 @@
 
 use super::{Checked, require};
 use crate::register::code;
-use crate::{Accepts, Inst, Operand, OperandType, Reg, Target};
+use crate::{Accepts, Inst, Operand, OperandType, Reg, Target, Unit};
 
 pub(super) struct Sources<'a> {
     pub target: &'a Target,
@@ -25,6 +25,10 @@ impl<'a> Sources<'a> {
             (Operand::Reg { .. }, Accepts::Literal) => Err("a source must be a constant"),
             (Operand::Reg { reg, .. }, Accepts::Scalar | Accepts::Sgpr) if reg.is_vgpr() => {
                 Err("a source must be scalar")
+            }
+            (Operand::Reg { reg: Reg::LDS_DIRECT, dwords }, _) => {
+                require(index == 0 && info.unit == Unit::Valu && !ty.is_64_bit(), "only a vector instruction's first source can read LDS")?;
+                self.register(Reg::LDS_DIRECT, dwords, 1)
             }
             (_, Accepts::Vgpr) if !operand.is_vgpr() => Err("a source must be a VGPR"),
             (Operand::Reg { reg, dwords }, _) => {

@@ -75,7 +75,7 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
     };
     require(all(mods.neg | mods.neg_hi, &|i| info.takes_neg(i)), "a source does not take `neg`")?;
     require(all(mods.abs, &|i| info.takes_abs(i)), "a source does not take `abs`")?;
-    require(!mods.clamp || target.takes_clamp(inst.opcode), "it does not take `clamp`")?;
+    require(!mods.clamp || info.takes_clamp(), "it does not take `clamp`")?;
     require(mods.omod == 0 || info.takes_omod(), "it does not take an output multiplier")?;
     if native == Format::Vop3p {
         return require(
@@ -102,6 +102,7 @@ impl ScalarValues {
             match src {
                 Operand::Reg { reg, .. }
                     if reg.is_vgpr() || reg == Reg::NULL || reg == Reg::LDS_DIRECT => {}
+                Operand::Reg { reg, .. } if reg.special().is_some_and(|it| it.any_width) => self.add(Operand::reg(reg, 1), false),
                 Operand::Reg { .. } => self.add(src, false),
                 // The encoder refuses a second literal, so their values need no comparing.
                 Operand::Literal(_) => self.add(Operand::Literal(0), info.srcs[index].is_64_bit()),
@@ -223,10 +224,6 @@ fn long(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     for (index, field) in SRC_FIELDS.into_iter().enumerate() {
         if info.srcs[index] != OperandType::None && info.tied != Some(index as u8) {
             let code = sources.src(inst, index)?;
-            require(
-                index == 0 || inst.srcs[index].register() != Some(Reg::LDS_DIRECT),
-                "only the first source can read LDS",
-            )?;
             if index == 0 { src0 = code } else { word.put(field, code) }
         }
     }
