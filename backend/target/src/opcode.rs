@@ -132,9 +132,7 @@ impl OpcodeInfo {
     /// Whether source `index` takes `abs`. A second result takes the place of those bits.
     #[inline]
     pub fn takes_abs(&self, index: usize) -> bool {
-        self.takes_neg(index)
-            && self.defs[1] == OperandType::None
-            && !self.sign_selects()
+        self.takes_neg(index) && self.defs[1] == OperandType::None && !self.sign_selects()
     }
 
     #[inline]

@@ -40,18 +40,27 @@ impl Printer<'_> {
             },
             Operand::Literal(bits) => {
                 let bits = if ty.is_16_bit() { bits & 0xffff } else { bits };
-                // The assembler reads the number both as the operand's whole value and as a double's high half.
-                let readings = [Some(bits.into()), operand.constant_bits(ty)];
-                if readings
-                    .into_iter()
-                    .flatten()
-                    .any(|value| self.target.inline_constant(value, ty).is_some())
-                {
+                if self.would_be_inline(bits, ty) {
                     write!(self, "lit({bits:#x})");
                 } else {
                     write!(self, "{bits:#x}");
                 }
             }
+        }
+    }
+
+    /// Whether the assembler would make an inline constant of a literal. It reads the number both as the
+    /// operand's whole value and as a double's high half.
+    pub(super) fn would_be_inline(&self, bits: u32, ty: OperandType) -> bool {
+        let readings = [Some(bits.into()), Operand::Literal(bits).constant_bits(ty)];
+        readings.into_iter().flatten().any(|value| self.target.inline_constant(value, ty).is_some())
+    }
+
+    /// A double's literal as a float: the only spelling that the assembler lets `neg` and `abs` apply to.
+    pub(super) fn double(&mut self, high: u32) {
+        match f64::from_bits(u64::from(high) << 32) {
+            value if value.is_finite() => write!(self, "lit({value:.17e})"),
+            _ => write!(self, "{high:#x}"),
         }
     }
 

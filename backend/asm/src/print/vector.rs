@@ -27,7 +27,8 @@ impl Printer<'_> {
         }
         match inst.form {
             Form::Vop3p => self.packed_modifiers(sources),
-            Form::Vop3 if mods.op_sel != 0 => self.op_sel(sources),
+            // A selection has no such list: its halves show only in its registers' names.
+            Form::Vop3 if mods.op_sel != 0 && !info.float_modifiers() => self.op_sel(sources),
             _ => {}
         }
         self.text_if(mods.clamp, " clamp");
@@ -87,14 +88,23 @@ impl Printer<'_> {
         let (neg, abs) = (!has_lists && mods.neg >> index & 1 != 0, mods.abs >> index & 1 != 0);
         let sext = matches!(mods.extension(), Extension::Sdwa(sdwa) if sdwa.sext.get(index) == Some(&true));
         // A minus sign before a constant would make another constant.
-        let neg_call = neg && !abs && operand.register().is_none();
+        let ty = info.srcs[index];
+        let literal = matches!(operand, Operand::Literal(bits) if ty == OperandType::F64 || self.would_be_inline(bits, ty));
+        let neg_call = neg && operand.register().is_none() && (!abs || literal);
+        // Between bars, the assembler drops `lit(..)`.
+        let (open_abs, close_abs) = if literal { ("abs(", ")") } else { ("|", "|") };
         self.next_operand();
         self.text_if(sext, "sext(");
         self.text_if(neg, if neg_call { "neg(" } else { "-" });
-        self.text_if(abs, "|");
-        self.source(index, info.src_accepts[index] == Accepts::Literal);
+        self.text_if(abs, open_abs);
+        match operand {
+            Operand::Literal(high) if (neg || abs) && info.srcs[index] == OperandType::F64 => {
+                self.double(high)
+            }
+            _ => self.source(index, info.src_accepts[index] == Accepts::Literal),
+        }
         self.half(operand, info.srcs[index], 1 << index);
-        self.text_if(abs, "|");
+        self.text_if(abs, close_abs);
         self.text_if(neg_call || sext, ")");
     }
 

@@ -83,7 +83,7 @@ impl Target {
             (y, [Field::SecondOp, Field::SecondSrc0, Field::SecondSrc1]),
         ] {
             check_shape(inst)?;
-            scalars.add_sources(inst);
+            scalars.add_sources(inst, true);
             word.put(op, inst.opcode.info().dual.ok_or("it cannot be dual-issued")?);
             word.put(src0, sources.src(inst, 0)?);
             if let [_, Some(second)] = short_operands(&mut sources, inst)? {

@@ -1,13 +1,14 @@
 //! Which forms and modifiers an instruction has on a processor, and the choice of the shortest form.
 
 use crate::{
-    Accepts, Feature, Form, Inst, Modifiers, Opcode, OpcodeInfo, OperandType, Target, Unit,
+    Accepts, Feature, Form, Inst, Modifiers, Opcode, OpcodeInfo, Operand, OperandType, Target, Unit,
 };
 
 impl Target {
     /// The instruction in the form that takes the fewest bytes, with its first two sources exchanged if that helps.
     /// `None` if no form holds it; [`Target::check`] tells why a given form does not.
     pub fn shortest_form(&self, inst: &Inst) -> Option<Inst> {
+        let inst = &without_double_literal_modifiers(inst);
         let legal = |inst: Inst| self.check(&inst).is_ok().then_some(inst);
         let native = Inst { form: self.native_form(inst.opcode)?, ..*inst };
         if !native.form.is_short() {
@@ -62,6 +63,28 @@ impl Target {
         let compare = !info.is_compare() || self.has(Feature::DppCompare);
         self.has(Feature::Dpp) && form && compare && info.is_extensible() && !info.no_dpp()
     }
+}
+
+/// Applies `neg` and `abs` to a double's literal, if only one source has it. Assembly cannot spell those modifiers
+/// on an infinity or a NaN.
+#[inline]
+fn without_double_literal_modifiers(inst: &Inst) -> Inst {
+    const SIGN: u32 = 1 << 31;
+    let mut inst = *inst;
+    if inst.mods.neg | inst.mods.abs == 0 {
+        return inst;
+    }
+    let mut literals =
+        inst.srcs.into_iter().enumerate().filter(|(_, src)| matches!(src, Operand::Literal(_)));
+    if let (Some((index, Operand::Literal(bits))), None) = (literals.next(), literals.next())
+        && inst.opcode.info().srcs[index] == OperandType::F64
+    {
+        let sign = |mask: u8| if mask >> index & 1 != 0 { SIGN } else { 0 };
+        inst.srcs[index] = Operand::Literal(bits & !sign(inst.mods.abs) ^ sign(inst.mods.neg));
+        inst.mods.neg &= !(1 << index);
+        inst.mods.abs &= !(1 << index);
+    }
+    inst
 }
 
 impl OpcodeInfo {

@@ -56,6 +56,7 @@ pub(super) fn lds(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checke
     let info = inst.opcode.info();
     let gds = inst.mods.has(Flags::GDS);
     require(gds || !info.gds_only(), "it works only on GDS")?;
+    require(!gds || !info.cross_lane() || info.src_count() == 1, "a permutation cannot use GDS")?;
     word.put_flags(inst.mods.flags, &[(Flags::GDS, Field::Gds)])?;
     if info.def_count() > 0 {
         word.put(Field::Vdst, sources.def(inst, 0)?);
@@ -104,7 +105,10 @@ pub(super) fn buffer(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
     word.put(Field::Offset, offset(sources, inst, word, Field::Offset)?);
     require(mods.offset1 == 0, "it has no second offset")?;
     if info.store() && info.srcs[2] == OperandType::None {
-        require(mods.has(Flags::LDS) && !mods.has(Flags::TFE), "a store from LDS needs `lds`, and takes no `tfe`")
+        require(
+            mods.has(Flags::LDS) && !mods.has(Flags::TFE),
+            "a store from LDS needs `lds`, and takes no `tfe`",
+        )
     } else if info.store() {
         require(!mods.has(Flags::TFE | Flags::LDS), "only a load takes `tfe` or `lds`")?;
         word.put(Field::Data, sources.vgpr(data, width(info.srcs[2]))?);
@@ -158,7 +162,12 @@ pub(super) fn flat(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Check
         let code = sources.sgpr(base, width(info.srcs[1]))?;
         let reserved = code == word.layout.no_base.into()
             || word.layout.no_address != 0 && code == word.layout.no_address.into();
-        require(!reserved, "that register cannot be a base")?;
+        require(
+            !reserved
+                && base != Operand::reg(Reg::EXEC, 2)
+                && base != Operand::reg(Reg::EXEC_HI, 1),
+            "that register cannot be a base",
+        )?;
         word.put(Field::Base, code);
     }
 

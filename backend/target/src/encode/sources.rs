@@ -27,7 +27,10 @@ impl<'a> Sources<'a> {
                 Err("a source must be scalar")
             }
             (Operand::Reg { reg: Reg::LDS_DIRECT, dwords }, _) => {
-                require(index == 0 && info.unit == Unit::Valu && !ty.is_64_bit(), "only a vector instruction's first source can read LDS")?;
+                require(
+                    index == 0 && info.unit == Unit::Valu && !ty.is_64_bit(),
+                    "only a vector instruction's first source can read LDS",
+                )?;
                 self.register(Reg::LDS_DIRECT, dwords, 1)
             }
             (_, Accepts::Vgpr) if !operand.is_vgpr() => Err("a source must be a VGPR"),

@@ -83,6 +83,8 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
             "no such source to select from",
         );
     }
+    let scalar_half = (0..2).any(|i| mods.op_sel >> i & 1 != 0 && !inst.srcs[i].is_vgpr());
+    require(!(scalar_half && info.float_modifiers()), "a selection takes halves only of VGPRs")?;
     require(mods.op_sel_hi == 0 && mods.neg_hi == 0, "it is not a packed instruction")?;
     require(mods.op_sel & !target.op_sel_mask(inst.opcode) == 0, "it cannot select that half")
 }
@@ -96,14 +98,19 @@ pub(super) struct ScalarValues {
 
 impl ScalarValues {
     #[inline]
-    pub fn add_sources(&mut self, inst: &Inst) {
+    pub fn add_sources(&mut self, inst: &Inst, paired: bool) {
         let info = inst.opcode.info();
         for (index, &src) in inst.srcs.iter().enumerate() {
             match src {
                 Operand::Reg { reg, .. }
                     if reg.is_vgpr() || reg == Reg::NULL || reg == Reg::LDS_DIRECT => {}
-                Operand::Reg { reg, .. } if reg.special().is_some_and(|it| it.any_width) => self.add(Operand::reg(reg, 1), false),
-                Operand::Reg { .. } => self.add(src, false),
+                Operand::Reg { reg, .. } if reg.special().is_some_and(|it| it.any_width) => {
+                    self.add(Operand::reg(reg, 1), false)
+                }
+                // The VCC that a pair implies is not shared with an explicit source.
+                Operand::Reg { .. } => {
+                    self.add(src, paired && info.srcs[index] == OperandType::Mask)
+                }
                 // The encoder refuses a second literal, so their values need no comparing.
                 Operand::Literal(_) => self.add(Operand::Literal(0), info.srcs[index].is_64_bit()),
                 Operand::Inline(_) if info.src_accepts[index] == Accepts::Literal => {
@@ -128,7 +135,7 @@ fn check_constant_bus(target: &Target, inst: &Inst) -> Checked<()> {
     let info = inst.opcode.info();
     let m0 = Operand::reg(Reg::M0, 1);
     let mut values = ScalarValues::default();
-    values.add_sources(inst);
+    values.add_sources(inst, false);
     if info.reads_m0() {
         values.add(m0, false);
     }
@@ -184,6 +191,11 @@ fn short(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     let (info, mods, target) = (inst.opcode.info(), &inst.mods, sources.target);
     let float_modifiers = mods.neg | mods.abs == 0 || matches!(mods.extension(), Extension::Dpp(_));
     require(float_modifiers && mods.omod == 0 && !mods.clamp, "a short form takes no modifiers")?;
+    // Processors differ on whether such a constant fills one half or both.
+    let inline_pair = info.defs[0].is_packed()
+        && info.srcs[0].is_packed()
+        && inst.srcs[0].float_text(info.srcs[0]).is_some();
+    require(!inline_pair, "a packed short form takes no inline float")?;
     let [first, second] = short_operands(sources, inst)?;
     if info.is_compare() {
         require(
@@ -318,6 +330,7 @@ fn sdwa_form(sources: &mut Sources, inst: &Inst, sdwa: Sdwa, word: &mut Word) ->
             extra.put(Field::HasSdst, true);
         }
     } else {
+        require(mods.omod == 0 || info.defs[0].is_float(), "SDWA multiplies only a float result")?;
         word.put(Field::Vdst, sources.def(inst, 0)?);
         extra.put(Field::DstSel, sdwa.dst_sel as u8);
         extra.put(Field::DstUnused, sdwa.dst_unused as u8);
