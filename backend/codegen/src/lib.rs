@@ -45,7 +45,7 @@ pub struct Job<'a> {
 pub fn compile(mut module: Module, job: &Job) -> Result<Vec<u8>, Error> {
     let mut watch = Stopwatch::start(job.observer);
     let prepared = prepare::run(&mut module, &job.abi.target, job.optimize)?;
-    watch.lap(Stage::Prepare, || format!("{module:?}"));
+    watch.lap(Stage::Prepare, || wavec_ir::print(&module));
     if job.verify {
         wavec_ir::verify(&module)?;
     }
@@ -120,7 +120,7 @@ struct Watch<'a> {
 impl Watch<'_> {
     fn ir(&mut self, stage: Stage, body: &Body) -> Result<(), Error> {
         let cx = self.cx;
-        self.clock.lap(stage, || format!("{:?} {body:?}", cx.function));
+        self.clock.lap(stage, || wavec_ir::print_body(cx.module, cx.function, body));
         self.check(stage, || wavec_ir::verify_structure(body))
     }
 

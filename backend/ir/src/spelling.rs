@@ -148,8 +148,8 @@ keywords!(
 keywords!(
     /// Metadata of a memory access that matters by its presence alone.
     access_hint: Flags {
-        b"invariant.load" => Flags::INVARIANT,
         b"amdgpu.noclobber" => Flags::INVARIANT,
+        b"invariant.load" => Flags::INVARIANT,
         b"nontemporal" => Flags::NONTEMPORAL,
         b"amdgpu.no.fine.grained.memory" => Flags::NO_FINE_GRAINED,
         b"amdgpu.no.remote.memory" => Flags::NO_REMOTE,

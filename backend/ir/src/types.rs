@@ -224,28 +224,28 @@ impl Types {
     /// The type as LLVM writes it, cut short if it is too long for a message.
     pub fn name(&self, ty: Type) -> String {
         let mut name = String::new();
-        self.write(ty, &mut name, 200);
+        self.write(ty, &mut name);
         name
     }
 
-    /// Appends the type as LLVM writes it, leaving out fields once `out` is `limit` bytes long.
-    pub(crate) fn write(&self, ty: Type, out: &mut String, limit: usize) {
+    fn write(&self, ty: Type, out: &mut String) {
+        const LONGEST: usize = 200;
         use std::fmt::Write;
         let _ = match ty.aggregate().map(|id| self.get(id)) {
             Some(Aggregate::Array { element, len }) => {
                 let _ = write!(out, "[{len} x ");
-                self.write(*element, out, limit);
+                self.write(*element, out);
                 write!(out, "]")
             }
             Some(Aggregate::Struct { fields, packed }) => {
                 out.push_str(if *packed { "<{" } else { "{" });
                 for (index, &field) in fields.iter().enumerate() {
                     out.push_str(if index == 0 { " " } else { ", " });
-                    if out.len() >= limit {
+                    if out.len() >= LONGEST {
                         out.push_str("...");
                         break;
                     }
-                    self.write(field, out, limit);
+                    self.write(field, out);
                 }
                 out.write_str(if *packed { " }>" } else { " }" })
             }

@@ -102,7 +102,7 @@ pub fn compile_observed(
     let mut watch = Stopwatch::start(observer);
     let module = wavec_ir::read(source)?;
     wavec_ir::verify(&module)?;
-    watch.lap(Stage::Read, || format!("{module:?}"));
+    watch.lap(Stage::Read, || wavec_ir::print(&module));
     let Options { file_type, optimize, threads, verify, .. } = *options;
     let abi = target::choose(&module, options)?;
     let job = wavec_codegen::Job { abi, file_type, optimize, threads, verify, observer };

@@ -203,7 +203,8 @@ impl<'a> Reader<'a> {
             let cause = format!("an alignment is a power of two up to 2^{}", limits::ALIGN_LOG2);
             return Err(self.text.error_at(at, cause));
         }
-        Ok(bytes.ilog2() as u8)
+        // LLVM's largest alignment does not fit the fields that hold one in bytes.
+        Ok(bytes.ilog2().min(u32::BITS - 1) as u8)
     }
 
     /// The number of the calling convention that comes next, or of C's.

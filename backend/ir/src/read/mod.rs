@@ -35,7 +35,7 @@ pub mod limits {
     /// The scalars in one value of a struct or array type.
     pub const VALUE_SCALARS: u64 = 1 << 16;
     /// The base-2 logarithm of an alignment.
-    pub const ALIGN_LOG2: u32 = 31;
+    pub const ALIGN_LOG2: u32 = 32;
 }
 
 /// The error is boxed so that a result fits in registers.
