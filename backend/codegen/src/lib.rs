@@ -19,6 +19,7 @@ pub mod mir;
 mod parallel;
 pub mod prepare;
 mod reconverge;
+mod schedule;
 mod select;
 pub mod simplify;
 pub mod spill;
@@ -91,7 +92,7 @@ fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled,
     watch.mir(Stage::Select, &function)?;
     combine::run(&mut function, cx);
     watch.mir(Stage::Combine, &function)?;
-    //WIRE schedule::run(&mut function, cx);
+    schedule::run(&mut function, cx);
     watch.mir(Stage::Schedule, &function)?;
     let liveness = spill::run(&mut function, cx)?;
     watch.mir(Stage::Spill, &function)?;

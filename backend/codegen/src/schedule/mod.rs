@@ -1,0 +1,90 @@
+//! Orders the instructions of each block, on virtual registers.
+//!
+//! First [`lower`] brings each block's register pressure down, where it is high enough to matter.
+//! The function's highest pressure then sets a budget, within which [`latency`] moves loads up and
+//! fills stalls. Neither step raises the pressure at a point that is over the budget.
+
+mod alias;
+mod graph;
+mod latency;
+mod lower;
+mod pairs;
+mod progress;
+#[cfg(test)]
+mod tests;
+mod traits;
+
+use crate::context::Context;
+use crate::mir::Function;
+use crate::mir::liveness::Liveness;
+use graph::{Graph, Node, indices};
+use progress::{Pressure, Progress};
+use wavec_target::Target;
+
+/// So few VGPRs that having fewer gains next to nothing on any processor.
+const FEW_VGPRS: u32 = 32;
+/// What allocation may need beyond the pressure, for tuples and alignment.
+const SLACK: Pressure = Pressure { vector: 3, scalar: 12 };
+
+/// The registers that a function may have, and the waves that a SIMD could hold if it had none.
+#[derive(Clone, Copy, Debug)]
+struct Room {
+    vgprs: u32,
+    sgprs: u32,
+    waves: u32,
+}
+
+pub fn run(function: &mut Function, context: &Context) {
+    let (target, plan) = (&context.target, context.plan);
+    if context.optimize {
+        let waves = target.waves_for_workgroup(plan.max_workgroup_size, plan.lds_bytes);
+        schedule(function, target, Room { vgprs: plan.max_vgprs, sgprs: plan.max_sgprs, waves });
+    }
+}
+
+fn schedule(function: &mut Function, target: &Target, room: Room) {
+    pairs::run(function, target);
+    let liveness = Liveness::compute(function);
+    let graph = Graph::new(function, &liveness, target);
+    let mut progress = Progress::new(&graph);
+    let mut order: Vec<Node> = graph.nodes.ids().collect();
+
+    let goal = budget(Pressure::default(), target, room);
+    let (mut lowerer, mut peak) = (lower::Lowerer::default(), Pressure::default());
+    for span in &graph.spans {
+        let given = liveness.pressure(span.block);
+        let given = Pressure { vector: given.vector as i32, scalar: given.scalar as i32 };
+        peak = peak.max(lowerer.run(
+            &mut progress,
+            span,
+            &mut order[indices(&span.nodes)],
+            given,
+            goal,
+        ));
+    }
+
+    let mut hider = latency::Hider::new(&mut progress, budget(peak, target, room));
+    let mut moved = Vec::new();
+    for span in graph.spans.iter().filter(|span| span.nodes.len() > 1) {
+        let order = &mut order[indices(&span.nodes)];
+        hider.run(span, order);
+        if !order.is_sorted() {
+            let insts = &mut function.blocks[span.block].insts;
+            moved.clear();
+            order.iter().for_each(|&node| {
+                moved.extend_from_slice(&insts[indices(&graph.nodes[node].insts)])
+            });
+            insts.copy_from_slice(&moved);
+        }
+    }
+}
+
+/// The pressure that hiding latency may go up to, in a function that needs `peak` anyway: a little
+/// more than that, but not so much that a SIMD would hold fewer waves.
+fn budget(peak: Pressure, target: &Target, room: Room) -> Pressure {
+    let needed = (peak.vector + SLACK.vector) as u32;
+    let waves = target.waves_for_registers(0, needed.max(FEW_VGPRS)).min(room.waves);
+    let vgprs = (needed + needed / 8).max(FEW_VGPRS).min(target.max_vgprs(waves)).min(room.vgprs);
+    let sgprs = target.max_sgprs(waves, target.extra_sgprs(true, true)).min(room.sgprs);
+    Pressure { vector: vgprs as i32, scalar: sgprs as i32 } - SLACK
+}
