@@ -285,10 +285,7 @@ impl Resolver<'_> {
                 inst.srcs
                     .into_iter()
                     .for_each(|src| open(span(src), Phase::RunReads { is_scalar }));
-                // Once a run has overwritten what it reads, nothing may join it.
-                let result = span(inst.defs[0]);
-                let written = if mentions(&inst.srcs, &result) { ALL_REGISTERS } else { result };
-                open(written, Phase::RunWrites { is_scalar });
+                open(span(inst.defs[0]), Phase::RunWrites { is_scalar });
             }
             Hazard::TranscendentalThenValu if info.transcendental() => at_risk(vector_result()),
             Hazard::PartialForwarding if is_valu => at_risk(vector_result()),
@@ -378,9 +375,16 @@ fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
         }
         Hazard::ReplayedClause => match risk.phase {
             Phase::RunReads { is_scalar } => {
-                let has_written =
-                    risks.0.iter().any(|other| other.phase == Phase::RunWrites { is_scalar });
-                run_kind(inst) == Some(is_scalar) && has_written && writes()
+                // Nothing may join a run that has already overwritten what it reads.
+                let mut written =
+                    risks.0.iter().filter(|other| other.phase == Phase::RunWrites { is_scalar });
+                let joins = run_kind(inst) == Some(is_scalar);
+                joins
+                    && if writes() {
+                        written.next().is_some()
+                    } else {
+                        written.any(|other| overlap(&other.registers, &risk.registers))
+                    }
             }
             Phase::RunWrites { is_scalar } => {
                 run_kind(inst) == Some(is_scalar)

@@ -109,6 +109,16 @@ fn a_run_that_could_not_be_replayed_is_broken() {
 }
 
 #[test]
+fn nothing_joins_a_run_that_has_overwritten_what_it_reads() {
+    let ending = "global_load_dword; s_nop 0; global_load_dword";
+    assert_eq!(
+        straight(gfx900(), &[store(0), load(0), load(1)]),
+        format!("global_store_dword; {ending}")
+    );
+    assert_eq!(straight(gfx900(), &[load(41), load_at_base()]), ending);
+}
+
+#[test]
 fn a_transcendental_is_waited_for_within_its_window() {
     let is_waited = |others: &[Inst]| {
         straight(gfx1100(), &[&[reciprocal(0)], others, &[read(0)]].concat())
