@@ -2,8 +2,8 @@
 //!
 //! [`compile`] and `compile_function` list them in order. Each decision is made once: no pass
 //! repairs another's work, and none runs the others again. Once the module is prepared and every
-//! function has its plan, functions are compiled apart from one another, and each body is freed as
-//! soon as it has become machine code.
+//! function has its plan, functions are compiled apart from one another, callees first, and each
+//! body is freed as soon as it has become machine code.
 
 pub mod abi;
 pub mod allocate;
@@ -25,10 +25,11 @@ pub mod simplify;
 pub mod spill;
 pub mod stage;
 
+use allocate::clobbers::{self, Untouched};
 use context::Context;
 use emit::{Compiled, FileType};
 use stage::{Observer, Stage, Stopwatch};
-use wavec_ir::{Body, Error, Linkage, Module};
+use wavec_ir::{Body, Error, FunctionId, Linkage, Module};
 
 /// What to make of a module, and how.
 #[derive(Clone, Copy)]
@@ -57,19 +58,37 @@ pub fn compile(mut module: Module, job: &Job) -> Result<Vec<u8>, Error> {
     let plans = abi::plan_module(&module, job.abi, &prepared.lds_bytes)?;
     watch.count(Stage::Abi);
 
-    let bodies = module.functions.iter_mut().map(|function| function.body.take()).collect();
-    let functions = parallel::map(bodies, job.threads, |index, body: Option<Body>| {
-        let context = || Context::new(&module, &plans, index.into(), job.optimize);
-        body.map(|body| compile_function(body, &context(), job)).transpose()
-    })?;
+    let mut functions: emit::Functions = module.functions.ids().map(|_| None).collect();
+    let mut untouched: Untouched = module.functions.ids().map(|_| Default::default()).collect();
+    for round in clobbers::rounds(&module) {
+        let take_body = |&id: &FunctionId| Some((id, module.functions[id].body.take()?));
+        let bodies = round.iter().filter_map(take_body).collect();
+        let compiled = parallel::map(bodies, job.threads, |_, (id, body)| {
+            compile_function(
+                body,
+                &Context::new(&module, &plans, id, job.optimize),
+                job,
+                &untouched,
+            )
+        })?;
+        for (id, (function, left_alone)) in round.into_iter().zip(compiled) {
+            (functions[id], untouched[id]) = (Some(function), left_alone);
+        }
+    }
 
     let mut watch = Stopwatch::start(job.observer);
-    let bytes = emit::run(&module, &plans, &functions.into_iter().collect(), job.file_type)?;
+    let bytes = emit::run(&module, &plans, &functions, job.file_type)?;
     watch.count(Stage::Emit);
     Ok(bytes)
 }
 
-fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled, Error> {
+/// Gives the function's code, and the registers that a call to it leaves alone.
+fn compile_function(
+    mut body: Body,
+    cx: &Context,
+    job: &Job,
+    untouched: &Untouched,
+) -> Result<(Compiled, mir::RegSet), Error> {
     let mut watch = Watch { clock: Stopwatch::start(job.observer), cx, verify: job.verify };
 
     abi::bind(&mut body, cx)?;
@@ -94,6 +113,7 @@ fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled,
     watch.mir(Stage::Combine, &function)?;
     schedule::run(&mut function, cx);
     watch.mir(Stage::Schedule, &function)?;
+    clobbers::narrow(&mut function, untouched);
     let liveness = spill::run(&mut function, cx)?;
     watch.mir(Stage::Spill, &function)?;
     allocate::run(&mut function, cx, liveness, job.verify)?;
@@ -104,7 +124,7 @@ fn compile_function(mut body: Body, cx: &Context, job: &Job) -> Result<Compiled,
     let listing = job.file_type == FileType::Assembly || job.observer.prints(Stage::Finish);
     let code = finish::run(&function, cx, listing)?;
     watch.clock.lap(Stage::Finish, || format!("{}:\n{}", name(cx), code.listing));
-    Ok(Compiled { code, frame: function.frame })
+    Ok((Compiled { code, frame: function.frame }, clobbers::untouched(&function, cx)))
 }
 
 fn name<'a>(cx: &Context<'a>) -> &'a str {

@@ -114,7 +114,7 @@ impl Proof<'_> {
         };
         check_sources(self)?;
         if let Op::Call(_) = inst.op {
-            let lost = RegSet::run(Reg(0), RegSet::CAPACITY as u32) - self.registers.preserved;
+            let lost = RegSet::ALL - self.registers.preserved - boundary.untouched;
             for reg in lost.iter() {
                 self.contents[usize::from(reg.0)] = self.new_symbol();
                 self.fixed_values[usize::from(reg.0)] = UNDEFINED;

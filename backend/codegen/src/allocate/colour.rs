@@ -313,9 +313,11 @@ fn fixed_occupancy(registers: &Registers, ranges: &Ranges, file: RegFile) -> Occ
         let reg = first.offset(number);
         if number < limit && !registers.allocatable.contains(reg) {
             occupancy.take(number.into(), span(0, ranges.positions));
-        } else if !ranges.calls.is_empty() && !registers.preserved.contains(reg) {
-            ranges.calls.iter().for_each(|&at| occupancy.take(number.into(), span(at, at + 1)));
         }
+    }
+    for &(at, untouched) in &ranges.calls {
+        let lost = RegSet::run(first, count.into()) - registers.preserved - untouched;
+        lost.iter().for_each(|reg| occupancy.take(reg.index().into(), span(at, at + 1)));
     }
     for &(reg, segment) in &ranges.fixed {
         if let Some(number) = reg.0.checked_sub(first.0).filter(|&number| number < count) {

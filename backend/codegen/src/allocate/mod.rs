@@ -7,6 +7,7 @@
 //! until there is.
 
 mod check;
+pub mod clobbers;
 mod coalesce;
 mod colour;
 pub(crate) mod constraints;

@@ -37,7 +37,8 @@ pub struct Ranges {
     pub segments: Vec<(Dword, Segment)>,
     /// Where physical operands are live.
     pub fixed: Vec<(Reg, Segment)>,
-    pub calls: Vec<u32>,
+    /// Each call's position, and what its callee is known to leave alone.
+    pub calls: Vec<(u32, RegSet)>,
     pub affinities: Vec<Affinity>,
     /// Virtual registers that are copied to or from physical ones.
     pub fixed_copies: Vec<(Virtual, Reg)>,
@@ -139,8 +140,9 @@ impl Builder<'_> {
             let writes = self.function.boundaries[boundary as usize].writes;
             writes.iter().for_each(|reg| self.write_fixed(reg));
         }
-        if let Op::Call(_) = inst.op {
-            self.ranges.calls.push(self.position);
+        if let Op::Call(boundary) = inst.op {
+            let untouched = self.function.boundaries[boundary as usize].untouched;
+            self.ranges.calls.push((self.position, untouched));
         }
     }
 

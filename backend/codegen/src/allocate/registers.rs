@@ -1,10 +1,12 @@
 //! Which physical registers a function's values may take.
 
+use super::clobbers;
 use crate::context::Context;
 use crate::frame::DESCRIPTOR_DWORDS;
 use crate::mir::liveness::Pressure;
 use crate::mir::{Boundary, Function, RegFile, RegSet};
 use wavec_target::Reg;
+use wavec_target::abi::Convention;
 
 /// Below this many VGPRs, no processor runs more waves for using fewer.
 const VGPR_FLOOR: u16 = 32;
@@ -13,8 +15,10 @@ const VGPR_FLOOR: u16 = 32;
 pub struct Registers {
     /// Numbered registers within the budget that have no other purpose. VCC is not among them.
     pub allocatable: RegSet,
-    /// What a call leaves alone.
+    /// What the convention has a callee leave alone.
     pub preserved: RegSet,
+    /// What every call in this function leaves alone.
+    pub survivors: RegSet,
     /// The VGPRs that could hold SGPRs in their lanes for the whole function.
     pub fit_for_lanes: RegSet,
     limits: Pressure,
@@ -25,11 +29,8 @@ impl Registers {
     pub fn new(cx: &Context, function: &Function) -> Self {
         let (plan, frame) = (cx.plan, &function.frame);
         let convention = plan.convention;
-        let mut preserved = RegSet::default();
-        for range in convention.preserved {
-            preserved.insert(range.first, range.count as u8);
-        }
-
+        let preserved = Self::preserved_by(convention);
+        let survivors = clobbers::survivors(function, cx);
         let limits = Pressure { scalar: plan.max_sgprs, vector: plan.max_vgprs };
         let vgprs = RegSet::run(Self::first(RegFile::Vector), limits.vector);
         let mut allocatable = vgprs | RegSet::run(Self::first(RegFile::Scalar), limits.scalar);
@@ -44,9 +45,8 @@ impl Registers {
         }
 
         let unfit = |set, it: &Boundary| set - it.reads - it.writes;
-        let survivors = if frame.has_calls { vgprs & preserved } else { vgprs };
         let fit_for_lanes =
-            function.boundaries.iter().fold(survivors, unfit) - frame.lane_registers;
+            function.boundaries.iter().fold(vgprs & survivors, unfit) - frame.lane_registers;
         allocatable = allocatable - frame.lane_registers;
         if !plan.is_entry {
             // The prologue must find lanes for the preserved SGPRs, whatever else is taken.
@@ -56,7 +56,12 @@ impl Registers {
                 fit_for_lanes.iter().skip(fit_for_lanes.count().saturating_sub(spare) as usize);
             highest.for_each(|reg| allocatable.remove(reg, 1));
         }
-        Self { allocatable, preserved, fit_for_lanes, limits, is_entry: plan.is_entry }
+        Self { allocatable, preserved, survivors, fit_for_lanes, limits, is_entry: plan.is_entry }
+    }
+
+    pub fn preserved_by(convention: &Convention) -> RegSet {
+        let ranges = convention.preserved.iter().map(|it| RegSet::run(it.first, it.count.into()));
+        ranges.fold(RegSet::default(), |set, range| set | range)
     }
 
     #[inline]

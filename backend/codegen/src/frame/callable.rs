@@ -1,9 +1,10 @@
 //! The prologue and epilogues of a callable function.
 //!
 //! The preserved VGPRs that the function writes are saved at the end of its frame. Preserved SGPRs
-//! go to lanes after those of the spilled ones, and a VGPR with such lanes is saved whole, since
-//! the caller's inactive lanes may hold values. All this is addressed from the stack pointer as the
-//! caller left it; only a function that calls moves it, and keeps the old one as its frame pointer.
+//! go to unused SGPRs, or else to lanes after those of the spilled ones. A VGPR with such lanes is
+//! saved whole, since the caller's inactive lanes may hold values. All this is addressed from the
+//! stack pointer as the caller left it; only a function that calls moves it, and keeps the old one
+//! as its frame pointer.
 
 use super::{DESCRIPTOR_DWORDS, DWORD_BYTES, Lane, Stack};
 use crate::allocate::Registers;
@@ -25,6 +26,8 @@ struct Saves<'a> {
     /// Registers, each with its offset in the frame.
     active_lanes: Vec<(Reg, u32)>,
     all_lanes: Vec<(Reg, u32)>,
+    /// SGPRs, each with the SGPR or the lane that keeps it.
+    copied: Vec<(Reg, Reg)>,
     sgprs: Vec<(Reg, Lane)>,
     /// Two SGPRs for EXEC and a third for an address, which hold nothing at entry or return.
     spare: Reg,
@@ -36,17 +39,18 @@ pub fn enclose(function: &mut Function, cx: &Context) -> Result<Vec<Inst>, Error
     super::finish_layout(function, cx)?;
     let convention = cx.plan.convention;
     let stack_pointer = Operand::physical(convention.stack_pointer, 1);
-    let frame_pointer = Operand::physical(convention.frame_pointer, 1);
 
     let (mut prologue, mut epilogue) = (Vec::new(), Vec::new());
     saves.move_vgprs(&mut prologue, Direction::Save);
     prologue.extend(saves.sgprs.iter().map(|&(reg, lane)| lane.write(Operand::physical(reg, 1))));
+    prologue.extend(saves.copied.iter().map(|&(reg, keeper)| move_sgpr(keeper, reg)));
     if function.frame.has_calls {
         let addends = [stack_pointer, saves.stack.distance(function.frame.size)];
-        prologue.push(Inst::machine(Opcode::s_mov_b32, &[frame_pointer], &[stack_pointer]));
+        prologue.push(move_sgpr(convention.frame_pointer, convention.stack_pointer));
         prologue.push(Inst::machine(Opcode::s_add_i32, &[stack_pointer], &addends));
-        epilogue.push(Inst::machine(Opcode::s_mov_b32, &[stack_pointer], &[frame_pointer]));
+        epilogue.push(move_sgpr(convention.stack_pointer, convention.frame_pointer));
     }
+    epilogue.extend(saves.copied.iter().map(|&(reg, keeper)| move_sgpr(reg, keeper)));
     epilogue.extend(saves.sgprs.iter().map(|&(reg, lane)| lane.read(Operand::physical(reg, 1))));
     saves.move_vgprs(&mut epilogue, Direction::Restore);
 
@@ -64,7 +68,7 @@ impl<'a> Saves<'a> {
     fn plan(function: &mut Function, cx: &'a Context<'a>) -> Result<Self, Error> {
         let convention = cx.plan.convention;
         let registers = Registers::new(cx, function);
-        let written = written_registers(function);
+        let written = function.written_registers();
         let mut saved = (written & registers.preserved) - function.frame.lane_registers;
         saved.remove(convention.return_address, 2);
         saved.remove(convention.stack_pointer, 1);
@@ -72,6 +76,15 @@ impl<'a> Saves<'a> {
             saved.insert(convention.frame_pointer, 1);
         }
         let vgprs = saved & RegSet::file(RegFile::Vector);
+
+        let mut idle = idle_sgprs(function, cx, &registers);
+        let is_spare = |first: &Reg| (0..3).all(|offset| idle.contains(first.offset(offset)));
+        let spare = idle.iter().filter(|first| first.0 % 2 == 0).find(is_spare);
+        let spare = spare.ok_or_else(|| out_of_registers(function, RegFile::Scalar))?;
+        idle.remove(spare, 3);
+        let keepers = (idle & registers.allocatable & registers.survivors) - written;
+        let copied: Vec<_> = (saved - vgprs).iter().zip(keepers.iter()).collect();
+        copied.iter().for_each(|&(reg, _)| saved.remove(reg, 1));
 
         let (frame, wave_size) = (function.frame, cx.target.wave_size());
         let slots = frame.sgpr_spills..frame.sgpr_spills + (saved - vgprs).count();
@@ -85,8 +98,6 @@ impl<'a> Saves<'a> {
         let lane =
             |slot| Lane { register: holders[(slot / wave_size) as usize], index: slot % wave_size };
 
-        let spare = spare_sgprs(function, cx, registers.preserved)
-            .ok_or_else(|| out_of_registers(function, RegFile::Scalar))?;
         let frame = &mut function.frame;
         frame.sgpr_spills = slots.end;
         let mut place = |reg| {
@@ -101,6 +112,7 @@ impl<'a> Saves<'a> {
             active_lanes: vgprs.iter().map(&mut place).collect(),
             all_lanes: holders.iter().copied().map(&mut place).collect(),
             sgprs: (saved - vgprs).iter().zip(slots.map(lane)).collect(),
+            copied,
             spare,
         })
     }
@@ -131,21 +143,13 @@ impl<'a> Saves<'a> {
     }
 }
 
-fn written_registers(function: &Function) -> RegSet {
-    let mut written = RegSet::default();
-    for def in function.blocks.iter().flat_map(|block| &block.insts).flat_map(|inst| inst.defs) {
-        if let Operand::Physical { reg, len } = def {
-            written.insert(reg, len);
-        }
-    }
-    written
+fn move_sgpr(to: Reg, from: Reg) -> Inst {
+    Inst::machine(Opcode::s_mov_b32, &[Operand::physical(to, 1)], &[Operand::physical(from, 1)])
 }
 
-/// The first of three SGPRs, from an even one, that no caller or callee relies on.
-fn spare_sgprs(function: &Function, cx: &Context, preserved: RegSet) -> Option<Reg> {
-    let mut taken =
-        function.boundaries.iter().fold(preserved, |set, it| set | it.reads | it.writes);
-    taken.insert(cx.plan.convention.scratch_descriptor, DESCRIPTOR_DWORDS);
-    let mut firsts = (0..cx.target.limits().sgprs as u16 - 2).step_by(2).map(Reg::sgpr);
-    firsts.find(|first| (0..3).all(|offset| !taken.contains(first.offset(offset))))
+/// The SGPRs that no caller or callee relies on.
+fn idle_sgprs(function: &Function, cx: &Context, registers: &Registers) -> RegSet {
+    let mut idle = RegSet::run(Reg::sgpr(0), cx.target.limits().sgprs) - registers.preserved;
+    idle.remove(cx.plan.convention.scratch_descriptor, DESCRIPTOR_DWORDS);
+    function.boundaries.iter().fold(idle, |idle, it| idle - it.reads - it.writes)
 }

@@ -140,6 +140,8 @@ pub struct Boundary {
     pub writes: RegSet,
     /// The callee of a direct call.
     pub callee: Option<FunctionId>,
+    /// What that callee is known to leave alone, beside what the convention preserves.
+    pub untouched: RegSet,
 }
 
 /// A function's private memory, in bytes a lane: stack arguments, then allocas, then spills.

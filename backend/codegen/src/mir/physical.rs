@@ -24,6 +24,8 @@ impl RegSet {
     /// One more than the greatest register number.
     pub const CAPACITY: usize = 8 * size_of::<Self>();
 
+    pub const ALL: Self = Self([u64::MAX; Self::CAPACITY / u64::BITS as usize]);
+
     /// `len` consecutive registers.
     pub fn run(first: Reg, len: u32) -> Self {
         let below = |end: u32| {
@@ -39,7 +41,7 @@ impl RegSet {
         let scalar = Self::run(Reg::sgpr(0), Reg::FIRST_VGPR.into());
         match file {
             RegFile::Scalar => scalar,
-            RegFile::Vector => Self::run(Reg::sgpr(0), Self::CAPACITY as u32) - scalar,
+            RegFile::Vector => Self::ALL - scalar,
         }
     }
 
@@ -81,6 +83,17 @@ impl Sub for RegSet {
 }
 
 impl Function {
+    /// The physical registers that are the result of some instruction.
+    pub fn written_registers(&self) -> RegSet {
+        let mut written = RegSet::default();
+        for def in self.blocks.iter().flat_map(|block| &block.insts).flat_map(|inst| inst.defs) {
+            if let Operand::Physical { reg, len } = def {
+                written.insert(reg, len);
+            }
+        }
+        written
+    }
+
     /// Turns the physical registers that are live after `inst` into those that are live before it.
     /// `false` if it names none.
     #[inline]

@@ -74,7 +74,8 @@ impl Selector<'_> {
             _ => (self.in_registers(args[0], RegFile::Scalar), None, &args[1..]),
         };
         let reads = self.give(args, &plan.entry);
-        let boundary = self.boundary(Boundary { reads, writes: set_of(&plan.results), callee });
+        let writes = set_of(&plan.results);
+        let boundary = self.boundary(Boundary { reads, writes, callee, ..<_>::default() });
         let return_address = physical(self.return_address_place());
         self.b.push(Inst::new(mir::Op::Call(boundary), &[return_address], &[address]));
         self.b.forget();

@@ -64,7 +64,7 @@ fn fit(
     let available = registers.allocatable & RegSet::file(file);
     let budget = Budget {
         anywhere: available.count().saturating_sub(margin),
-        across_calls: (available & registers.preserved).count().saturating_sub(margin),
+        across_calls: (available & registers.survivors).count().saturating_sub(margin),
         registers: available,
     };
     let has_call = |block: Block| {

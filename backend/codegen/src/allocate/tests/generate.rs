@@ -33,6 +33,7 @@ pub fn function(
         shape,
         function: Function::default(),
         pool: Vec::new(),
+        has_frugal_callees: seed.is_multiple_of(3),
         loop_depth: 0,
         statements_left: shape.statements,
     };
@@ -48,6 +49,8 @@ struct Generator {
     function: Function,
     /// The values that the next instruction may read.
     pool: Vec<Virtual>,
+    /// Whether callees leave more alone than they must.
+    has_frugal_callees: bool,
     loop_depth: u32,
     statements_left: usize,
 }
@@ -232,6 +235,11 @@ impl Generator {
         let results = [(Reg::vgpr(0), 2)];
         self.send(&arguments);
         let boundary = self.boundary(&arguments, &results);
+        if self.has_frugal_callees {
+            let [sgprs, vgprs] = [Reg::sgpr(self.rng.u16(6..12)), Reg::vgpr(self.rng.u16(3..12))];
+            let untouched = RegSet::run(sgprs, 90) | RegSet::run(vgprs, 30);
+            self.function.boundaries[boundary as usize].untouched = untouched;
+        }
         let return_address = Operand::physical(self.convention.return_address, 2);
         self.push(Inst::new(Op::Call(boundary), &[return_address], &[callee.into()]));
         self.receive(&results);

@@ -203,7 +203,9 @@ impl<'a> Wave<'a> {
         self.private.retain(|&(_, address), _| address < top);
         let sgprs = (0..limits.sgprs as u16).map(Reg::sgpr).chain([Reg::VCC, Reg::VCC.offset(1)]);
         for reg in sgprs.chain((0..limits.vgprs as u16).map(Reg::vgpr)) {
-            if !convention.preserves(reg) {
+            if !convention.preserves(reg)
+                && !self.function.boundaries[boundary].untouched.contains(reg)
+            {
                 self.map(Operand::physical(reg, 1), |_, _, _| None);
             }
         }
