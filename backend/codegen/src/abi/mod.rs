@@ -18,3 +18,6 @@ pub use bind::bind;
 pub use kernargs::{Kernarg, Kernargs};
 pub use plan::{Kernel, Plan, Plans, Scratch, plan_module};
 pub use wavec_target::abi::{Abi, Convention, Input, Inputs};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,138 @@
+//! The command as a user meets it: flags, files, messages and exit codes.
+
+use std::fs;
+use std::io::{Seek, Write};
+use std::process::Command;
+use tempfile::TempDir;
+
+const KERNEL: &str = "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+  store i32 42, ptr addrspace(1) %out
+  ret void
+}
+";
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| fs::write(folder.0.path().join(name), text).unwrap());
+        folder
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> = entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// Standard output and error if it succeeds, and else standard error. `KERNEL` is its input.
+    fn wavec(&self, arguments: &str) -> Result<(String, String), String> {
+        let mut input = tempfile::tempfile().unwrap();
+        input.write_all(KERNEL.as_bytes()).and_then(|()| input.rewind()).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wavec"));
+        let output = command.args(arguments.split(' ')).current_dir(&self.0).stdin(input).output().unwrap();
+        let [out, error] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        match output.status.code() {
+            Some(0) => Ok((out, error)),
+            Some(1) => Err(error),
+            other => panic!("exit {other:?}: {error}"),
+        }
+    }
+}
+
+#[test]
+fn standard_input_gives_assembly_in_any_of_llc_s_spellings() {
+    let folder = Folder::with(&[]);
+    let plain = folder.wavec("-mcpu=gfx900").unwrap();
+    assert!(plain.0.contains("\ts_endpgm\n"));
+    let spelled = "- --mcpu gfx900 -march=amdgcn --mtriple=amdgcn--amdhsa -O=2 -global-isel=0 -o - -filetype asm";
+    assert_eq!(folder.wavec(spelled).unwrap(), plain);
+}
+
+#[test]
+fn the_extension_chooses_the_file_type_unless_the_flag_does() {
+    let folder = Folder::with(&[]);
+    for output in ["a.s", "a.o", "a.hsaco", "b.s -filetype=obj"] {
+        folder.wavec(&format!("-mcpu=gfx900 -o {output}")).unwrap();
+    }
+    assert!(folder.read("a.s").starts_with(b"\t.amdgcn_target"));
+    let elf_types = ["a.o", "a.hsaco", "b.s"].map(|name| folder.read(name)[16]);
+    assert_eq!(elf_types, [1, 3, 1]);
+}
+
+#[test]
+fn each_of_several_inputs_gets_an_output_beside_it() {
+    let folder = Folder::with(&[("a.ll", KERNEL), ("bad.ll", "what"), ("empty", "")]);
+    let error = folder.wavec("a.ll bad.ll empty -mcpu=gfx1100 -filetype=obj").unwrap_err();
+    assert!(error.starts_with("bad.ll:1:1: error: "), "{error}");
+    assert_eq!(folder.names(), ["a.ll", "a.o", "bad.ll", "empty", "empty.o"]);
+    assert!(folder.wavec("a.ll empty -mcpu=gfx1100 -o x").unwrap_err().contains("several inputs"));
+}
+
+#[test]
+fn a_failure_names_its_place_and_leaves_the_output_as_it_was() {
+    let folder = Folder::with(&[("in.ll", &KERNEL.replace("store", "stor")), ("out.s", "before")]);
+    let error = folder.wavec("in.ll -mcpu=gfx900 -o out.s").unwrap_err();
+    assert!(error.starts_with("in.ll:2:3: error: ") && error.contains("`store`"), "{error}");
+    assert_eq!(folder.read("out.s"), b"before");
+    assert_eq!(folder.names(), ["in.ll", "out.s"]);
+    assert!(folder.wavec("none.ll -mcpu=gfx900").unwrap_err().starts_with("none.ll: error: cannot read"));
+    assert!(folder.wavec("-mcpu=gfx900 -o no/out.s").unwrap_err().starts_with("no/out.s: error: cannot write"));
+}
+
+#[test]
+fn a_bad_flag_is_refused_by_name() {
+    let error = |arguments| Folder::with(&[]).wavec(arguments).unwrap_err();
+    assert_eq!(error("-mpcu=gfx900"), "wavec: error: unknown flag `-mpcu`; did you mean `-mcpu`?\n");
+    assert_eq!(error("-print-after=selct"), "wavec: error: unknown stage `selct`; did you mean `select`?\n");
+    assert_eq!(error("-mcpu"), "wavec: error: `-mcpu` needs a value\n");
+    assert_eq!(error("-threads=many"), "wavec: error: `-threads` takes a number, not `many`\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_device_or_a_link_is_written_through() {
+    use std::os::unix::fs::{FileTypeExt, symlink};
+    let folder = Folder::with(&[("real.s", "")]);
+    let path = |name| folder.0.path().join(name);
+    symlink("real.s", path("link.s")).unwrap();
+    folder.wavec("-mcpu=gfx900 -o link.s").unwrap();
+    assert!(path("link.s").is_symlink() && !folder.read("real.s").is_empty());
+
+    let (text, _) = folder.wavec("-mcpu=gfx900 -o /dev/stdout").unwrap();
+    assert_eq!(text.as_bytes(), folder.read("real.s"));
+    folder.wavec("-mcpu=gfx900 -filetype=obj -o /dev/null").unwrap();
+    assert!(fs::metadata("/dev/null").unwrap().file_type().is_char_device());
+}
+
+#[test]
+fn stages_are_printed_and_timed_on_standard_error() {
+    let arguments = "-mcpu=gfx900 -filetype=null -print-after=read,finish -time-passes -verify-machineinstrs";
+    let (out, error) = Folder::with(&[]).wavec(arguments).unwrap();
+    let headings: Vec<_> = error.lines().filter(|line| line.starts_with("; after")).collect();
+    assert_eq!((&*out, &*headings), ("", &["; after read", "; after finish"][..]));
+    assert!(error.contains("\nallocate ") && error.contains("\ntotal "), "{error}");
+}
+
+#[test]
+fn run_succeeds_only_if_every_expectation_holds() {
+    let launch = |data: &str| {
+        format!(
+            r#"{{"launches": [{{"name": "one", "kernel": "k", "dims": 1, "grid": [1, 1, 1], "block": [1, 1, 1],
+                "args": [{{"buffer": 4, "expect": {{"type": "u32", "data": "{data}"}}}}]}}]}}"#
+        )
+    };
+    let folder = Folder::with(&[("right.json", &launch("2a000000")), ("wrong.json", &launch("2b000000"))]);
+    folder.wavec("-mcpu=gfx1100 -o k.hsaco").unwrap();
+    let (out, trace) = folder.wavec("run k.hsaco right.json --stats --trace").unwrap();
+    assert!(out.starts_with("1 launch passed\n{\"instructions\": "), "{out}");
+    assert!(trace.contains("s_endpgm"));
+    let error = folder.wavec("run k.hsaco wrong.json").unwrap_err();
+    assert!(error.contains("42") && error.contains("43"), "{error}");
+}
