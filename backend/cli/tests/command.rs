@@ -26,7 +26,8 @@ impl Folder {
 
     fn names(&self) -> Vec<String> {
         let entries = fs::read_dir(self.0.path()).unwrap();
-        let mut names: Vec<_> = entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> =
+            entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
@@ -36,7 +37,8 @@ impl Folder {
         let mut input = tempfile::tempfile().unwrap();
         input.write_all(KERNEL.as_bytes()).and_then(|()| input.rewind()).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_wavec"));
-        let output = command.args(arguments.split(' ')).current_dir(&self.0).stdin(input).output().unwrap();
+        let output =
+            command.args(arguments.split(' ')).current_dir(&self.0).stdin(input).output().unwrap();
         let [out, error] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         match output.status.code() {
             Some(0) => Ok((out, error)),
@@ -82,15 +84,31 @@ fn a_failure_names_its_place_and_leaves_the_output_as_it_was() {
     assert!(error.starts_with("in.ll:2:3: error: ") && error.contains("`store`"), "{error}");
     assert_eq!(folder.read("out.s"), b"before");
     assert_eq!(folder.names(), ["in.ll", "out.s"]);
-    assert!(folder.wavec("none.ll -mcpu=gfx900").unwrap_err().starts_with("none.ll: error: cannot read"));
-    assert!(folder.wavec("-mcpu=gfx900 -o no/out.s").unwrap_err().starts_with("no/out.s: error: cannot write"));
+    assert!(
+        folder
+            .wavec("none.ll -mcpu=gfx900")
+            .unwrap_err()
+            .starts_with("none.ll: error: cannot read")
+    );
+    assert!(
+        folder
+            .wavec("-mcpu=gfx900 -o no/out.s")
+            .unwrap_err()
+            .starts_with("no/out.s: error: cannot write")
+    );
 }
 
 #[test]
 fn a_bad_flag_is_refused_by_name() {
     let error = |arguments| Folder::with(&[]).wavec(arguments).unwrap_err();
-    assert_eq!(error("-mpcu=gfx900"), "wavec: error: unknown flag `-mpcu`; did you mean `-mcpu`?\n");
-    assert_eq!(error("-print-after=selct"), "wavec: error: unknown stage `selct`; did you mean `select`?\n");
+    assert_eq!(
+        error("-mpcu=gfx900"),
+        "wavec: error: unknown flag `-mpcu`; did you mean `-mcpu`?\n"
+    );
+    assert_eq!(
+        error("-print-after=selct"),
+        "wavec: error: unknown stage `selct`; did you mean `select`?\n"
+    );
     assert_eq!(error("-mcpu"), "wavec: error: `-mcpu` needs a value\n");
     assert_eq!(error("-threads=many"), "wavec: error: `-threads` takes a number, not `many`\n");
 }
@@ -113,7 +131,8 @@ fn a_device_or_a_link_is_written_through() {
 
 #[test]
 fn stages_are_printed_and_timed_on_standard_error() {
-    let arguments = "-mcpu=gfx900 -filetype=null -print-after=read,finish -time-passes -verify-machineinstrs";
+    let arguments =
+        "-mcpu=gfx900 -filetype=null -print-after=read,finish -time-passes -verify-machineinstrs";
     let (out, error) = Folder::with(&[]).wavec(arguments).unwrap();
     let headings: Vec<_> = error.lines().filter(|line| line.starts_with("; after")).collect();
     assert_eq!((&*out, &*headings), ("", &["; after read", "; after finish"][..]));
@@ -128,7 +147,8 @@ fn run_succeeds_only_if_every_expectation_holds() {
                 "args": [{{"buffer": 4, "expect": {{"type": "u32", "data": "{data}"}}}}]}}]}}"#
         )
     };
-    let folder = Folder::with(&[("right.json", &launch("2a000000")), ("wrong.json", &launch("2b000000"))]);
+    let folder =
+        Folder::with(&[("right.json", &launch("2a000000")), ("wrong.json", &launch("2b000000"))]);
     folder.wavec("-mcpu=gfx1100 -o k.hsaco").unwrap();
     let (out, trace) = folder.wavec("run k.hsaco right.json --stats --trace").unwrap();
     assert!(out.starts_with("1 launch passed\n{\"instructions\": "), "{out}");

@@ -48,7 +48,9 @@ fn address_of(code: &CodeObject, name: &str) -> u64 {
 
 fn read(code: &CodeObject, address: u64) -> u64 {
     let segment = code.segments.iter().rfind(|segment| segment.address <= address).unwrap();
-    u64::from_le_bytes(*segment.bytes[(address - segment.address) as usize..].first_chunk().unwrap())
+    u64::from_le_bytes(
+        *segment.bytes[(address - segment.address) as usize..].first_chunk().unwrap(),
+    )
 }
 
 #[test]
@@ -154,7 +156,8 @@ fn metadata_is_read_back_as_it_was_written() {
 
 #[test]
 fn a_name_that_yaml_would_misread_is_quoted() {
-    let cases = [("k", "k"), ("12", r#"!str "12""#), ("No", r#"!str "No""#), ("a;b", r#""a\U0000003bb""#)];
+    let cases =
+        [("k", "k"), ("12", r#"!str "12""#), ("No", r#"!str "No""#), ("a;b", r#""a\U0000003bb""#)];
     for (name, printed) in cases {
         let mut text = String::new();
         metadata(name).print(&abi("gfx900"), &mut text);
@@ -166,10 +169,22 @@ fn a_name_that_yaml_would_misread_is_quoted() {
 fn a_descriptor_puts_each_field_where_the_hardware_reads_it() {
     use DescriptorField::*;
     let mut descriptor = KernelDescriptor::new(abi("gfx900"));
-    descriptor.set_registers(RegisterCounts { sgprs: 33, vgprs: 8, vcc: true, flat_scratch: false });
-    let fields = [(KernargSize, 280u32), (UserSgprCount, 6), (FloatDenormMode32, 3), (SystemVgprWorkitemId, 1)];
+    descriptor.set_registers(RegisterCounts {
+        sgprs: 33,
+        vgprs: 8,
+        vcc: true,
+        flat_scratch: false,
+    });
+    let fields = [
+        (KernargSize, 280u32),
+        (UserSgprCount, 6),
+        (FloatDenormMode32, 3),
+        (SystemVgprWorkitemId, 1),
+    ];
     fields.into_iter().for_each(|(field, value)| descriptor.set(field, value));
-    for field in [UserSgprPrivateSegmentBuffer, UserSgprKernargSegmentPtr, SystemSgprWorkgroupIdY, IeeeMode] {
+    for field in
+        [UserSgprPrivateSegmentBuffer, UserSgprKernargSegmentPtr, SystemSgprWorkgroupIdY, IeeeMode]
+    {
         descriptor.set(field, true);
     }
     let bytes = descriptor.to_bytes().unwrap();
@@ -178,7 +193,8 @@ fn a_descriptor_puts_each_field_where_the_hardware_reads_it() {
 
     let loaded = KernelDescriptor::from_bytes(abi("gfx900"), &bytes).unwrap();
     assert_eq!((loaded.vgprs(), loaded.sgprs()), (8, 40));
-    let inputs: Vec<_> = loaded.inputs().iter().map(|(input, place)| (*input, format!("{:?}", place.reg))).collect();
+    let inputs: Vec<_> =
+        loaded.inputs().iter().map(|(input, place)| (*input, format!("{:?}", place.reg))).collect();
     let expected = [
         (Input::PrivateSegmentBuffer, "s0"),
         (Input::KernargSegmentPtr, "s4"),
@@ -197,7 +213,12 @@ fn the_header_and_the_target_id_say_how_xnack_must_be() {
     let (any, mut on, mut off) = (abi("gfx900"), abi("gfx900"), abi("gfx900"));
     on.require("xnack");
     off.target.set_feature("xnack", false).unwrap();
-    let cases = [(any, 0x12c, "gfx900"), (off, 0x22c, "gfx900:xnack-"), (on, 0x32c, "gfx900:xnack+"), (abi("gfx1100"), 0x41, "gfx1100")];
+    let cases = [
+        (any, 0x12c, "gfx900"),
+        (off, 0x22c, "gfx900:xnack-"),
+        (on, 0x32c, "gfx900:xnack+"),
+        (abi("gfx1100"), 0x41, "gfx1100"),
+    ];
     for (abi, flags, id) in cases {
         assert_eq!((abi.elf_flags(), abi.target_id()), (flags, format!("amdgcn-amd-amdhsa--{id}")));
         assert_eq!(Abi::from_elf(64, 4, flags).unwrap().target_id(), abi.target_id());

@@ -74,7 +74,16 @@ fn kernel_arguments_of_every_size_arrive() {
          }}",
         store_all(&["%a1", "%b1", "%c1", "%d1", "%e1", "%f1", "%g1", "%h1"])
     );
-    let values = ["fe", "81", "0045", "01", "0607", "0900000008000000", "0a0000000b000000", "0c000d000e000000"];
+    let values = [
+        "fe",
+        "81",
+        "0045",
+        "01",
+        "0607",
+        "0900000008000000",
+        "0a0000000b000000",
+        "0c000d000e000000",
+    ];
     let mut args = values.map(|value| json!({"value": value})).to_vec();
     args.push(expecting(&[-2i32 as u32, 0x81, 5, 1, 7, 8, 11, 14]));
     run(&source, &args);
@@ -138,14 +147,20 @@ const TYPES: &[(&str, usize)] = &[
 fn random_signatures_pass_and_return_every_value() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..24 {
-        let types: Vec<_> = (0..random.usize(1..12)).map(|_| TYPES[random.usize(..TYPES.len())]).collect();
+        let types: Vec<_> =
+            (0..random.usize(1..12)).map(|_| TYPES[random.usize(..TYPES.len())]).collect();
         let names: Vec<_> = types.iter().map(|ty| ty.0).collect();
         let all = format!("<{{ {} }}>", names.join(", "));
         let (mut params, mut gather, mut scatter) = (Vec::new(), String::new(), String::new());
         for (index, ty) in names.iter().enumerate() {
-            params.push(format!("{ty} {} %p{index}", if random.u8(..4) == 0 { "inreg" } else { "" }));
+            params
+                .push(format!("{ty} {} %p{index}", if random.u8(..4) == 0 { "inreg" } else { "" }));
             let so_far = if index == 0 { "poison".into() } else { format!("%r{index}") };
-            _ = writeln!(gather, "%r{} = insertvalue {all} {so_far}, {ty} %p{index}, {index}", index + 1);
+            _ = writeln!(
+                gather,
+                "%r{} = insertvalue {all} {so_far}, {ty} %p{index}, {index}",
+                index + 1
+            );
             _ = writeln!(scatter, "%p{index} = extractvalue {all} %all, {index}");
         }
         let (params, count) = (params.join(", "), types.len());
@@ -159,7 +174,8 @@ fn random_signatures_pass_and_return_every_value() {
                ret void
              }}"
         );
-        let words: Vec<u32> = (0..types.iter().map(|ty| ty.1).sum()).map(|_| random.u32(..)).collect();
+        let words: Vec<u32> =
+            (0..types.iter().map(|ty| ty.1).sum()).map(|_| random.u32(..)).collect();
         let out = expecting(&words);
         run(&source, &[json!({"buffer": out["buffer"], "init": out["expect"]["data"]}), out]);
     }
@@ -251,7 +267,11 @@ fn variables_are_found_in_every_section_and_through_each_other() {
     );
     run(&source, &[expecting(&[5, 0, 8, 6, 7])]);
     let text = assembly(&source);
-    for line in ["\t.quad\texported+4", "\t.quad\t\"odd \\\"name\\\"\"", "\t.section\tmine,\"aw\",@progbits"] {
+    for line in [
+        "\t.quad\texported+4",
+        "\t.quad\t\"odd \\\"name\\\"\"",
+        "\t.section\tmine,\"aw\",@progbits",
+    ] {
         assert!(text.lines().any(|printed| printed == line), "{line} in\n{text}");
     }
 }
@@ -281,7 +301,9 @@ fn directive(text: &str, name: &str) -> u32 {
 
 #[test]
 fn recursion_makes_the_stack_dynamic_or_else_large() {
-    let old = format!("{RECURSION}\n!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 400}}");
+    let old = format!(
+        "{RECURSION}\n!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 400}}"
+    );
     assert_eq!(directive(&assembly(RECURSION), "uses_dynamic_stack"), 1);
     assert!(directive(&assembly(&old), "private_segment_fixed_size") > 16384);
     for source in [RECURSION, &old] {

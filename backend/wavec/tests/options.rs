@@ -18,11 +18,17 @@ fn on(processor: &str, features: &str) -> impl FnOnce(&mut Options) {
 
 #[test]
 fn the_module_chooses_the_target_where_the_options_do_not() {
-    let source = format!(r#"{KERNEL}attributes #0 = {{ "target-cpu"="gfx1100" "target-features"="+dpp,+wavefrontsize64" }}"#);
+    let source = format!(
+        r#"{KERNEL}attributes #0 = {{ "target-cpu"="gfx1100" "target-features"="+dpp,+wavefrontsize64" }}"#
+    );
     let own = assembly(&source, |_| ()).unwrap();
     assert!(own.contains("--gfx1100\"") && own.contains(".amdhsa_wavefront_size32 0"));
     assert!(assembly(&source, on("gfx1100", "+wavefrontsize32")).unwrap().contains("size32 1"));
-    assert!(assembly(&source, on("gfx900", "+xnack,-promote-alloca")).unwrap().contains("--gfx900:xnack+\""));
+    assert!(
+        assembly(&source, on("gfx900", "+xnack,-promote-alloca"))
+            .unwrap()
+            .contains("--gfx900:xnack+\"")
+    );
 }
 
 #[test]
@@ -37,7 +43,10 @@ fn an_unknown_name_is_refused_with_the_nearest() {
     let error = |processor, features| assembly("", on(processor, features)).unwrap_err();
     assert_eq!(error("gfx1110", ""), "unknown processor `gfx1110`; did you mean `gfx1100`?");
     assert_eq!(error("gfx900", "+xnak"), "unknown feature `xnak`; did you mean `xnack`?");
-    assert_eq!(error("gfx900", "+wavefrontsize32"), "gfx900 does not have the feature `wavefrontsize32`");
+    assert_eq!(
+        error("gfx900", "+wavefrontsize32"),
+        "gfx900 does not have the feature `wavefrontsize32`"
+    );
     assert!(assembly("", |_| ()).unwrap_err().starts_with("no processor is given"));
     let other = assembly("target triple = \"x86_64-pc-linux-gnu\"", on("gfx900", "")).unwrap_err();
     assert!(other.starts_with("the triple `x86_64-pc-linux-gnu` is not supported"));
@@ -46,21 +55,32 @@ fn an_unknown_name_is_refused_with_the_nearest() {
 #[test]
 fn the_module_s_code_object_version_wins_over_the_option() {
     let version = |source: &str, option| {
-        let text = assembly(source, |options| (options.processor, options.code_object_version) = (Some("gfx900".into()), option))?;
+        let text = assembly(source, |options| {
+            (options.processor, options.code_object_version) = (Some("gfx900".into()), option)
+        })?;
         Ok::<_, String>(text.lines().nth(1).unwrap().rsplit(' ').next().unwrap().to_owned())
     };
-    let stated = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}";
+    let stated =
+        "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}";
     assert_eq!(version("", None).unwrap(), "6");
     assert_eq!(version("", Some(4)).unwrap(), "4");
     assert_eq!(version(stated, Some(4)).unwrap(), "5");
-    assert!(version("", Some(3)).unwrap_err().starts_with("code object version 3 is not supported"));
+    assert!(
+        version("", Some(3)).unwrap_err().starts_with("code object version 3 is not supported")
+    );
 }
 
 #[test]
 fn what_no_loader_could_resolve_is_refused_at_its_line() {
     let cases = [
-        ("@v = external hidden addrspace(1) global i32\n@p = addrspace(1) global ptr addrspace(1) @v", "`@v` is hidden"),
-        ("@k.kd = addrspace(1) global i32 0\ndefine amdgpu_kernel void @k() { ret void }", "`@k.kd` is the name"),
+        (
+            "@v = external hidden addrspace(1) global i32\n@p = addrspace(1) global ptr addrspace(1) @v",
+            "`@v` is hidden",
+        ),
+        (
+            "@k.kd = addrspace(1) global i32 0\ndefine amdgpu_kernel void @k() { ret void }",
+            "`@k.kd` is the name",
+        ),
         ("@v = addrspace(4) constant [1099511627776 x i8] zeroinitializer", "`@v` is too large"),
         ("@v = addrspace(1) global i32 1, section \".text\"", "`@v` cannot be in the section"),
     ];
@@ -73,7 +93,9 @@ fn what_no_loader_could_resolve_is_refused_at_its_line() {
 #[test]
 fn the_output_does_not_depend_on_the_thread_count() {
     let kernel = |index| {
-        format!("define amdgpu_kernel void @k{index}(ptr addrspace(1) %out) {{ store i32 {index}, ptr addrspace(1) %out ret void }}\n")
+        format!(
+            "define amdgpu_kernel void @k{index}(ptr addrspace(1) %out) {{ store i32 {index}, ptr addrspace(1) %out ret void }}\n"
+        )
     };
     let source: String = (0..20).map(kernel).collect();
     let mut options = Options::for_processor("gfx1100");

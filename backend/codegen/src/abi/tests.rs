@@ -8,7 +8,8 @@ fn plans(processor: &str, source: &str) -> Result<Vec<Plan>, Error> {
     let module = wavec_ir::read(source.as_bytes()).unwrap();
     let abi = Abi::default_for(Target::new(processor).unwrap());
     let plans = plan_module(&module, abi, &IdMap::filled(module.functions.len(), 0))?;
-    let mut defined: Vec<FunctionId> = module.functions.ids().filter(|&id| module.functions[id].body.is_some()).collect();
+    let mut defined: Vec<FunctionId> =
+        module.functions.ids().filter(|&id| module.functions[id].body.is_some()).collect();
     defined.sort_by_key(|&id| module.functions[id].symbol.line);
     Ok(defined.into_iter().map(|id| plans[id].clone()).collect())
 }
@@ -50,15 +51,24 @@ const READS_IDS: &str = "
 #[test]
 fn a_kernel_asks_for_what_its_callees_read() {
     let plans = plans("gfx900", READS_IDS).unwrap();
-    assert_eq!(inputs(&plans[0]), "dispatch_ptr s4, kernarg_segment_ptr s6, workgroup_id_z s9, workitem_id_y v1");
-    assert_eq!(format!("{:?}", plans[0].scratch), "Scratch { descriptor: Some(s0), wave_offset: Some(s10), flat_init: None }");
+    assert_eq!(
+        inputs(&plans[0]),
+        "dispatch_ptr s4, kernarg_segment_ptr s6, workgroup_id_z s9, workitem_id_y v1"
+    );
+    assert_eq!(
+        format!("{:?}", plans[0].scratch),
+        "Scratch { descriptor: Some(s0), wave_offset: Some(s10), flat_init: None }"
+    );
     assert_eq!(inputs(&plans[1]), "dispatch_ptr s4, workgroup_id_z s14, workitem_id_y v31");
 }
 
 #[test]
 fn user_sgprs_are_padded_where_an_erratum_asks() {
     let plan = plan("gfx1100", READS_IDS);
-    assert_eq!(inputs(&plan), "dispatch_ptr s0, kernarg_segment_ptr s2, workgroup_id_z s15, workitem_id_y v0");
+    assert_eq!(
+        inputs(&plan),
+        "dispatch_ptr s0, kernarg_segment_ptr s2, workgroup_id_z s15, workitem_id_y v0"
+    );
     assert_eq!((plan.kernel.unwrap().inputs.user_sgprs, plan.scratch), (14, Scratch::default()));
 }
 
@@ -82,13 +92,19 @@ fn each_input_names_the_row_that_placed_it() {
     let (file, line) = source.split_once(':').unwrap();
     assert_eq!(file, "abi/amdhsa.toml");
     let text = include_str!("../../../../target-desc/data/abi/amdhsa.toml");
-    assert!(text.lines().nth(line.parse::<usize>().unwrap() - 1).unwrap().contains("\"dispatch_ptr\""));
+    assert!(
+        text.lines().nth(line.parse::<usize>().unwrap() - 1).unwrap().contains("\"dispatch_ptr\"")
+    );
 }
 
 #[test]
 fn only_elements_of_16_bits_share_a_register() {
     assert_eq!(
-        arguments("gfx900", "void", "<3 x i8>, <3 x i16>, <2 x i1>, i48, <2 x bfloat>, { i8, [2 x double] }"),
+        arguments(
+            "gfx900",
+            "void",
+            "<3 x i8>, <3 x i16>, <2 x i1>, i48, <2 x bfloat>, { i8, [2 x double] }"
+        ),
         ["v0 v1 v2", "v3 v4", "v5 v6", "v7 v8", "v9", "v10 v11 v12 v13 v14"]
     );
 }
@@ -113,10 +129,12 @@ fn a_long_result_goes_through_memory_whose_address_comes_first() {
 
 #[test]
 fn kernel_arguments_are_aligned_and_hidden_ones_follow_only_if_read() {
-    let params = "i8, <3 x i16>, ptr addrspace(3), ptr addrspace(4) byref({ i32, i32 }) align 32, i1";
+    let params =
+        "i8, <3 x i16>, ptr addrspace(3), ptr addrspace(4) byref({ i32, i32 }) align 32, i1";
     let kernargs = |body: &str| {
         let declaration = "declare ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()";
-        let source = format!("{declaration} define amdgpu_kernel void @k({params}) {{ {body} ret void }}");
+        let source =
+            format!("{declaration} define amdgpu_kernel void @k({params}) {{ {body} ret void }}");
         plan("gfx900", &source).kernel.unwrap().kernargs
     };
     let plain = kernargs("");
@@ -135,7 +153,8 @@ fn a_callee_keeps_within_the_registers_of_its_tightest_caller() {
         define amdgpu_kernel void @small() "amdgpu-flat-work-group-size"="1,256" { call void @shared() call void @roomy() ret void }
         define amdgpu_kernel void @large() { call void @shared() ret void }
         define amdgpu_kernel void @many() "amdgpu-flat-work-group-size"="1,64" "amdgpu-waves-per-eu"="8" { ret void }"#;
-    let budgets: Vec<_> = plans("gfx900", source).unwrap().iter().map(|plan| plan.max_vgprs).collect();
+    let budgets: Vec<_> =
+        plans("gfx900", source).unwrap().iter().map(|plan| plan.max_vgprs).collect();
     assert_eq!(budgets, [64, 256, 256, 64, 32]);
 }
 
@@ -148,7 +167,10 @@ fn denormal_modes_follow_the_attributes() {
     assert_eq!(bits(""), (3, 3));
     assert_eq!(bits(r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#), (0, 3));
     assert_eq!(bits(r#""denormal-fp-math"="preserve-sign,ieee""#), (1, 1));
-    assert_eq!(bits(r#""denormal-fp-math"="ieee,preserve-sign" "denormal-fp-math-f32"="ieee""#), (3, 2));
+    assert_eq!(
+        bits(r#""denormal-fp-math"="ieee,preserve-sign" "denormal-fp-math-f32"="ieee""#),
+        (3, 2)
+    );
 }
 
 #[test]
@@ -156,7 +178,10 @@ fn what_the_abi_cannot_express_is_refused_at_its_function() {
     let cases = [
         ("define void @f(...) { ret void }", "variadic"),
         ("define void @f([1000000000 x {}] %a) { ret void }", "too large to pass"),
-        ("define amdgpu_kernel void @f([4294967296 x i8] %a) { ret void }", "arguments are too large"),
+        (
+            "define amdgpu_kernel void @f([4294967296 x i8] %a) { ret void }",
+            "arguments are too large",
+        ),
         ("define amdgpu_cs_chain void @f() { ret void }", "`amdgpu_cs_chain` is not supported"),
     ];
     for (source, cause) in cases {
