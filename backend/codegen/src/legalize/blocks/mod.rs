@@ -6,6 +6,7 @@
 
 mod atomic;
 mod bulk;
+mod bypass;
 mod switch;
 #[cfg(test)]
 mod tests;
@@ -13,7 +14,7 @@ mod wide;
 
 use crate::edit::{Builder, Replacements, match_phis_to_edges};
 use crate::simplify;
-use wavec_ir::{Block, Body, Cfg, Error, IdMap, Op, Value};
+use wavec_ir::{Block, Body, Cfg, Error, IdMap, Op, Type, Value};
 use wavec_target::Target;
 
 /// Leaves no switch, copy or fill of memory, atomic operation that the processor lacks, or
@@ -30,6 +31,7 @@ pub fn run(body: &mut Body, target: &Target) -> Result<(), Error> {
         }
         let old = std::mem::take(&mut body.blocks[block]);
         let mut builder = Builder::new(body, block);
+        let mut bypass = bypass::Bypass::default();
         for &value in &old.insts {
             let inst = builder.body[value];
             builder.line = inst.line;
@@ -43,6 +45,9 @@ pub fn run(body: &mut Body, target: &Target) -> Result<(), Error> {
                 Op::MemCopy { .. } | Op::MemSet(_) => bulk::expand(&mut builder, value),
                 Op::Atomic(..) | Op::CmpXchg(_) => {
                     replacements.set(value, atomic::expand(&mut builder, value)?);
+                }
+                Op::UDiv | Op::SDiv | Op::URem | Op::SRem if inst.ty == Type::I64 => {
+                    replacements.set(value, bypass.expand(&mut builder, value));
                 }
                 _ => replacements.set(value, wide::expand(&mut builder, value)),
             }
@@ -62,7 +67,7 @@ fn needs_expansion(body: &Body, value: Value, target: &Target) -> bool {
     match body[value].op {
         Op::Switch | Op::MemCopy { .. } | Op::MemSet(_) => true,
         Op::Atomic(..) | Op::CmpXchg(_) => !atomic::is_native(body, value, target),
-        Op::UDiv | Op::SDiv | Op::URem | Op::SRem => is_wide(value),
+        Op::UDiv | Op::SDiv | Op::URem | Op::SRem => is_wide(value) || bypass::applies(body, value),
         Op::FpToUi | Op::FpToSi => is_wide(value) && !is_wide(body.arg(value, 0)),
         Op::UiToFp | Op::SiToFp => is_wide(body.arg(value, 0)) && !is_wide(value),
         _ => false,

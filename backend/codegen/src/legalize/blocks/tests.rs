@@ -187,3 +187,16 @@ fn a_float_truncates_to_a_wide_integer() {
     let numbers = [0.0, -0.0, 1e-300, 0.99, -1.5, 12345.678, 4.6e15, -9.1e15, 1.7e38, -3e30];
     checked(text, numbers.map(|number: f64| [number.to_bits().into()]));
 }
+
+#[test]
+fn a_long_quotient_and_its_remainder_share_one_short_way() {
+    let text = "define i64 @f(i64 %a, i64 %b) {
+          %q = sdiv i64 %a, %b
+          %r = srem i64 %a, %b
+          %both = xor i64 %q, %r
+          ret i64 %both
+        }";
+    let numbers = [7, 0xffff_fffe, 1 << 32, -9i64 as u128];
+    let body = checked(text, numbers.map(|a| numbers.map(|b| [a, b])).concat());
+    assert_eq!(find(&body, |op| op == Op::Branch).len(), 1);
+}
