@@ -50,6 +50,9 @@ pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepa
         if optimize && is_kernel(function) {
             invariant::mark_loads(&mut body, function, module);
         }
+        if optimize {
+            simplify::share_addresses(&mut body);
+        }
         module.functions[id].body = Some(body);
     }
     let lds_bytes = lds::lay_out(module, &references, target.limits().lds_bytes)?;

@@ -111,8 +111,12 @@ impl MemoryAccess {
     }
 
     /// Accesses with equal keys may merge.
-    pub fn key(&self, body: &Body) -> (Value, u32) {
-        (self.base, (body[self.value].flags & (Flags::INVARIANT | Flags::NONTEMPORAL)).0)
+    pub fn key(&self, body: &Body) -> (Value, bool, bool) {
+        (
+            self.base,
+            self.effect == Effect::Invariant,
+            body[self.value].flags.has(Flags::NONTEMPORAL),
+        )
     }
 
     /// Whether the order of the two can matter, given that one of them writes.
