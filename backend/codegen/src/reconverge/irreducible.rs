@@ -25,7 +25,7 @@ pub(super) fn repair_one(body: &mut Body, cfg: &Cfg, dominators: &Dominators) ->
     let is_entry =
         |&block: &Block| cycle[block] && cfg.predecessors(block).iter().any(|&from| !cycle[from]);
     let entries: Vec<Block> = cfg.order.iter().copied().filter(is_entry).collect();
-    dispatch(body, cfg, &entries);
+    dispatch(body, cfg, &entries, &cycle);
     true
 }
 
@@ -46,34 +46,35 @@ fn reach<'a>(
     reached
 }
 
-fn dispatch(body: &mut Body, cfg: &Cfg, entries: &[Block]) {
-    // With one block in front of each entry, each entry's phis have one incoming value.
-    let gates: Vec<Block> =
-        entries.iter().map(|&entry| funnel(body, cfg.predecessors(entry), entry)).collect();
+fn dispatch(body: &mut Body, cfg: &Cfg, entries: &[Block], cycle: &IdMap<Block, bool>) {
+    // Each entry gets one block for its edges from outside the cycle, and one for those from inside.
+    let mut numbers = Vec::new();
+    for (number, &entry) in (0..).zip(entries) {
+        let (inside, outside): (Vec<Block>, Vec<Block>) =
+            cfg.predecessors(entry).iter().partition(|&&from| cycle[from]);
+        let number = body.constant(Type::I32, number);
+        numbers.extend([inside, outside].map(|sources| (funnel(body, &sources, entry), number)));
+    }
     let header = body.add_block();
     let mut moved = Vec::new();
-    for (&entry, &gate) in entries.iter().zip(&gates) {
-        body.blocks[gate].successors[0] = header;
-        for phi in body.phis(entry).to_vec() {
-            let (value, undef) = (body.arg(phi, 0), body.undef(body[phi].ty));
-            let incoming: Vec<_> = gates
-                .iter()
-                .map(|&from| (from, if from == gate { value } else { undef }))
-                .collect();
-            body.set_incoming(phi, &incoming);
-            body.blocks[entry].insts.remove(0);
-            moved.push(phi);
-        }
+    for &entry in entries {
+        let count = body.phis(entry).len();
+        moved.extend(body.blocks[entry].insts.drain(..count));
     }
-    let numbers: Vec<_> =
-        (0..).zip(&gates).map(|(number, &gate)| (gate, body.constant(Type::I32, number))).collect();
+    for &phi in &moved {
+        let undef = body.undef(body[phi].ty);
+        let own = |gate| body.incoming(phi).find(|pair| pair.0 == gate).unwrap_or((gate, undef));
+        let incoming: Vec<_> = numbers.iter().map(|&(gate, _)| own(gate)).collect();
+        body.set_incoming(phi, &incoming);
+    }
+    numbers.iter().for_each(|&(gate, _)| body.blocks[gate].successors[0] = header);
     let meant = body.make_phi(Type::I32, &numbers, 0);
     moved.push(meant);
     body.blocks[header].insts = moved;
 
     let (&last, others) = entries.split_last().expect("the cycle has entries");
     let mut block = header;
-    for (&entry, &(_, number)) in others.iter().zip(&numbers) {
+    for (&entry, &(_, number)) in others.iter().zip(numbers.iter().step_by(2)) {
         let test = append(body, block, Op::ICmp(IntPredicate::Eq), Type::I1, &[meant, number]);
         append(body, block, Op::Branch, Type::VOID, &[test]);
         let next = body.add_block();
