@@ -16,6 +16,8 @@ mod demand;
 mod expand;
 pub mod memory;
 mod split;
+#[cfg(test)]
+mod tests;
 
 pub use check::check;
 

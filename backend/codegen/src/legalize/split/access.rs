@@ -129,7 +129,7 @@ impl Splitter<'_> {
         let pieces = self.pieces(place, size)?;
         let (mut dwords, mut bytes) = (Parts::new(), SmallVec::<[Byte; 16]>::new());
         for &(piece, _, size) in &pieces {
-            let is_whole = pieces.len() == 1 && size >= 4 && part_type(ty.element()) == ty;
+            let is_whole = pieces.len() == 1 && ty.bits() >= 32 && part_type(ty.element()) == ty;
             let (op, piece_type) =
                 (Op::Load(piece.access), if is_whole { ty } else { piece_type(size) });
             let loaded = if piece.is_invariant && size >= 4 {
