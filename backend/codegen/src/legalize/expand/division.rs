@@ -23,6 +23,10 @@ pub struct Division {
 impl Builder<'_> {
     pub fn divide(&mut self, x: Value, y: Value, sign: Sign) -> Division {
         let (x, y) = (self.defined(x), self.defined(y));
+        if self.as_constant(y) == Some(0) {
+            // Any result will do, but nothing may be learned of `x`, which other paths use too.
+            return Division { quotient: y, remainder: y };
+        }
         let (ty, of_x, of_y) = (self.ty(x), self.facts(x), self.facts(y));
         if !sign.is_signed() || of_x.meet(of_y).is_nonnegative() {
             let Division { quotient, remainder } = self.divide_unsigned(x, y);
@@ -38,7 +42,7 @@ impl Builder<'_> {
             return self.divide_low_halves(x, y, Signed);
         }
         let quotient = match self.as_constant(y) {
-            Some(divisor) if divisor != 0 => self.signed_quotient(x, signed(divisor, ty.bits())),
+            Some(divisor) => self.signed_quotient(x, signed(divisor, ty.bits())),
             _ if ty == Type::I32 && of_x.signed_bits() <= FLOAT_DIVIDEND_BITS => {
                 self.float_quotient(x, y, Signed)
             }
@@ -94,7 +98,6 @@ impl Builder<'_> {
             return Division { quotient: self.lshr(x, shift), remainder: self.and(x, below) };
         }
         let quotient = match self.as_constant(y) {
-            Some(0) => self.constant(ty, 0),
             Some(divisor) => self.unsigned_quotient(x, divisor),
             None if ty == Type::I64 => return self.divide_64(x, y),
             None if self.facts(x).unsigned_bits() <= FLOAT_DIVIDEND_BITS => {

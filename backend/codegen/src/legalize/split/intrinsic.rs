@@ -69,6 +69,7 @@ fn stem(name: &str) -> &str {
             .map_or(word, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
         let digits = ["i", "f", "bf", "p"].iter().find_map(|kind| element.strip_prefix(kind));
         digits.is_some_and(|digits| digits.starts_with(|c: char| c.is_ascii_digit()))
+            || matches!(word, "half" | "bfloat" | "float" | "double")
     };
     let mut stem = name.trim_start_matches("llvm.");
     while let Some((front, _)) = stem.rsplit_once('.').filter(|split| is_type(split.1)) {

@@ -18,7 +18,12 @@ fn sample(random: &mut fastrand::Rng, ty: Type) -> u128 {
 }
 
 /// Checks `expression`, in which `T` is the type, to be within `ulps` floats of `exact`.
-fn assert_within(ulps: u128, (name, ty): (&str, Type), expression: &str, exact: fn(f64, f64) -> f64) {
+fn assert_within(
+    ulps: u128,
+    (name, ty): (&str, Type),
+    expression: &str,
+    exact: fn(f64, f64) -> f64,
+) {
     let expression = expression.replace('T', name).replace('N', &ty.bits().to_string());
     let (body, mut random) = (function(name, name, &expression), fastrand::Rng::with_seed(4));
     for _ in 0..4000 {
@@ -29,7 +34,12 @@ fn assert_within(ulps: u128, (name, ty): (&str, Type), expression: &str, exact: 
             true => to_float(got, ty).is_nan(),
             false => got.abs_diff(wanted) <= ulps && !to_float(got, ty).is_nan(),
         };
-        assert!(is_close, "{expression} of {x:e}, {y:e} is {:e}, not {:e}", to_float(got, ty), exact(x, y));
+        assert!(
+            is_close,
+            "{expression} of {x:e}, {y:e} is {:e}, not {:e}",
+            to_float(got, ty),
+            exact(x, y)
+        );
     }
 }
 
@@ -56,7 +66,9 @@ fn remainders_roundings_and_signs_are_exact() {
         assert_within(0, ty, "frem T %a, %b", |x, y| x % y);
         assert_within(0, ty, "call T @llvm.round.fN(T %a)", |x, _| x.round());
         assert_within(0, ty, "call T @llvm.copysign.fN(T %a, T %b)", f64::copysign);
-        assert_within(0, ty, "call T @llvm.maximum.fN(T %a, T 2.0)", |x, _| if x.is_nan() { x } else { x.max(2.0) });
+        assert_within(0, ty, "call T @llvm.maximum.fN(T %a, T 2.0)", |x, _| {
+            if x.is_nan() { x } else { x.max(2.0) }
+        });
     }
 }
 
@@ -99,29 +111,45 @@ fn pairs_of_halves_are_subtracted_together() {
 #[test]
 fn narrowing_a_double_rounds_once() {
     let mut random = fastrand::Rng::with_seed(5);
-    let (half, bfloat) = (function("double", "half", "fptrunc double %a to half"), function("double", "bfloat", "fptrunc double %a to bfloat"));
+    let (half, bfloat) = (
+        function("double", "half", "fptrunc double %a to half"),
+        function("double", "bfloat", "fptrunc double %a to bfloat"),
+    );
     for _ in 0..5000 {
         // Near the point between two results.
-        let (digits, exponent) = if random.bool() { (12, random.i32(-27..18)) } else { (9, random.i32(-136..130)) };
+        let (digits, exponent) =
+            if random.bool() { (12, random.i32(-27..18)) } else { (9, random.i32(-136..130)) };
         let tie = round_to((random.f64() - 0.5) * 2f64.powi(exponent), digits, -1074);
         let x = tie * (1.0 + f64::from(random.i8(-1..=1)) * 2f64.powi(random.i32(-52..-20)));
         assert_eq!(run(&half, &[x.to_bits().into(), 0]), from_float(x, Type::F16), "{x:e}");
-        assert_eq!(cut(run(&bfloat, &[x.to_bits().into(), 0]), 16), from_float(round_to(x, 8, -133), Type::F32) >> 16, "{x:e}");
+        assert_eq!(
+            cut(run(&bfloat, &[x.to_bits().into(), 0]), 16),
+            from_float(round_to(x, 8, -133), Type::F32) >> 16,
+            "{x:e}"
+        );
     }
 }
 
 #[test]
 fn integers_of_any_width_convert_to_the_nearest_float() {
     let mut random = fastrand::Rng::with_seed(6);
-    for (bits, (name, ty)) in [1, 8, 32, 48, 64, 100, 128].into_iter().flat_map(|bits| [HALF, FLOAT, DOUBLE].map(|ty| (bits, ty))) {
-        let bodies = ["uitofp", "sitofp"].map(|op| function(&format!("i{bits}"), name, &format!("{op} i{bits} %a to {name}")));
+    for (bits, (name, ty)) in [1, 8, 32, 48, 64, 100, 128]
+        .into_iter()
+        .flat_map(|bits| [HALF, FLOAT, DOUBLE].map(|ty| (bits, ty)))
+    {
+        let bodies = ["uitofp", "sitofp"]
+            .map(|op| function(&format!("i{bits}"), name, &format!("{op} i{bits} %a to {name}")));
         for _ in 0..500 {
             let a = awkward(&mut random, bits) ^ awkward(&mut random, bits);
             let wanted = match ty {
                 Type::F32 => [f64::from(a as f32), f64::from(signed(a, bits) as f32)],
                 _ => [a as f64, signed(a, bits) as f64],
             };
-            assert_eq!(bodies.each_ref().map(|body| run(body, &[a, 0])), wanted.map(|x| from_float(x, ty)), "i{bits} {a} to {name}");
+            assert_eq!(
+                bodies.each_ref().map(|body| run(body, &[a, 0])),
+                wanted.map(|x| from_float(x, ty)),
+                "i{bits} {a} to {name}"
+            );
         }
     }
 }
@@ -129,16 +157,27 @@ fn integers_of_any_width_convert_to_the_nearest_float() {
 #[test]
 fn floats_convert_to_the_nearest_integer_toward_zero_in_range() {
     let mut random = fastrand::Rng::with_seed(7);
-    for (bits, (name, ty)) in [1, 8, 32, 48, 64, 100, 128].into_iter().flat_map(|bits| [HALF, FLOAT, DOUBLE].map(|ty| (bits, ty))) {
+    for (bits, (name, ty)) in [1, 8, 32, 48, 64, 100, 128]
+        .into_iter()
+        .flat_map(|bits| [HALF, FLOAT, DOUBLE].map(|ty| (bits, ty)))
+    {
         let call = |op| format!("call i{bits} @llvm.{op}.sat.i{bits}.f{}({name} %a)", ty.bits());
         let bodies = ["fptoui", "fptosi"].map(|op| function(name, &format!("i{bits}"), &call(op)));
         let greatest = i128::MAX >> (128 - bits);
         for _ in 0..500 {
-            let in_range = from_float(signed(awkward(&mut random, bits), bits) as f64 + random.f64(), ty);
+            let in_range =
+                from_float(signed(awkward(&mut random, bits), bits) as f64 + random.f64(), ty);
             let a = if random.bool() { in_range } else { sample(&mut random, ty) };
             let x = to_float(a, ty);
-            let wanted = [(x as u128).min(cut(u128::MAX, bits)), cut((x as i128).clamp(!greatest, greatest) as u128, bits)];
-            assert_eq!(bodies.each_ref().map(|body| cut(run(body, &[a, 0]), bits)), wanted, "{name} {x:e} to i{bits}");
+            let wanted = [
+                (x as u128).min(cut(u128::MAX, bits)),
+                cut((x as i128).clamp(!greatest, greatest) as u128, bits),
+            ];
+            assert_eq!(
+                bodies.each_ref().map(|body| cut(run(body, &[a, 0]), bits)),
+                wanted,
+                "{name} {x:e} to i{bits}"
+            );
         }
     }
 }

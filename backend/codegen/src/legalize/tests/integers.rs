@@ -17,19 +17,30 @@ fn quotient(op: &str, a: u128, b: u128, bits: u32) -> u128 {
 /// A dividend that is often a multiple of the divisor or next to one.
 fn dividend(random: &mut fastrand::Rng, divisor: u128, bits: u32) -> u128 {
     let any = awkward(random, bits);
-    if random.bool() { any } else { cut((any - any % divisor).wrapping_sub(random.u128(..2)), bits) }
+    if random.bool() {
+        any
+    } else {
+        cut((any - any % divisor).wrapping_sub(random.u128(..2)), bits)
+    }
 }
 
 #[test]
 fn division_is_exact_whichever_way_the_reciprocal_errs() {
     let mut random = fastrand::Rng::with_seed(1);
-    for (bits, op) in [8, 21, 22, 32, 33, 64].into_iter().flat_map(|bits| ["udiv", "urem", "sdiv", "srem"].map(|op| (bits, op))) {
+    for (bits, op) in [8, 21, 22, 32, 33, 64]
+        .into_iter()
+        .flat_map(|bits| ["udiv", "urem", "sdiv", "srem"].map(|op| (bits, op)))
+    {
         let ty = format!("i{bits}");
         let body = function(&ty, &ty, &format!("{op} {ty} %a, %b"));
         for _ in 0..3000 {
             let b = awkward(&mut random, bits).max(1);
             let a = dividend(&mut random, b, bits);
-            assert_eq!(cut(run(&body, &[a, b]), bits), quotient(op, a, b, bits), "{op} {ty} {a}, {b}");
+            assert_eq!(
+                cut(run(&body, &[a, b]), bits),
+                quotient(op, a, b, bits),
+                "{op} {ty} {a}, {b}"
+            );
         }
     }
 }
@@ -38,12 +49,19 @@ fn division_is_exact_whichever_way_the_reciprocal_errs() {
 fn division_by_a_constant_is_exact() {
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..600 {
-        let (bits, op) = (random.choice([8, 16, 32, 48, 64]).unwrap(), random.choice(["udiv", "urem", "sdiv", "srem"]).unwrap());
+        let (bits, op) = (
+            random.choice([8, 16, 32, 48, 64]).unwrap(),
+            random.choice(["udiv", "urem", "sdiv", "srem"]).unwrap(),
+        );
         let (ty, b) = (format!("i{bits}"), awkward(&mut random, bits).max(1));
         let body = function(&ty, &ty, &format!("{op} {ty} %a, {b}"));
         for _ in 0..60 {
             let a = dividend(&mut random, b, bits);
-            assert_eq!(cut(run(&body, &[a, 0]), bits), quotient(op, a, b, bits), "{op} {ty} {a}, {b}");
+            assert_eq!(
+                cut(run(&body, &[a, 0]), bits),
+                quotient(op, a, b, bits),
+                "{op} {ty} {a}, {b}"
+            );
         }
     }
 }
@@ -62,9 +80,28 @@ fn a_wide_quotient_of_extended_words_may_need_its_33rd_bit() {
 }
 
 #[test]
+fn a_division_by_zero_does_not_affect_a_path_that_avoids_it() {
+    let body = legalize(
+        "define i32 @f(i32 %a, i1 %c) {
+           br i1 %c, label %never, label %end
+         never:
+           %rest = urem i32 %a, 0
+           ret i32 %rest
+         end:
+           %r = lshr i32 %a, 1
+           ret i32 %r
+         }",
+    );
+    assert_eq!(run(&body, &[10, 0]), 5);
+}
+
+#[test]
 fn overflow_is_reported_at_every_width() {
     let mut random = fastrand::Rng::with_seed(3);
-    for (bits, op) in [1, 8, 16, 24, 32, 40, 64, 65, 128].into_iter().flat_map(|bits| ["uadd", "sadd", "usub", "ssub", "umul", "smul"].map(|op| (bits, op))) {
+    for (bits, op) in [1, 8, 16, 24, 32, 40, 64, 65, 128]
+        .into_iter()
+        .flat_map(|bits| ["uadd", "sadd", "usub", "ssub", "umul", "smul"].map(|op| (bits, op)))
+    {
         let callee = format!("{{i{bits}, i1}} @llvm.{op}.with.overflow.i{bits}");
         let body = legalize(&format!(
             "declare {callee}(i{bits}, i{bits})
@@ -78,7 +115,9 @@ fn overflow_is_reported_at_every_width() {
             let (a, b) = (awkward(&mut random, bits), awkward(&mut random, bits));
             let (x, y) = (signed(a, bits), signed(b, bits));
             let fits = |exact: Option<u128>| exact.is_some_and(|exact| cut(exact, bits) == exact);
-            let fits_signed = |exact: Option<i128>| exact.is_some_and(|exact| signed(exact as u128, bits) == exact);
+            let fits_signed = |exact: Option<i128>| {
+                exact.is_some_and(|exact| signed(exact as u128, bits) == exact)
+            };
             let is_exact = match op {
                 "uadd" => fits(a.checked_add(b)),
                 "usub" => fits(a.checked_sub(b)),
@@ -122,7 +161,9 @@ fn a_copy_moves_the_bytes_of_its_type_and_no_others() {
         ("[2 x <3 x float>]", &[0..12, 16..28]),
         ("<{<19 x i8>, i96, half}>", &[0..19, 32..44, 48..50]),
     ];
-    for ((ty, written), space) in types.into_iter().flat_map(|ty| [0, 1, 3, 5].map(|space| (ty, space))) {
+    for ((ty, written), space) in
+        types.into_iter().flat_map(|ty| [0, 1, 3, 5].map(|space| (ty, space)))
+    {
         for align in [1, 2, 4, 8, 16] {
             let pointer = format!("ptr addrspace({space})");
             let body = legalize(&format!(
@@ -132,10 +173,16 @@ fn a_copy_moves_the_bytes_of_its_type_and_no_others() {
                    ret void
                  }}"
             ));
-            let bytes = |base: u128| written.iter().cloned().flatten().map(move |at| (base + at, at as u8 + 1));
+            let bytes = |base: u128| {
+                written.iter().cloned().flatten().map(move |at| (base + at, at as u8 + 1))
+            };
             let mut memory: Memory = bytes(align).collect();
             run_in(&body, &[align, 256 + align], &mut memory);
-            assert_eq!(memory, bytes(align).chain(bytes(256 + align)).collect(), "{ty} in {space} at {align}");
+            assert_eq!(
+                memory,
+                bytes(align).chain(bytes(256 + align)).collect(),
+                "{ty} in {space} at {align}"
+            );
         }
     }
 }

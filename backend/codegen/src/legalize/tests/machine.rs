@@ -64,16 +64,21 @@ pub fn run_in(body: &Body, args: &[u128], memory: &mut Memory) -> u128 {
     loop {
         let mut next = block;
         for &value in &body.blocks[block].insts[body.phis(block).len()..] {
-            let arg = |index| body.args(value).get(index).map_or(0, |arg: &Value| values[arg.index()]);
+            let arg =
+                |index| body.args(value).get(index).map_or(0, |arg: &Value| values[arg.index()]);
             let (args, successors) = ([0, 1, 2, 3].map(arg), &body.blocks[block].successors);
             match body[value].op {
                 Op::Return => return args[0],
                 Op::Jump => next = successors[0],
                 Op::Branch => next = successors[usize::from(args[0] == 0)],
-                _ => values[value.index()] = cut(execute(body, value, args, memory), body[value].ty.bits().max(1)),
+                _ => {
+                    values[value.index()] =
+                        cut(execute(body, value, args, memory), body[value].ty.bits().max(1))
+                }
             }
         }
-        let arriving = |&phi| values[body.incoming(phi).find(|pair| pair.0 == block).unwrap().1.index()];
+        let arriving =
+            |&phi| values[body.incoming(phi).find(|pair| pair.0 == block).unwrap().1.index()];
         let arrived: Vec<_> = body.phis(next).iter().map(arriving).collect();
         body.phis(next).iter().zip(arrived).for_each(|(phi, bits)| values[phi.index()] = bits);
         block = next;
@@ -130,7 +135,9 @@ fn execute(body: &Body, value: Value, args: [u128; 4], memory: &mut Memory) -> u
         Op::ZExt | Op::Trunc | Op::Bitcast | Op::Freeze | Op::Canonicalize => a,
         Op::Target(TargetOp::Pack) => args.iter().rev().fold(0, |all, dword| all << 32 | dword),
         Op::Target(TargetOp::Unpack(first)) => a >> (32 * first),
-        Op::Target(TargetOp::Instruction(code)) => instruction(Opcode::ALL[usize::from(code)], args, from),
+        Op::Target(TargetOp::Instruction(code)) => {
+            instruction(Opcode::ALL[usize::from(code)], args, from)
+        }
         Op::FAdd => float(x + y),
         Op::FSub => float(x - y),
         Op::FMul => float(x * y),
@@ -145,7 +152,10 @@ fn execute(body: &Body, value: Value, args: [u128; 4], memory: &mut Memory) -> u
         Op::FTrunc => float(x.trunc()),
         Op::RoundEven => float(x.round_ties_even()),
         Op::Ldexp => float(ldexp(x, signed(b, bits.min(32)) as i32)),
-        Op::FCmp(predicate) => u128::from(predicate.0) >> x.partial_cmp(&y).map_or(3, |order| [2, 0, 1][(order as i8 + 1) as usize]),
+        Op::FCmp(predicate) => {
+            u128::from(predicate.0)
+                >> x.partial_cmp(&y).map_or(3, |order| [2, 0, 1][(order as i8 + 1) as usize])
+        }
         Op::FpExt | Op::FpTrunc => float(x),
         Op::UiToFp => float(a as f64),
         Op::SiToFp => float(sa as f64),
@@ -153,7 +163,9 @@ fn execute(body: &Body, value: Value, args: [u128; 4], memory: &mut Memory) -> u
         Op::FpToSi => x as i32 as u128,
         Op::Load(access) => {
             assert_eq!(a % u128::from(access.align()), 0, "a load is aligned as it says");
-            (a..a + u128::from(ty.bits() / 8)).rev().fold(0, |all, at| all << 8 | u128::from(memory[&at]))
+            (a..a + u128::from(ty.bits() / 8))
+                .rev()
+                .fold(0, |all, at| all << 8 | u128::from(memory[&at]))
         }
         Op::Store(access) => {
             assert_eq!(a % u128::from(access.align()), 0, "a store is aligned as it says");
@@ -167,7 +179,8 @@ fn execute(body: &Body, value: Value, args: [u128; 4], memory: &mut Memory) -> u
 
 pub fn holds(predicate: IntPredicate, a: u128, b: u128, bits: u32) -> bool {
     use IntPredicate::*;
-    let order = if predicate.is_signed() { signed(a, bits).cmp(&signed(b, bits)) } else { a.cmp(&b) };
+    let order =
+        if predicate.is_signed() { signed(a, bits).cmp(&signed(b, bits)) } else { a.cmp(&b) };
     match predicate {
         Eq => order.is_eq(),
         Ne => order.is_ne(),
@@ -181,7 +194,9 @@ pub fn holds(predicate: IntPredicate, a: u128, b: u128, bits: u32) -> bool {
 /// An approximating instruction. That of `f32` flushes denormals and rounds either way; that of
 /// `f64` has 23 good bits.
 fn approximate(bits: u128, ty: Type, function: impl Fn(f64) -> f64) -> u128 {
-    let flushed = |x: f64| if ty == Type::F32 && x.abs() < f32::MIN_POSITIVE.into() { 0f64.copysign(x) } else { x };
+    let flushed = |x: f64| {
+        if ty == Type::F32 && x.abs() < f32::MIN_POSITIVE.into() { 0f64.copysign(x) } else { x }
+    };
     let exact = flushed(function(flushed(to_float(bits, ty))));
     let is_up = bits.wrapping_mul(NOISE).count_ones() % 2 == 1;
     if ty == Type::F64 {
@@ -197,7 +212,10 @@ fn approximate(bits: u128, ty: Type, function: impl Fn(f64) -> f64) -> u128 {
 
 fn instruction(opcode: Opcode, [a, b, c, _]: [u128; 4], ty: Type) -> u128 {
     let (x, y, z) = (to_float(a, ty), to_float(b, ty), to_float(c, ty));
-    let halves = |op: fn(u16, u16) -> u16| u128::from(op(a as u16, b as u16)) | u128::from(op((a >> 16) as u16, (b >> 16) as u16)) << 16;
+    let halves = |op: fn(u16, u16) -> u16| {
+        u128::from(op(a as u16, b as u16))
+            | u128::from(op((a >> 16) as u16, (b >> 16) as u16)) << 16
+    };
     let float_halves = |op: fn(f64, f64, f64) -> f64| {
         let half = |shift| {
             let [x, y, z] = [a, b, c].map(|bits| to_float(bits >> shift, Type::F16));
@@ -207,7 +225,9 @@ fn instruction(opcode: Opcode, [a, b, c, _]: [u128; 4], ty: Type) -> u128 {
     };
     match opcode {
         v_perm_b32 => {
-            let byte = |code: u8| if code < 8 { (a << 32 | b).to_le_bytes()[usize::from(code)] } else { 0 };
+            let byte = |code: u8| {
+                if code < 8 { (a << 32 | b).to_le_bytes()[usize::from(code)] } else { 0 }
+            };
             u32::from_le_bytes((c as u32).to_le_bytes().map(byte)).into()
         }
         v_mul_u32_u24 => cut(a, 24) * cut(b, 24),
@@ -241,8 +261,20 @@ fn instruction(opcode: Opcode, [a, b, c, _]: [u128; 4], ty: Type) -> u128 {
         v_div_fixup_f32 => from_float(if (z / y).is_normal() { x } else { z / y }, ty),
         v_cmp_class_f32 | v_cmp_class_f64 => {
             let is_normal = if ty == Type::F32 { (x as f32).is_normal() } else { x.is_normal() };
-            let size = if x.is_infinite() { 3 } else if is_normal { 2 } else { u32::from(x != 0.0) };
-            b >> if x.is_nan() { 1 } else if x.is_sign_negative() { 5 - size } else { 6 + size }
+            let size = if x.is_infinite() {
+                3
+            } else if is_normal {
+                2
+            } else {
+                u32::from(x != 0.0)
+            };
+            b >> if x.is_nan() {
+                1
+            } else if x.is_sign_negative() {
+                5 - size
+            } else {
+                6 + size
+            }
         }
         _ => panic!("the interpreter lacks {opcode:?}"),
     }

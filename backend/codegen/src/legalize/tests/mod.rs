@@ -38,7 +38,8 @@ fn function(from: &str, to: &str, expression: &str) -> Body {
 
 /// The declaration of what `expression` calls, if it is a call.
 fn declaration(expression: &str) -> String {
-    let Some((head, rest)) = expression.strip_prefix("call ").and_then(|call| call.split_once('(')) else {
+    let Some((head, rest)) = expression.strip_prefix("call ").and_then(|call| call.split_once('('))
+    else {
         return String::new();
     };
     let args = rest.split_once(')').unwrap().0.split(", ");

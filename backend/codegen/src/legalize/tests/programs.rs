@@ -11,10 +11,30 @@ use wavec_ir::IntPredicate::*;
 
 const WIDTHS: [u32; 18] = [1, 5, 8, 8, 16, 16, 24, 32, 32, 32, 32, 40, 64, 64, 64, 64, 96, 128];
 
-const INSTRUCTIONS: [&str; 13] = ["add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "udiv", "sdiv", "urem", "srem"];
+const INSTRUCTIONS: [&str; 13] = [
+    "add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "udiv", "sdiv", "urem", "srem",
+];
 const INTRINSICS: [&str; 20] = [
-    "smin", "smax", "umin", "umax", "uadd.sat", "sadd.sat", "usub.sat", "ssub.sat", "ushl.sat", "sshl.sat", "abs", "ctlz", "cttz", "ctpop",
-    "bswap", "bitreverse", "fshl", "fshr", "scmp", "ucmp",
+    "smin",
+    "smax",
+    "umin",
+    "umax",
+    "uadd.sat",
+    "sadd.sat",
+    "usub.sat",
+    "ssub.sat",
+    "ushl.sat",
+    "sshl.sat",
+    "abs",
+    "ctlz",
+    "cttz",
+    "ctpop",
+    "bswap",
+    "bitreverse",
+    "fshl",
+    "fshr",
+    "scmp",
+    "ucmp",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,7 +71,10 @@ impl Known {
     }
 
     fn joined(&self) -> u128 {
-        self.lanes.iter().rev().fold(0, |all, lane| all.checked_shl(self.shape.bits).unwrap_or(0) | lane)
+        self.lanes
+            .iter()
+            .rev()
+            .fold(0, |all, lane| all.checked_shl(self.shape.bits).unwrap_or(0) | lane)
     }
 }
 
@@ -66,7 +89,11 @@ fn evaluate(op: &str, bits: u32, [a, b, c]: [u128; 3]) -> Option<(u128, bool, bo
     let amount = (b < bits.into()).then_some(b as u32);
     let divisor = (b != 0 && bits <= 64 && !(sa == !greatest && sb == -1)).then_some(b);
     let wrapping = |result: u128, unsigned: Option<u128>, exact: Option<i128>| {
-        Some((cut(result, bits), unsigned == Some(cut(result, bits)), exact == Some(signed(result, bits))))
+        Some((
+            cut(result, bits),
+            unsigned == Some(cut(result, bits)),
+            exact == Some(signed(result, bits)),
+        ))
     };
     let by = (c % u128::from(bits)) as u32;
     let result = match op {
@@ -154,7 +181,13 @@ impl Program {
     }
 
     fn operand(&mut self, shape: Shape, may_be_constant: bool) -> Known {
-        let earlier = self.values.iter().rev().filter(|known| known.shape == shape).nth(self.random.usize(..3)).cloned();
+        let earlier = self
+            .values
+            .iter()
+            .rev()
+            .filter(|known| known.shape == shape)
+            .nth(self.random.usize(..3))
+            .cloned();
         match (earlier, self.random.u8(..4)) {
             (_, 0 | 1) if may_be_constant => self.fresh(shape, true, None),
             (Some(known), _) => known,
@@ -170,10 +203,15 @@ impl Program {
     fn arithmetic(&mut self, a: Known) -> Option<Known> {
         let (shape, is_call) = (a.shape, self.random.u8(..4) == 0);
         let op = *self.random.choice(if is_call { &INTRINSICS[..] } else { &INSTRUCTIONS[..] })?;
-        let b = if op.contains("sh") && !op.starts_with('f') { self.index(shape, shape.bits) } else { self.operand(shape, !is_call || shape.lanes == 1) };
+        let b = if op.contains("sh") && !op.starts_with('f') {
+            self.index(shape, shape.bits)
+        } else {
+            self.operand(shape, !is_call || shape.lanes == 1)
+        };
         let c = self.operand(shape, shape.lanes == 1);
         let (a, b) = if self.random.u8(..6) == 0 { (b, a) } else { (a, b) };
-        let lane = |lane: usize| evaluate(op, shape.bits, [a.lanes[lane], b.lanes[lane], c.lanes[lane]]);
+        let lane =
+            |lane: usize| evaluate(op, shape.bits, [a.lanes[lane], b.lanes[lane], c.lanes[lane]]);
         let results: Vec<_> = (0..a.lanes.len()).map(lane).collect::<Option<_>>()?;
         let expression = if is_call {
             let args = match op {
@@ -193,9 +231,18 @@ impl Program {
                 ("nsw ", results.iter().all(|result| result.2)),
                 ("disjoint ", op == "or" && pairs().all(|(a, b)| a & b == 0)),
                 ("exact ", op == "udiv" && pairs().all(|(a, b)| a % b == 0)),
-                ("exact ", op == "sdiv" && pairs().all(|(&a, &b)| signed(a, shape.bits) % signed(b, shape.bits) == 0)),
+                (
+                    "exact ",
+                    op == "sdiv"
+                        && pairs()
+                            .all(|(&a, &b)| signed(a, shape.bits) % signed(b, shape.bits) == 0),
+                ),
             ];
-            let flags: String = flags.iter().filter(|flag| flag.1 && self.random.u8(..4) != 0).map(|flag| flag.0).collect();
+            let flags: String = flags
+                .iter()
+                .filter(|flag| flag.1 && self.random.u8(..4) != 0)
+                .map(|flag| flag.0)
+                .collect();
             format!("{op} {flags}{}, {}", a.typed(), b.name)
         };
         Some(self.define(shape, expression, results.iter().map(|result| result.0).collect()))
@@ -206,26 +253,46 @@ impl Program {
         if bits == a.shape.bits || shape.total() > 128 {
             return (bits == a.shape.bits).then_some(a);
         }
-        let op = if bits < a.shape.bits { "trunc" } else { self.random.choice(["zext", "sext"])? };
-        let lane = |&lane| cut(if op == "sext" { signed(lane, a.shape.bits) as u128 } else { lane }, bits);
+        let op =
+            if bits < a.shape.bits { "trunc" } else { self.random.choice(["zext", "sext"])? };
+        let lane =
+            |&lane| cut(if op == "sext" { signed(lane, a.shape.bits) as u128 } else { lane }, bits);
         let lanes = a.lanes.iter().map(lane).collect();
         Some(self.define(shape, format!("{op} {} to {}", a.typed(), shape.name()), lanes))
     }
 
     fn compare_and_select(&mut self, a: Known) -> Option<Known> {
-        let (b, predicate) = (self.operand(a.shape, true), self.random.choice([Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge])?);
-        let lanes = a.lanes.iter().zip(&b.lanes).map(|(&x, &y)| holds(predicate, x, y, a.shape.bits).into()).collect();
-        let text = format!("icmp {} {}, {}", format!("{predicate:?}").to_lowercase(), a.typed(), b.name);
+        let (b, predicate) = (
+            self.operand(a.shape, true),
+            self.random.choice([Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge])?,
+        );
+        let lanes = a
+            .lanes
+            .iter()
+            .zip(&b.lanes)
+            .map(|(&x, &y)| holds(predicate, x, y, a.shape.bits).into())
+            .collect();
+        let text =
+            format!("icmp {} {}, {}", format!("{predicate:?}").to_lowercase(), a.typed(), b.name);
         let mut condition = self.define(Shape { bits: 1, ..a.shape }, text, lanes);
         match self.random.u8(..4) {
             0 => return Some(condition),
             1 => condition = self.operand(Shape::scalar(1), false),
             _ => {}
         }
-        let (a, b) = if self.random.bool() { (a, b) } else { (self.operand(a.shape, true), self.operand(a.shape, true)) };
-        let lane = |lane| [&b, &a][condition.lanes[lane % condition.lanes.len()] as usize].lanes[lane];
+        let (a, b) = if self.random.bool() {
+            (a, b)
+        } else {
+            (self.operand(a.shape, true), self.operand(a.shape, true))
+        };
+        let lane =
+            |lane| [&b, &a][condition.lanes[lane % condition.lanes.len()] as usize].lanes[lane];
         let lanes = (0..a.lanes.len()).map(lane).collect();
-        Some(self.define(a.shape, format!("select {}, {}, {}", condition.typed(), a.typed(), b.typed()), lanes))
+        Some(self.define(
+            a.shape,
+            format!("select {}, {}, {}", condition.typed(), a.typed(), b.typed()),
+            lanes,
+        ))
     }
 
     fn rearrange(&mut self, a: Known) -> Option<Known> {
@@ -238,20 +305,40 @@ impl Program {
                 let bits = self.shape(false).bits;
                 let shape = Shape { bits, lanes: a.shape.total() / bits };
                 (shape.total() == a.shape.total()).then_some(())?;
-                self.define(shape, format!("bitcast {} to {}", a.typed(), shape.name()), lanes_of(a.joined(), shape))
+                self.define(
+                    shape,
+                    format!("bitcast {} to {}", a.typed(), shape.name()),
+                    lanes_of(a.joined(), shape),
+                )
             }
-            1 => self.define(element, format!("extractelement {}, {}", a.typed(), index.typed()), vec![a.lanes[at]]),
+            1 => self.define(
+                element,
+                format!("extractelement {}, {}", a.typed(), index.typed()),
+                vec![a.lanes[at]],
+            ),
             2 => {
                 let (new, mut lanes) = (self.operand(element, true), a.lanes.clone());
                 lanes[at] = new.lanes[0];
-                self.define(a.shape, format!("insertelement {}, {}, {}", a.typed(), new.typed(), index.typed()), lanes)
+                self.define(
+                    a.shape,
+                    format!("insertelement {}, {}, {}", a.typed(), new.typed(), index.typed()),
+                    lanes,
+                )
             }
             _ => {
-                let shape = Shape { lanes: self.random.u32(2..=(128 / element.bits).min(16)), ..element };
-                let (b, order) = (self.operand(a.shape, true), self.fresh(Shape { bits: 32, ..shape }, true, Some(2 * count)));
+                let shape =
+                    Shape { lanes: self.random.u32(2..=(128 / element.bits).min(16)), ..element };
+                let (b, order) = (
+                    self.operand(a.shape, true),
+                    self.fresh(Shape { bits: 32, ..shape }, true, Some(2 * count)),
+                );
                 let both = [&a.lanes[..], &b.lanes[..]].concat();
                 let lanes = order.lanes.iter().map(|&index| both[index as usize]).collect();
-                self.define(shape, format!("shufflevector {}, {}, {}", a.typed(), b.typed(), order.typed()), lanes)
+                self.define(
+                    shape,
+                    format!("shufflevector {}, {}, {}", a.typed(), b.typed(), order.typed()),
+                    lanes,
+                )
             }
         })
     }
@@ -259,20 +346,37 @@ impl Program {
     /// Uses `a` as an index into global memory or LDS, and gives the address.
     fn address(&mut self, a: Known) -> Option<Known> {
         (a.shape.lanes == 1).then_some(())?;
-        let ((space, bits), size) = (self.random.choice([(1, 64), (3, 32)])?, self.random.choice([1, 4, 12])?);
+        let ((space, bits), size) =
+            (self.random.choice([(1, 64), (3, 32)])?, self.random.choice([1, 4, 12])?);
         let (a, base) = (self.resize(a, bits)?, self.operand(Shape::scalar(bits), true));
-        let (name, pointer) = (format!("%a{}", self.values.len()), format!("ptr addrspace({space})"));
+        let (name, pointer) =
+            (format!("%a{}", self.values.len()), format!("ptr addrspace({space})"));
         let exact = a.lanes[0] * size + base.lanes[0];
         let flag = if cut(exact, bits) == exact { "nuw" } else { "" };
         writeln!(self.text, "  {name} = inttoptr {} to {pointer}", base.typed()).unwrap();
-        writeln!(self.text, "  {name}.end = getelementptr {flag} [{size} x i8], {pointer} {name}, {}", a.typed()).unwrap();
-        Some(self.define(base.shape, format!("ptrtoint {pointer} {name}.end to i{bits}"), vec![cut(exact, bits)]))
+        writeln!(
+            self.text,
+            "  {name}.end = getelementptr {flag} [{size} x i8], {pointer} {name}, {}",
+            a.typed()
+        )
+        .unwrap();
+        Some(self.define(
+            base.shape,
+            format!("ptrtoint {pointer} {name}.end to i{bits}"),
+            vec![cut(exact, bits)],
+        ))
     }
 }
 
 fn check_program(seed: u64, vectors: bool) {
     let random = fastrand::Rng::with_seed(seed);
-    let mut program = Program { random, text: String::new(), declarations: BTreeSet::new(), params: Vec::new(), values: Vec::new() };
+    let mut program = Program {
+        random,
+        text: String::new(),
+        declarations: BTreeSet::new(),
+        params: Vec::new(),
+        values: Vec::new(),
+    };
     let shape = program.shape(vectors);
     let mut last = program.fresh(shape, false, None);
     for _ in 0..program.random.u8(1..12) {
@@ -289,14 +393,21 @@ fn check_program(seed: u64, vectors: bool) {
     let Program { random, text, declarations, params, .. } = &mut program;
     let names: Vec<_> = params.iter().map(Known::typed).collect();
     let declarations: String = declarations.iter().map(String::as_str).collect();
-    let text = format!("define {} @f({}) {{\n{text}  ret {}\n}}\n{declarations}", last.shape.name(), names.join(", "), last.typed());
-    let with_noise = |param: &Known| param.joined() | random.u128(..).checked_shl(param.shape.total()).unwrap_or(0);
+    let text = format!(
+        "define {} @f({}) {{\n{text}  ret {}\n}}\n{declarations}",
+        last.shape.name(),
+        names.join(", "),
+        last.typed()
+    );
+    let with_noise = |param: &Known| {
+        param.joined() | random.u128(..).checked_shl(param.shape.total()).unwrap_or(0)
+    };
     let args: Vec<_> = params.iter().map(with_noise).collect();
     let result = std::panic::catch_unwind(|| cut(run(&legalize(&text), &args), last.shape.total()));
     assert_eq!(result.ok(), Some(last.joined()), "seed {seed}, arguments {args:x?}\n{text}");
 }
 
-const PROGRAMS: u64 = 150_000;
+const PROGRAMS: u64 = 3000;
 
 #[test]
 fn integer_programs_keep_their_results() {

@@ -7,7 +7,9 @@ use wavec_target::Opcode;
 
 /// The names of the instructions that cost something.
 fn work(body: &Body) -> String {
-    let is_free = |op| matches!(op, Op::Bitcast | Op::Return | Op::Target(TargetOp::Pack | TargetOp::Unpack(_)));
+    let is_free = |op| {
+        matches!(op, Op::Bitcast | Op::Return | Op::Target(TargetOp::Pack | TargetOp::Unpack(_)))
+    };
     let name = |value| match body[value].op {
         Op::Target(TargetOp::Instruction(code)) => Opcode::ALL[usize::from(code)].name().to_owned(),
         op => format!("{op:?}").split('(').next().unwrap().to_owned(),
@@ -59,12 +61,19 @@ fn wide_arithmetic_whose_upper_half_is_unused_is_narrowed() {
            ret i32 %r
          }",
     );
-    assert!(find(&body, |op| matches!(op, Op::Mul | Op::Add)).iter().all(|&value| body[value].ty.bits() == 32));
+    assert!(
+        find(&body, |op| matches!(op, Op::Mul | Op::Add))
+            .iter()
+            .all(|&value| body[value].ty.bits() == 32)
+    );
 }
 
 #[test]
 fn a_wide_rotate_is_two_funnel_shifts() {
-    assert_eq!(work(&function("i64", "i64", "call i64 @llvm.fshl.i64(i64 %a, i64 %a, i64 19)")), "Fshr Fshr");
+    assert_eq!(
+        work(&function("i64", "i64", "call i64 @llvm.fshl.i64(i64 %a, i64 %a, i64 19)")),
+        "Fshr Fshr"
+    );
 }
 
 fn neighbours(flag: &str) -> Body {
@@ -141,12 +150,15 @@ fn scratch_behind_a_buffer_is_reached_one_dword_at_a_time() {
                   %r = load <4 x i32>, ptr addrspace(5) %p
                   ret <4 x i32> %r
                 }";
-    let loads = |processor| find(&try_legalize(processor, text).unwrap(), |op| matches!(op, Op::Load(_))).len();
+    let loads = |processor| {
+        find(&try_legalize(processor, text).unwrap(), |op| matches!(op, Op::Load(_))).len()
+    };
     assert_eq!((loads("gfx900"), loads("gfx1100")), (4, 1));
 }
 
 fn refusal(declaration: &str, instruction: &str) -> String {
-    let text = format!("{declaration}\ndefine void @f(ptr %p, i32 %n) {{\n{instruction}\nret void\n}}");
+    let text =
+        format!("{declaration}\ndefine void @f(ptr %p, i32 %n) {{\n{instruction}\nret void\n}}");
     try_legalize("gfx900", &text).unwrap_err().to_string()
 }
 
@@ -169,6 +181,11 @@ fn what_cannot_be_legalized_is_named_with_its_line() {
 #[test]
 fn the_check_refuses_what_selection_cannot_take() {
     let fault = |text| crate::legalize::check(&body(text)).unwrap_err().cause;
-    assert!(fault("define i64 @f(i64 %a) {\n %r = xor i64 %a, 1\n ret i64 %r\n}").contains("not a legal operation"));
-    assert!(fault("define i32 @f(i32 %a) {\n %r = xor i32 %a, 1\n ret i32 %a\n}").contains("is dead"));
+    assert!(
+        fault("define i64 @f(i64 %a) {\n %r = xor i64 %a, 1\n ret i64 %r\n}")
+            .contains("not a legal operation")
+    );
+    assert!(
+        fault("define i32 @f(i32 %a) {\n %r = xor i32 %a, 1\n ret i32 %a\n}").contains("is dead")
+    );
 }
