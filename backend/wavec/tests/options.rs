@@ -91,6 +91,14 @@ fn what_no_loader_could_resolve_is_refused_at_its_line() {
 }
 
 #[test]
+fn a_name_that_assembly_cannot_spell_is_refused_only_there() {
+    let source = "@.text = addrspace(1) global i32 1";
+    let error = assembly(source, on("gfx900", "")).unwrap_err();
+    assert_eq!(error, "line 1: assembly cannot name a symbol `.text`");
+    assert!(wavec::compile(source, &Options::for_processor("gfx900")).is_ok());
+}
+
+#[test]
 fn the_output_does_not_depend_on_the_thread_count() {
     let kernel = |index| {
         format!(

@@ -77,6 +77,7 @@ pub fn run(
     layout.add_kernels(plans, functions)?;
     layout.add_variables()?;
     if file_type == FileType::Assembly {
+        layout.symbols.check_printable(&layout.sections)?;
         return Ok(assembly::print(&layout, plans, functions).into_bytes());
     }
     let (abi, metadata) = (plans.abi, layout.metadata.to_message_pack(&plans.abi));

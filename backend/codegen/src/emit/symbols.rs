@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use wavec_ir::{Error, FunctionId, GlobalId, IdMap, Linkage, Module, SymbolId};
-use wavec_object::{Binding, Metadata, Symbol, SymbolKind, Visibility};
+use wavec_object::{Binding, Metadata, Section, Symbol, SymbolKind, Visibility};
 
 /// Whether code finds `symbol` at a fixed distance from itself. If not, another object may define
 /// it, and its address is loaded from the global offset table.
@@ -111,6 +111,18 @@ impl<'a> Symbols<'a> {
         sources.find(|source| is_reached_directly(source)).map_or(Ok(()), |source| {
             let cause = "is hidden or protected but not defined; link it with -filetype=obj";
             Err(Error::at(source.line, format!("`@{}` {cause}", source.name)))
+        })
+    }
+
+    /// Refuses a name that means something else to an assembler, even in quotes: the current
+    /// address, a section, or the label of a block.
+    pub fn check_printable(&self, sections: &[Section]) -> Result<(), Error> {
+        let is_taken = |name: &str| {
+            name == "." || name.starts_with(".LBB") || sections.iter().any(|it| it.name == name)
+        };
+        let used = self.ids().filter(|&id| self.get(id).is_some());
+        used.map(|id| self.module.symbol(id)).find(|it| is_taken(&it.name)).map_or(Ok(()), |it| {
+            Err(Error::at(it.line, format!("assembly cannot name a symbol `{}`", it.name)))
         })
     }
 
