@@ -1,7 +1,7 @@
 //! The memory accesses of a block, and which of them may touch the same bytes.
 
 use crate::edit::{Builder, KnownAlignment};
-use wavec_ir::{Block, Body, Flags, Op, Space, Type, Value};
+use wavec_ir::{Block, Body, Flags, Op, Ordering, Space, Type, Value};
 
 /// How many other accesses are searched for one that is in the way.
 pub const SEARCH_LIMIT: usize = 64;
@@ -14,7 +14,9 @@ pub enum Effect {
     Invariant,
     Read,
     Write,
-    /// Nothing moves across it: a call, a fence, or an atomic or volatile access.
+    /// It stays as it is, and only accesses of other bytes move across it.
+    Volatile,
+    /// Nothing moves across it: a call, a fence or an atomic access.
     Orders,
 }
 
@@ -48,9 +50,11 @@ pub fn collect(
         let value = body.blocks[block].insts[position];
         let inst = body[value];
         let (effect, access, ty) = match inst.op {
-            Op::Load(access) if access.is_simple() => (Effect::Read, access, inst.ty),
-            Op::Store(access) if access.is_simple() => {
-                (Effect::Write, access, body[body.arg(value, 1)].ty)
+            Op::Load(access) | Op::Store(access) if access.ordering == Ordering::NotAtomic => {
+                let stored = body.args(value).get(1);
+                let effect = if stored.is_some() { Effect::Write } else { Effect::Read };
+                let ty = stored.map_or(inst.ty, |&stored| body[stored].ty);
+                (if access.volatile { Effect::Volatile } else { effect }, access, ty)
             }
             op if op.has_side_effect() && !op.is_terminator() => {
                 (Effect::Orders, Default::default(), Type::VOID)

@@ -46,7 +46,7 @@ pub fn merge(
         loads.clear();
         for access in &accesses {
             match access.effect {
-                Effect::Write | Effect::Orders => writes.push(*access),
+                Effect::Write | Effect::Volatile | Effect::Orders => writes.push(*access),
                 _ if access.bytes < 4 && !is_extended_at_once(body, block, access) => {}
                 Effect::Invariant => loads.push((*access, 0)),
                 Effect::Read => {

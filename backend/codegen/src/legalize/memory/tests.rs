@@ -111,3 +111,19 @@ fn a_load_of_what_was_just_stored_goes() {
     let list = [(true, "%p", 0, 4), (false, "%p", 0, 4)];
     assert_eq!(widths(&merged(&body(&accesses(3, &list)), "gfx900", true)), [4]);
 }
+
+#[test]
+fn stores_merge_across_volatile_loads_of_other_memory_which_stay_apart() {
+    let original = body(
+        "define void @f(ptr addrspace(1) %p, ptr addrspace(3) %q) {
+           %p1 = getelementptr i32, ptr addrspace(1) %p, i32 1
+           %q1 = getelementptr i32, ptr addrspace(3) %q, i32 1
+           %a = load volatile i32, ptr addrspace(3) %q
+           store i32 %a, ptr addrspace(1) %p
+           %b = load volatile i32, ptr addrspace(3) %q1
+           store i32 %b, ptr addrspace(1) %p1
+           ret void
+         }",
+    );
+    assert_eq!(widths(&merged(&original, "gfx900", true)), [4, 4, 8]);
+}
