@@ -4,7 +4,7 @@
 //! so a chain of calls costs no more than the code that results. A function that can reach itself
 //! through inlined calls is never inlined.
 
-use super::is_kernel;
+use super::is_entry;
 use super::references::{References, is_discardable};
 use crate::edit::{Builder, Replacements, match_phis_to_edges};
 use wavec_ir::{
@@ -66,7 +66,7 @@ fn choose(
         let is_tiny = body.blocks.len() == 1 && body.blocks[Body::ENTRY].insts.len() <= TINY;
         let pays = optimize && (is_only_call || is_tiny && references.of[id].calls.is_empty());
         (attributes.has("alwaysinline") || pays && !attributes.has("noinline"))
-            && !(may_be_replaced || is_kernel(function) || function.signature.variadic)
+            && !(may_be_replaced || is_entry(function) || function.signature.variadic)
             && has_fixed_frame(body)
     };
     let wanted: IdMap<FunctionId, bool> = module.functions.ids().map(is_wanted).collect();

@@ -4,7 +4,7 @@
 //! has one address in every kernel that can reach the function, so those are placed first. The
 //! arrays of unstated size all begin where a kernel's other variables end.
 
-use super::is_kernel;
+use super::is_entry;
 use super::references::{References, in_data};
 use crate::edit::{Builder, Replacements};
 use std::cmp::Reverse;
@@ -60,7 +60,7 @@ pub fn lay_out(
         own.iter().for_each(|&(variable, _)| addresses[variable] = None);
     }
     for id in module.functions.ids() {
-        if !is_kernel(&module.functions[id]) && named_by(module, references, id).next().is_some() {
+        if !is_entry(&module.functions[id]) && named_by(module, references, id).next().is_some() {
             substitute(module, id, &addresses);
         }
     }
@@ -103,7 +103,7 @@ fn check_variables(module: &Module, references: &References) -> Result<(), Error
 }
 
 fn find_needs(module: &Module, references: &References) -> Vec<Kernel> {
-    let is_callable = |id: &FunctionId| !is_kernel(&module.functions[*id]);
+    let is_callable = |id: &FunctionId| !is_entry(&module.functions[*id]);
     let mut callable = module.functions.ids().filter(is_callable);
     let calls_matter = callable.any(|id| named_by(module, references, id).next().is_some());
     let taken = references.address_taken(module);

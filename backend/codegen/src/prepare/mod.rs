@@ -17,6 +17,7 @@ use crate::simplify;
 use references::References;
 use wavec_ir::{Error, Function, FunctionId, IdMap, Module};
 use wavec_target::Target;
+use wavec_target::abi::{Role, RoleKind};
 
 /// What the later stages need to know of the module beside its rewritten bodies.
 #[derive(Debug)]
@@ -59,6 +60,15 @@ pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepa
     Ok(Prepared { lds_bytes })
 }
 
+fn role_of(function: &Function) -> Option<RoleKind> {
+    Role::named(&function.signature.convention).map(|role| role.kind)
+}
+
 fn is_kernel(function: &Function) -> bool {
-    matches!(&*function.signature.convention, "amdgpu_kernel" | "spir_kernel")
+    role_of(function) == Some(RoleKind::Kernel)
+}
+
+/// Whether the hardware starts the function, so that nothing calls it.
+fn is_entry(function: &Function) -> bool {
+    role_of(function) != Some(RoleKind::Callable)
 }

@@ -40,7 +40,7 @@ impl References {
         let mut functions = IdMap::filled(module.functions.len(), false);
         let mut globals = IdMap::filled(module.globals.len(), false);
         let is_launched =
-            |id| matches!(id, SymbolId::Function(id) if super::is_kernel(&module.functions[id]));
+            |id| matches!(id, SymbolId::Function(id) if super::is_entry(&module.functions[id]));
         let all_functions = module.functions.ids().map(SymbolId::Function);
         let mut work: Vec<SymbolId> = all_functions
             .chain(module.globals.ids().map(SymbolId::Global))

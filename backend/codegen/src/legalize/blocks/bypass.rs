@@ -16,7 +16,10 @@ pub fn applies(body: &Body, division: Value) -> bool {
 /// The latest division of a block, as a quotient often has its remainder beside it.
 #[derive(Default)]
 pub struct Bypass {
-    latest: Option<((Op, [Value; 2]), [Value; 2])>,
+    /// The operation that gives the quotient, and its operands.
+    latest: Option<(Op, [Value; 2])>,
+    /// The quotient and the remainder.
+    results: Vec<Value>,
 }
 
 impl Bypass {
@@ -27,8 +30,8 @@ impl Bypass {
             (builder.body[division].op, [0, 1].map(|at| builder.body.arg(division, at)));
         let ops = if UNSIGNED.contains(&op) { UNSIGNED } else { [Op::SDiv, Op::SRem] };
         let wanted = usize::from(op == ops[1]);
-        if let Some((_, results)) = self.latest.filter(|latest| latest.0 == (ops[0], args)) {
-            return results[wanted];
+        if self.latest.replace((ops[0], args)) == Some((ops[0], args)) {
+            return self.results[wanted];
         }
         let both = builder.binary(Op::Or, args[0], args[1]);
         let high = builder.with_constant(Op::LShr, both, 32);
@@ -53,7 +56,7 @@ impl Bypass {
             builder.body.set_incoming(phi, &[(short, narrow[at]), (long, wide[at])]);
             phi
         });
-        self.latest = Some(((ops[0], args), results));
+        self.results = results.to_vec();
         results[wanted]
     }
 }

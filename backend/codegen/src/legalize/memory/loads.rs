@@ -1,8 +1,8 @@
 //! Merges loads, and answers a load from the store or the load before it where that is plain.
 //!
 //! A vector load reads no byte that the program did not ask for. A load that will probably be
-//! scalar may be wider and have holes, as spare SGPRs cost little and every dword between two
-//! addresses of one object can be read.
+//! scalar may be wider and, in constant memory, have holes, as spare SGPRs cost little and every
+//! dword between two addresses of one object can be read.
 
 use super::access::{
     Anchor, Effect, MemoryAccess, SEARCH_LIMIT, collect, coverage, dwords_type, ones,
@@ -10,6 +10,7 @@ use super::access::{
 };
 use super::{Insertions, is_one_access};
 use crate::edit::{Builder, KnownAlignment, Replacements};
+use smallvec::SmallVec;
 use wavec_ir::{Access, Block, Body, IdMap, Op, Space, TargetOp, Type, Value};
 use wavec_target::{Reg, Target};
 
@@ -160,35 +161,42 @@ impl Merger<'_> {
     }
 
     /// Any members of `group` may move up to the first of them.
-    fn merge_group(&mut self, body: &mut Body, block: Block, group: &mut [MemoryAccess]) {
+    fn merge_group(&mut self, body: &mut Body, block: Block, group: &mut Vec<MemoryAccess>) {
         group.sort_by_key(|load| load.offset);
         let anchor = Anchor::of(group);
+        self.drop_repeats(body, block, group);
         let first = group[0];
         let is_scalar = first.effect == Effect::Invariant
             && !matches!(first.space, Space::FLAT | Space::LOCAL | Space::PRIVATE)
             && !self.varies.get(first.base.index()).is_some_and(|&varies| varies);
         let end = group.iter().map(MemoryAccess::end).max().unwrap_or(first.offset);
-        let (mut rest, mut kept) = (&*group, None);
+        let mut rest = &group[..];
         while let [load, ..] = rest {
             let scalar = is_scalar.then(|| scalar_span(rest, anchor, end)).flatten();
-            match scalar.or_else(|| self.vector_span(rest, anchor)) {
-                Some(span) => {
-                    self.replace(body, block, &rest[..span.count], span, anchor);
-                    rest = &rest[span.count..];
-                    continue;
-                }
+            let span = scalar.or_else(|| self.vector_span(rest, anchor));
+            match span {
+                Some(span) => self.replace(body, block, &rest[..span.count], span, anchor),
                 None => raise_alignment(body, load, anchor),
             }
-            // The sort is stable, so an equal load before this one is also before it in the block.
+            rest = &rest[span.map_or(1, |span| span.count)..];
+        }
+    }
+
+    /// `group` is sorted by offset, and then by position, so the first of equal loads is kept.
+    fn drop_repeats(&mut self, body: &Body, block: Block, group: &mut Vec<MemoryAccess>) {
+        let mut kept = SmallVec::<[_; 4]>::new();
+        group.retain(|load| {
             let result = if load.bytes < 4 { extension_of(body, block, load) } else { load.value };
             let extension = (load.bytes < 4).then_some(body[result].op);
-            let identity = (load.offset, load.bytes, body[result].ty, extension);
-            match kept {
-                Some((same, earlier)) if same == identity => self.replacements.set(result, earlier),
-                _ => kept = Some((identity, result)),
+            let kind = (load.bytes, body[result].ty, extension);
+            kept.retain(|&mut (offset, _, _)| offset == load.offset);
+            let earlier = kept.iter().find(|other| other.1 == kind).map(|other| other.2);
+            match earlier {
+                Some(earlier) => self.replacements.set(result, earlier),
+                None => kept.push((load.offset, kind, result)),
             }
-            rest = &rest[1..];
-        }
+            earlier.is_none()
+        });
     }
 
     fn vector_span(&self, loads: &[MemoryAccess], anchor: Anchor) -> Option<Span> {
@@ -293,6 +301,8 @@ fn scalar_span(loads: &[MemoryAccess], anchor: Anchor, end: i64) -> Option<Span>
             || anchor.align_at(start) >= 4 * u64::from(dwords);
         let ends_in_hole = covered >> (4 * (dwords - 1)) == 0;
         let is_dense = 2 * used > dwords || dwords == 4 && used == 2 && covered >> 8 != 0;
+        // Vector stores may have written the global memory that the program does not load here.
+        let is_dense = is_dense && (used == dwords || loads[0].space != Space::GLOBAL);
         let gains = count > 1 || loads[0].bytes < 4;
         (can_be_read && is_dense && gains && !(dwords == 3 && ends_in_hole)).then_some(Span {
             start,
