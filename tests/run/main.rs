@@ -1,0 +1,19 @@
+//! Tests that run what they compile. The harness is this package's library.
+
+mod atomics;
+mod calls;
+mod control_flow;
+mod conversions;
+mod examples;
+mod floats;
+mod integers;
+mod kernels;
+mod memory;
+mod random_flow;
+mod spilling;
+mod vectors;
+
+/// The text of `line` for each of `0..count`, one after another.
+fn lines(count: u32, line: impl Fn(u32) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}
