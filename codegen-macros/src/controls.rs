@@ -77,6 +77,19 @@ pub fn hardware_registers(files: &Files, tree: &Tree) -> Result<TokenStream> {
     })
 }
 
+pub fn export_targets(files: &Files, tree: &Tree) -> Result<TokenStream> {
+    let targets = load(files, tree)?.export_targets;
+    let kind = enum_of("ExportKind", "A kind of export target.", &targets, |it| &it.doc);
+    let rows = array(targets.iter().map(|(_, it)| {
+        let (code, counts) = (it.code, array(&it.counts));
+        quote!((#code, #counts))
+    }));
+    Ok(quote! {
+        #kind
+        static TARGETS: [(u8, [u8; GENERATIONS]); ExportKind::ALL.len()] = #rows;
+    })
+}
+
 pub fn lane_patterns(files: &Files, tree: &Tree) -> Result<TokenStream> {
     let patterns = load(files, tree)?.lane_patterns;
     let pattern =

@@ -20,15 +20,15 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
     let layouts = array(generations.clone().map(|generation| {
         array(formats.iter().map(|format| {
             let layout = format.layouts[generation].clone().unwrap_or_default();
-            let Layout { fixed, fixed_mask, no_base, no_address, offsets: [least, greatest], .. } = layout;
-            let (dwords, vop3_base) = (format.dwords, layout.vop3_base.unwrap_or(0));
+            let Layout { dwords, fixed, fixed_mask, offset_unit, no_base, no_address, offsets: [least, greatest], .. } = layout;
+            let vop3_base = layout.vop3_base.unwrap_or(0);
             let bits = array(fields.iter().map(|field| {
                 let Bits { low, width } = layout.fields.get(*field).copied().unwrap_or_default();
                 quote!(Bits::new(#low, #width))
             }));
             quote!(Layout {
                 fixed: #fixed, fixed_mask: #fixed_mask, dwords: #dwords, vop3_base: #vop3_base,
-                offsets: [#least, #greatest], no_base: #no_base, no_address: #no_address, fields: #bits,
+                offsets: [#least, #greatest], offset_unit: #offset_unit, no_base: #no_base, no_address: #no_address, fields: #bits,
             })
         }))
     }));

@@ -16,7 +16,7 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
         documented_enum("Hazard", "A dependence that the hardware does not track.", variants);
     let rows = array(hazards.iter().map(|Hazard { llvm_follows, needs, wave_size, window, remedies, .. }| {
         let needs = option(needs.map(|index| camel(&tree.features[index].name)).map(|it| quote!(Feature::#it)));
-        let wave_size = option(*wave_size);
+        let (wave_size, llvm_follows) = (option(*wave_size), array(llvm_follows));
         let Window { valu, transcendental, valu_between_writes } = window;
         let remedies = array(remedies.iter().map(|it| option(it.as_ref().map(remedy))));
         quote!(Row {
@@ -37,7 +37,12 @@ fn remedy(remedy: &Remedy) -> TokenStream {
             let dependency = camel(dependency);
             quote!(Remedy::Depctr(Dependency::#dependency))
         }
-        Remedy::Valu | Remedy::RewriteVcc | Remedy::SeparateRegisters => {
+        Remedy::OtherDistance(dwords) => quote!(Remedy::OtherDistance(#dwords)),
+        Remedy::Valu
+        | Remedy::Salu
+        | Remedy::StoreWait
+        | Remedy::RewriteVcc
+        | Remedy::SeparateRegisters => {
             let name = variant(remedy);
             quote!(Remedy::#name)
         }

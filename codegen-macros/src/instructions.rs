@@ -148,8 +148,8 @@ fn decodings(tree: &Tree, set: &InstructionSet) -> TokenStream {
         let mut starts = Vec::new();
         for format in &set.formats {
             starts.push(table.len());
-            let op = format.layouts[generation].as_ref().and_then(|layout| layout.fields.get("op"));
-            table.resize(table.len() + op.map_or(0, |op| 1 << op.width), ABSENT);
+            let layout = format.layouts[generation].as_ref();
+            table.resize(table.len() + layout.map_or(0, |it| 1 << it.opcode_width()), ABSENT);
         }
         for (instruction, index) in set.instructions.iter().zip(0..) {
             let Some(encoding) = &instruction.encodings[generation] else { continue };

@@ -4,6 +4,7 @@
 //! types of the module in `wavec-target` that calls it. Large tables hold integers only, so loading relocates nothing.
 
 mod abi;
+mod buffers;
 mod controls;
 mod costs;
 mod expand;
@@ -65,6 +66,18 @@ pub fn hardware_registers(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn lane_patterns(input: TokenStream) -> TokenStream {
     expand(input, controls::lane_patterns)
+}
+
+/// `ExportKind` and the targets that each generation has.
+#[proc_macro]
+pub fn export_targets(input: TokenStream) -> TokenStream {
+    expand(input, controls::export_targets)
+}
+
+/// `BufferField`, the descriptors that code builds, and the codes of formats.
+#[proc_macro]
+pub fn buffers(input: TokenStream) -> TokenStream {
+    expand(input, buffers::generate)
 }
 
 /// `Hazard` and the rule of each.

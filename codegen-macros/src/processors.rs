@@ -36,6 +36,9 @@ pub fn generate(_: &Files, tree: &Tree) -> Result<TokenStream> {
     }));
     let switch_names = array(tree.features.iter().filter_map(|feature| feature.llc.as_ref()));
     let names = array(tree.processors.iter().map(|processor| &processor.name));
+    let aliases = tree.processors.iter().enumerate().flat_map(|(index, processor)| {
+        processor.aliases.iter().map(move |alias| quote!((#alias, #index)))
+    });
     let (count, generations) = (tree.processors.len(), tree.generations.len());
 
     Ok(quote! {
@@ -55,5 +58,6 @@ pub fn generate(_: &Files, tree: &Tree) -> Result<TokenStream> {
         pub(crate) const GENERATIONS: usize = #generations;
         static PROCESSORS: [Processor; #count] = #processors;
         static NAMES: [&str; #count] = #names;
+        static ALIASES: &[(&str, usize)] = &[#(#aliases),*];
     })
 }

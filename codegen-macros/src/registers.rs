@@ -79,7 +79,7 @@ fn code_maps(registers: &Registers, generation: usize) -> (TokenStream, TokenStr
     let special = registers
         .special
         .iter()
-        .filter_map(|it| Some((it.number, it.codes[generation]?, it.dwords)));
+        .filter_map(|it| Some((it.number, it.codes[generation]?, it.present[generation])));
     for (number, code, dwords) in special.chain([(0, 0, registers.sgprs[generation])]) {
         for part in 0..dwords {
             to_code[usize::from(number + part)] = code + part;

@@ -18,7 +18,16 @@ struct ControlsFile {
     hardware_fields: Table<HardwareField>,
     apertures: Table<Table<OrAbsent<Aperture>>>,
     messages: Table<NumberedRow>,
+    export_targets: Table<ExportRow>,
     lane_patterns: Table<LanePattern>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ExportRow {
+    doc: String,
+    code: u8,
+    count: Table<u8>,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +59,14 @@ pub struct Counter {
 pub struct Dependency {
     pub doc: String,
     pub bits: Bits,
+}
+
+#[derive(Clone, Debug)]
+pub struct ExportTargets {
+    pub doc: String,
+    pub code: u8,
+    /// By generation.
+    pub counts: Vec<u8>,
 }
 
 /// A hardware register or a message.
@@ -96,6 +113,7 @@ pub struct Controls {
     /// By segment, then by generation.
     pub apertures: Table<Vec<Option<Aperture>>>,
     pub messages: Table<Numbered>,
+    pub export_targets: Table<ExportTargets>,
     pub lane_patterns: Table<LanePattern>,
 }
 
@@ -140,6 +158,10 @@ impl Controls {
             hardware_fields,
             apertures,
             messages: numbered(file, tree, &parsed.messages)?,
+            export_targets: each(file, &parsed.export_targets, |name, row| {
+                let counts = tree.resolve_all(file, name, &row.count)?;
+                Ok(ExportTargets { doc: row.doc.clone(), code: row.code, counts })
+            })?,
             lane_patterns: each(file, &parsed.lane_patterns, |_, row| {
                 row.needs
                     .as_ref()

@@ -24,9 +24,11 @@ struct FormatRow {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LayoutRow {
+    dwords: Option<u8>,
     fixed: Option<Name>,
     vop3_base: Option<u16>,
     offsets: Option<[i32; 2]>,
+    offset_unit: Option<u8>,
     no_base: Option<u8>,
     no_address: Option<u8>,
     #[serde(default)]
@@ -64,13 +66,22 @@ impl TryFrom<String> for Bits {
 /// A format on one generation.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
+    pub dwords: u8,
     pub fixed_mask: u64,
     pub fixed: u64,
     pub vop3_base: Option<u16>,
     pub offsets: [i32; 2],
+    pub offset_unit: u8,
     pub no_base: u8,
     pub no_address: u8,
     pub fields: BTreeMap<String, Bits>,
+}
+
+impl Layout {
+    /// The bits of an opcode, which may lie in two fields.
+    pub fn opcode_width(&self) -> u8 {
+        ["op", "op_high"].iter().filter_map(|name| self.fields.get(*name)).map(|it| it.width).sum()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -78,7 +89,6 @@ pub struct Format {
     pub name: String,
     /// `None` for a dword that extends another format.
     pub unit: Option<Unit>,
-    pub dwords: u8,
     /// By generation.
     pub layouts: Vec<Option<Layout>>,
 }
@@ -108,7 +118,7 @@ pub fn load(files: &Files, tree: &Tree) -> Result<Vec<Format>> {
                 layouts.push(None);
                 continue;
             }
-            let mut layout = Layout::default();
+            let mut layout = Layout { dwords: row.dwords, offset_unit: 1, ..Layout::default() };
             for stated in from_root().filter_map(|&i| own[i]) {
                 inherit(file, &mut layout, stated)?;
             }
@@ -135,12 +145,7 @@ pub fn load(files: &Files, tree: &Tree) -> Result<Vec<Format>> {
             }
             layouts.push(Some(layout));
         }
-        formats.push(Format {
-            name: file.identifier(name)?,
-            unit: row.unit,
-            dwords: row.dwords,
-            layouts,
-        });
+        formats.push(Format { name: file.identifier(name)?, unit: row.unit, layouts });
     }
     Ok(formats)
 }
@@ -150,6 +155,8 @@ fn inherit(file: &File, layout: &mut Layout, row: &LayoutRow) -> Result<()> {
         (layout.fixed_mask, layout.fixed) =
             fixed_bits(fixed.get_ref()).map_err(|cause| file.error(fixed, cause))?;
     }
+    layout.dwords = row.dwords.unwrap_or(layout.dwords);
+    layout.offset_unit = row.offset_unit.unwrap_or(layout.offset_unit).max(1);
     layout.vop3_base = row.vop3_base.or(layout.vop3_base);
     layout.offsets = row.offsets.unwrap_or(layout.offsets);
     layout.no_base = row.no_base.unwrap_or(layout.no_base);
@@ -194,7 +201,7 @@ fn place_fields(
                 file.error(place, format!("field `{name}` overlaps the fixed bits on {on}"))
             );
         }
-        if u32::from(bits.low + bits.width) > 32 * u32::from(row.dwords) {
+        if u32::from(bits.low + bits.width) > 32 * u32::from(layout.dwords) {
             return Err(
                 file.error(place, format!("field `{name}` lies beyond the end of the format"))
             );

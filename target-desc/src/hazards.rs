@@ -1,10 +1,12 @@
 //! Hazards, and their remedy on each generation.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::controls::Controls;
 use crate::processors::Tree;
-use crate::{Files, Name, OrAbsent, Result, Spanned, Table};
+use crate::{File, Files, Name, OrAbsent, Result, Spanned, Table};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,12 +19,19 @@ struct HazardsFile {
 #[serde(deny_unknown_fields)]
 struct Row {
     doc: String,
-    llvm_follows: Option<bool>,
+    llvm_follows: Option<Spanned<Follows>>,
     needs: Option<Name>,
     wave_size: Option<Spanned<u32>>,
     #[serde(default)]
     window: Window,
     remedy: Table<OrAbsent<Remedy>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected `true` or `false`, or one of them for each generation")]
+enum Follows {
+    Everywhere(bool),
+    ByGeneration(BTreeMap<String, bool>),
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -39,6 +48,9 @@ pub enum Remedy {
     WaitStates(u8),
     Depctr(String),
     Valu,
+    Salu,
+    StoreWait,
+    OtherDistance(u8),
     RewriteVcc,
     SeparateRegisters,
 }
@@ -47,7 +59,8 @@ pub enum Remedy {
 pub struct Hazard {
     pub name: String,
     pub doc: String,
-    pub llvm_follows: bool,
+    /// By generation.
+    pub llvm_follows: Vec<bool>,
     pub needs: Option<usize>,
     pub wave_size: Option<u32>,
     pub window: Window,
@@ -86,7 +99,7 @@ pub fn load(files: &Files, tree: &Tree, controls: &Controls) -> Result<Vec<Hazar
         hazards.push(Hazard {
             name: file.identifier(name)?,
             doc: row.doc.clone(),
-            llvm_follows: row.llvm_follows.unwrap_or(true),
+            llvm_follows: llvm_follows(file, tree, row.llvm_follows.as_ref())?,
             needs: row.needs.as_ref().map(|feature| tree.feature(file, feature)).transpose()?,
             wave_size: row.wave_size.as_ref().map(|lanes| *lanes.get_ref()),
             window: row.window,
@@ -94,4 +107,17 @@ pub fn load(files: &Files, tree: &Tree, controls: &Controls) -> Result<Vec<Hazar
         });
     }
     Ok(hazards)
+}
+
+fn llvm_follows(file: &File, tree: &Tree, row: Option<&Spanned<Follows>>) -> Result<Vec<bool>> {
+    let everywhere = |follows| Ok(vec![follows; tree.generations.len()]);
+    let Some(row) = row else { return everywhere(true) };
+    match row.get_ref() {
+        Follows::Everywhere(follows) => everywhere(*follows),
+        Follows::ByGeneration(values) => {
+            let named = values.iter().map(|(name, it)| (Name::new(row.span(), name.clone()), *it));
+            let table = Table(named.collect());
+            Ok(tree.resolve(file, &table)?.into_iter().map(|it| it != Some(&false)).collect())
+        }
+    }
 }

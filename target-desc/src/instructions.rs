@@ -236,9 +236,7 @@ impl InstructionSet {
                 Some(Code::InOtherFormat(text)) => self.format_and_code(file, name, &text)?,
             };
             let layout = self.formats[format].layouts[generation].as_ref();
-            let fits = |it: &&formats::Layout| {
-                it.fields.get("op").is_some_and(|op| u64::from(code) >> op.width == 0)
-            };
+            let fits = |it: &&formats::Layout| u64::from(code) >> it.opcode_width() == 0;
             let Some(layout) =
                 layout.filter(fits).filter(|_| self.formats[format].unit == Some(unit))
             else {

@@ -4,6 +4,7 @@
 //! checks every name. What comes back is plain data with no mistakes left in it.
 
 pub mod abi;
+pub mod buffers;
 pub mod controls;
 pub mod costs;
 pub mod files;

@@ -43,6 +43,8 @@ struct GenerationFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ProcessorRow {
+    #[serde(default)]
+    aliases: Vec<Name>,
     generation: Name,
     elf_machine: u8,
     version: [u8; 3],
@@ -94,6 +96,8 @@ impl AsRef<str> for Generation {
 #[derive(Clone, Debug)]
 pub struct Processor {
     pub name: String,
+    /// Older names for it.
+    pub aliases: Vec<String>,
     pub generation: usize,
     pub elf_machine: u8,
     pub version: [u8; 3],
@@ -228,9 +232,17 @@ impl Tree {
                     file.error(name, format!("{} has the same ELF machine number", other.name))
                 );
             }
+            for name in row.aliases.iter().chain([name]) {
+                let text = name.get_ref();
+                let has_name = |it: &&Processor| it.name == *text || it.aliases.contains(text);
+                if let Some(other) = self.processors.iter().find(has_name) {
+                    return Err(file.error(name, format!("`{text}` already names {}", other.name)));
+                }
+            }
             let ProcessorRow { elf_machine, version, .. } = *row;
             self.processors.push(Processor {
                 name: name.get_ref().clone(),
+                aliases: row.aliases.iter().map(|alias| alias.get_ref().clone()).collect(),
                 generation,
                 elf_machine,
                 version,

@@ -21,6 +21,8 @@ struct Row {
     number: u8,
     dwords: Option<u8>,
     #[serde(default)]
+    present: Table<u8>,
+    #[serde(default)]
     any_width: bool,
     code: Table<OrAbsent<u8>>,
 }
@@ -51,6 +53,8 @@ pub struct Register {
     pub read_only: bool,
     /// By generation.
     pub codes: Vec<Option<u8>>,
+    /// By generation: how many of its dwords exist.
+    pub present: Vec<u8>,
 }
 
 #[derive(Clone, Debug)]
@@ -71,11 +75,14 @@ pub fn load(files: &Files, tree: &Tree) -> Result<Registers> {
     let mut special: Vec<Register> = Vec::new();
     for (rows, read_only) in [(&parsed.registers, false), (&parsed.sources, true)] {
         for (name, row) in rows.iter() {
+            let dwords = row.dwords.unwrap_or(1);
+            let present = tree.resolve(file, &row.present)?.into_iter();
             let register = Register {
                 name: file.identifier(name)?,
                 doc: row.doc.clone(),
                 number: row.number,
-                dwords: row.dwords.unwrap_or(1),
+                dwords,
+                present: present.map(|count| count.map_or(dwords, |&it| it.min(dwords))).collect(),
                 any_width: row.any_width || read_only,
                 read_only,
                 codes: tree.resolve_optional(file, &row.code)?,
@@ -112,7 +119,12 @@ pub fn load(files: &Files, tree: &Tree) -> Result<Registers> {
 }
 
 fn overlap(a: &Register, b: &Register) -> bool {
-    let meet = |x: u8, y: u8| x < y.saturating_add(b.dwords) && y < x.saturating_add(a.dwords);
-    meet(a.number, b.number)
-        || a.codes.iter().zip(&b.codes).any(|(x, y)| x.zip(*y).is_some_and(|(x, y)| meet(x, y)))
+    let meet = |(x, x_dwords): (u8, u8), (y, y_dwords): (u8, u8)| {
+        x < y.saturating_add(y_dwords) && y < x.saturating_add(x_dwords)
+    };
+    let codes = |it: &Register, at: usize| Some((it.codes[at]?, it.present[at]));
+    meet((a.number, a.dwords), (b.number, b.dwords))
+        || (0..a.codes.len())
+            .filter_map(|at| codes(a, at).zip(codes(b, at)))
+            .any(|(x, y)| meet(x, y))
 }

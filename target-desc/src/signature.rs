@@ -50,6 +50,7 @@ pub enum Unit {
     Flat,
     Global,
     Scratch,
+    Export,
 }
 
 impl Unit {

@@ -46,6 +46,7 @@ impl Target {
         let limits = self.limits();
         let mut waves = limits.vgprs_per_simd / vgprs.max(1).next_multiple_of(limits.vgpr_granule);
         if self.has(Feature::SgprsLimitOccupancy) {
+            let sgprs = if self.has(Feature::SgprInitBug) { limits.sgprs_per_wave } else { sgprs };
             waves = waves
                 .min(limits.sgprs_per_simd / sgprs.max(1).next_multiple_of(limits.sgpr_granule));
         }
@@ -95,7 +96,11 @@ impl Target {
             return limits.sgprs;
         }
         let share = limits.sgprs_per_simd / waves.clamp(1, limits.waves_per_simd);
-        (share - share % limits.sgpr_granule).saturating_sub(extra).min(limits.sgprs)
+        let share = if self.has(Feature::SgprInitBug) { limits.sgprs_per_wave } else { share };
+        (share - share % limits.sgpr_granule)
+            .min(limits.sgprs_per_wave)
+            .saturating_sub(extra)
+            .min(limits.sgprs)
     }
 
     /// The compute units that a work-group's waves are spread over.

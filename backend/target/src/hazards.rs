@@ -14,6 +14,12 @@ pub enum Remedy {
     Depctr(Dependency),
     /// A vector ALU instruction.
     Valu,
+    /// A scalar ALU instruction that computes something, such as a move to the null register.
+    Salu,
+    /// `s_waitcnt_vscnt` for zero.
+    StoreWait,
+    /// An `s_nop` that keeps a branch from having this immediate.
+    OtherDistance(u8),
     /// A write of the whole of VCC, such as a copy onto itself.
     RewriteVcc,
     /// Nothing helps: the registers must be allocated apart.
@@ -39,7 +45,7 @@ pub struct HazardRule {
 }
 
 struct Row {
-    llvm_follows: bool,
+    llvm_follows: [bool; GENERATIONS],
     needs: Option<Feature>,
     wave_size: Option<u32>,
     window: Window,
@@ -50,13 +56,13 @@ impl Target {
     /// The rule for a hazard, if this processor has it with these features and this wave size.
     #[inline]
     pub fn hazard(&self, hazard: Hazard) -> Option<HazardRule> {
-        let Row { llvm_follows, needs, wave_size, window, remedies } = ROWS[hazard as usize];
+        let Row { llvm_follows, needs, wave_size, window, remedies } = &ROWS[hazard as usize];
         let applies = needs.is_none_or(|it| self.has(it))
             && wave_size.is_none_or(|it| it == self.wave_size());
         remedies[self.generation()].filter(|_| applies).map(|remedy| HazardRule {
             remedy,
-            window,
-            llvm_follows,
+            window: *window,
+            llvm_follows: llvm_follows[self.generation()],
         })
     }
 

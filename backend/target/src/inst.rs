@@ -23,6 +23,8 @@ pub enum Form {
     Vopd,
     Ds,
     Mubuf,
+    Mtbuf,
+    Exp,
     Flat,
     Global,
     Scratch,
@@ -53,6 +55,8 @@ impl Form {
             Format::Vopd => Form::Vopd,
             Format::Ds => Form::Ds,
             Format::Mubuf => Form::Mubuf,
+            Format::Mtbuf => Form::Mtbuf,
+            Format::Exp => Form::Exp,
             Format::Flat => Form::Flat,
             Format::Global => Form::Global,
             Format::Scratch => Form::Scratch,
@@ -70,6 +74,7 @@ impl Form {
 /// | flat, global, scratch | result | vector address or none, scalar base or none, data |
 /// | buffer | result | vector address or none, descriptor, data, scalar offset |
 /// | LDS | result | address, first data, second data |
+/// | export | none | four components, each of which may be absent |
 ///
 /// Lane masks are explicit even where a short form implies VCC. SCC, EXEC and M0 are implicit, so a `v_cmpx` that
 /// writes only EXEC has no result. An atomic returns the old value if it has a result; that sets its `glc` bit.

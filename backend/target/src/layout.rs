@@ -44,6 +44,7 @@ pub(crate) struct Layout {
     pub dwords: u8,
     pub vop3_base: u16,
     pub offsets: [i32; 2],
+    pub offset_unit: u8,
     pub no_base: u8,
     pub no_address: u8,
     fields: [Bits; FIELDS],
@@ -58,6 +59,13 @@ impl Layout {
     #[inline]
     pub fn has(&self, field: Field) -> bool {
         self.bits(field).width != 0
+    }
+
+    /// The literal that holds a scalar load's offset, if its field is too small.
+    #[inline]
+    pub fn literal_offset(&self, offset: i32) -> Option<u32> {
+        let steps = u32::try_from(offset).ok()? / u32::from(self.offset_unit);
+        (steps > self.bits(Field::Offset).max()).then_some(steps)
     }
 }
 
@@ -88,6 +96,18 @@ impl Target {
         } else {
             least..=greatest
         }
+    }
+
+    /// What `Modifiers::offset` must be a multiple of.
+    pub fn offset_unit(&self, opcode: Opcode) -> i32 {
+        self.encoding(opcode).map_or(1, |(format, _)| self.layout(format).offset_unit.into())
+    }
+
+    /// Whether a memory instruction can have this immediate offset.
+    pub fn holds_offset(&self, opcode: Opcode, offset: i64) -> bool {
+        i32::try_from(offset).is_ok_and(|offset| {
+            self.offset_range(opcode).contains(&offset) && offset % self.offset_unit(opcode) == 0
+        })
     }
 
     #[inline]

@@ -6,9 +6,11 @@
 #![allow(dead_code)]
 
 pub mod abi;
+mod buffers;
 mod costs;
 mod decode;
 mod encode;
+mod exports;
 mod hazards;
 mod hwreg;
 mod inst;
@@ -23,8 +25,10 @@ mod processor;
 mod register;
 mod waits;
 
+pub use buffers::{BufferDescriptor, BufferField, BufferFormat, NumberKind, RecordsUnit};
 pub use costs::{Cost, CostClass};
 pub use encode::EncodeError;
+pub use exports::ExportKind;
 pub use hazards::{Hazard, HazardRule, Remedy, Window};
 pub use hwreg::{Aperture, HwField, HwRegister, HwregBits, Message, Segment};
 pub use inst::{Form, Inst};

@@ -22,6 +22,16 @@ impl Flags {
     pub const LDS: Flags = Flags(1 << 6);
     /// A buffer load has one more dword in its result, which tells of a fault.
     pub const TFE: Flags = Flags(1 << 7);
+    /// A buffer access has a 64-bit vector address, which is added to the descriptor's base.
+    pub const ADDR64: Flags = Flags(1 << 11);
+    /// The last export of its kind.
+    pub const DONE: Flags = Flags(1 << 12);
+    /// An export's first two sources each hold two 16-bit components, and it has no others.
+    pub const COMPR: Flags = Flags(1 << 13);
+    /// At an export, EXEC says which pixels are still alive.
+    pub const VM: Flags = Flags(1 << 14);
+    /// An export is of the row that M0 names.
+    pub const ROW: Flags = Flags(1 << 15);
     const SDWA: Flags = Flags(1 << 8);
     const DPP: Flags = Flags(1 << 9);
     const DPP8: Flags = Flags(1 << 10);
@@ -63,10 +73,11 @@ impl BitOrAssign for Flags {
 /// In each mask, bit i is for source i.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Modifiers {
-    /// A memory offset in bytes; the first of two LDS offsets, in elements; or a scalar instruction's immediate.
+    /// A memory offset in bytes; the first of two LDS offsets, in elements; a scalar instruction's immediate; or an
+    /// export's target.
     pub offset: i32,
     pub flags: Flags,
-    /// The second of two LDS offsets, in elements.
+    /// The second of two LDS offsets, in elements; or the format of a typed buffer access.
     pub offset1: u8,
     /// In a packed instruction, this is for the low half.
     pub neg: u8,

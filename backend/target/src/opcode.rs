@@ -20,6 +20,7 @@ pub enum Unit {
     Flat,
     Global,
     Scratch,
+    Export,
 }
 
 impl Unit {
@@ -213,7 +214,9 @@ impl Target {
         let info = opcode.info();
         let accumulates = info.tied.is_some() || info.src_accepts.contains(&Accepts::Literal);
         let short = self.native_form(opcode).is_some_and(Form::is_short);
-        self.has(Feature::ShortFormsZeroHighHalf) && (short && !accumulates || info.no_op_sel())
+        !self.has(Feature::OpSel)
+            || self.has(Feature::ShortFormsZeroHighHalf)
+                && (short && !accumulates || info.no_op_sel())
     }
 
     #[inline]

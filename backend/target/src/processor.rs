@@ -32,16 +32,23 @@ pub enum FeatureError {
 }
 
 impl Target {
-    /// The processor of that name, with its default features and wave size.
+    /// The processor of that name or older name, with its default features and wave size.
     pub fn new(processor: &str) -> Option<Target> {
-        NAMES.iter().position(|name| *name == processor).map(Target::at)
+        let alias = || ALIASES.iter().find(|alias| alias.0 == processor).map(|alias| alias.1);
+        NAMES.iter().position(|name| *name == processor).or_else(alias).map(Target::at)
     }
 
     pub fn from_elf_machine(machine: u8) -> Option<Target> {
         PROCESSORS.iter().position(|processor| processor.elf_machine == machine).map(Target::at)
     }
 
-    /// The names that [`Target::new`] knows.
+    /// The processor's older names.
+    pub fn aliases(&self) -> impl Iterator<Item = &'static str> {
+        let index = usize::from(self.processor);
+        ALIASES.iter().filter(move |alias| alias.1 == index).map(|alias| alias.0)
+    }
+
+    /// The name of every processor.
     pub fn names() -> &'static [&'static str] {
         &NAMES
     }

@@ -55,7 +55,9 @@ impl Printer<'_> {
         let spare_bits = Dependency::ALL
             .into_iter()
             .fold(value, |rest, dependency| rest & dependency.wait_for_zero());
-        if spare_bits != 0 {
+        // Not every assembler that has the instruction has a name for `hold_cnt`.
+        let waits = Dependency::ALL.into_iter().any(|it| it.count(value) < it.bits().max());
+        if spare_bits != 0 || !waits || Dependency::HoldCnt.count(value) == 0 {
             return write!(self, "{value:#x}");
         }
         self.counts(

@@ -1,4 +1,4 @@
-//! Scalar memory, LDS, buffer and flat instructions.
+//! Scalar memory, LDS, buffer, flat and export instructions.
 
 use wavec_target::{Flags, Immediate, OperandType, Reg, Unit};
 
@@ -6,7 +6,8 @@ use super::Printer;
 
 impl Printer<'_> {
     pub(super) fn scalar_memory(&mut self) {
-        let (info, offset) = (self.inst.opcode.info(), self.inst.mods.offset);
+        let info = self.inst.opcode.info();
+        let offset = self.inst.mods.offset / self.target.offset_unit(self.inst.opcode);
         let [base, soffset, data, _] = self.inst.srcs;
         if info.immediate != Immediate::None {
             self.next_operand();
@@ -55,8 +56,12 @@ impl Printer<'_> {
         }
         self.operand_or_off(descriptor);
         self.operand_or_off(soffset);
+        if info.typed() {
+            write!(self, " format:{}", self.inst.mods.offset1);
+        }
         self.flag(Flags::IDXEN, " idxen");
         self.flag(Flags::OFFEN, " offen");
+        self.flag(Flags::ADDR64, " addr64");
         self.offset("offset", self.inst.mods.offset);
         let lds = self.inst.mods.has(Flags::LDS);
         self.text_if(lds && info.store(), " lds");
@@ -79,6 +84,26 @@ impl Printer<'_> {
         self.offset("offset", self.inst.mods.offset);
         self.cache_flags();
         self.flag(Flags::LDS, " lds");
+    }
+
+    pub(super) fn export(&mut self) {
+        let code = self.inst.mods.offset as u32;
+        match self.target.export_target(code) {
+            Some((kind, _)) if self.target.export_codes(kind).len() == 1 => {
+                write!(self, " {}", kind.name())
+            }
+            Some((kind, index)) => write!(self, " {}{index}", kind.name()),
+            None => write!(self, " <target {code}>"),
+        }
+        let [a, b, c, d] = self.inst.srcs;
+        for component in if self.inst.mods.has(Flags::COMPR) { [a, a, b, b] } else { [a, b, c, d] }
+        {
+            self.operand_or_off(component);
+        }
+        self.flag(Flags::DONE, " done");
+        self.flag(Flags::COMPR, " compr");
+        self.flag(Flags::VM, " vm");
+        self.flag(Flags::ROW, " row_en");
     }
 
     fn offset(&mut self, name: &str, value: i32) {

@@ -56,6 +56,7 @@ impl<'a> Printer<'a> {
             Unit::Lds => self.lds(),
             Unit::Buffer => self.buffer(),
             Unit::Flat | Unit::Global | Unit::Scratch => self.flat(),
+            Unit::Export => self.export(),
         }
     }
 

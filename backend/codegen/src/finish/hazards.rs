@@ -8,12 +8,13 @@
 //! call or return; every other is taken to be open on entry and after a call.
 
 use super::flow::{self, State};
-use super::stream::{Insertions, Item, Role, Stream, mentions, overlap, span};
+use super::stream::{Insertions, Item, Role, Stream, mentions, overlap, span, wait_for_stores};
 use smallvec::SmallVec;
 use std::ops::Range;
 use wavec_target::{
-    CostClass, Dependency, Extension, Flags, Form, Hazard, HazardRule, HwField, HwRegister,
-    HwregBits, Immediate, Inst, Opcode, Operand, OperandType, Reg, Remedy, Target, Unit,
+    CostClass, Counter, Dependency, Extension, Flags, Form, Hazard, HazardRule, HwField,
+    HwRegister, HwregBits, Immediate, Inst, Opcode, Operand, OperandType, Reg, Remedy, Target,
+    Unit,
 };
 
 const ALL_REGISTERS: Range<u16> = 0..u16::MAX;
@@ -25,7 +26,7 @@ const M0: Range<u16> = Reg::M0.0..Reg::M0.0 + 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {
     Opened,
-    /// A mask has been overwritten, or EXEC has since a VGPR was written.
+    /// A mask has been overwritten, EXEC has since a VGPR was written, or a branch has passed.
     Armed,
     /// A run of scalar or of vector memory instructions has read, or written, these registers.
     RunReads {
@@ -67,11 +68,19 @@ impl State for Risks {
     }
 }
 
-/// Gives the first instruction whose hazard no insertion can resolve, if there is one.
+/// Gives an instruction whose hazard no insertion resolves, if there is one.
 pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) -> Result<(), Opcode> {
     let (mut has_dpp, mut overlapping) = (false, None);
+    let (mut has_buffer_smem, mut has_cmpx, mut may_follow_lds) = (false, false, !is_entry);
     for inst in stream.items.iter().map(|item| &item.inst) {
+        let info = inst.opcode.info();
         has_dpp |= is_dpp(inst);
+        has_buffer_smem |= is_buffer_smem(inst);
+        has_cmpx |= info.unit == Unit::Valu && writes_exec(inst);
+        may_follow_lds |= info.unit == Unit::Lds || inst.opcode == Opcode::s_swappc_b64;
+        if info.branch() && info.reads_vcc() {
+            return Err(inst.opcode);
+        }
         if matches!(inst.opcode, Opcode::v_mad_u64_u32 | Opcode::v_mad_i64_i32)
             && mentions(&inst.srcs, &span(inst.defs[0]))
         {
@@ -82,15 +91,26 @@ pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) -> Result<(), O
         return Err(opcode);
     }
 
-    let rules = target.hazards().filter(|&(hazard, _)| has_dpp || hazard != Hazard::VgprThenDpp);
+    // These are opened all the time, so they are followed only where their far end occurs.
+    let rules = target.hazards().filter(|&(hazard, _)| match hazard {
+        Hazard::VgprThenDpp => has_dpp,
+        Hazard::SaluSgprThenBufferSmem => has_buffer_smem,
+        Hazard::ExecReadThenValuWrite => has_cmpx,
+        Hazard::LdsAndVmemAcrossBranch => may_follow_lds,
+        _ => true,
+    });
     let rules: SmallVec<_> = rules.collect();
-    let follows_vgprs = rules.iter().any(|(hazard, _)| {
+    let follows_all = rules.iter().any(|(hazard, _)| {
         matches!(
             hazard,
-            Hazard::VgprThenDpp | Hazard::PartialForwarding | Hazard::MaskThenSaluWrite
+            Hazard::VgprThenDpp
+                | Hazard::PartialForwarding
+                | Hazard::MaskThenSaluWrite
+                | Hazard::SaluSgprThenBufferSmem
+                | Hazard::ExecReadThenValuWrite
         )
     });
-    let resolver = Resolver { items: &stream.items, target, rules, follows_vgprs };
+    let resolver = Resolver { items: &stream.items, target, rules, follows_all };
     let mut entry = Risks::default();
     if !is_entry {
         resolver.assume_unseen_code(&mut entry);
@@ -105,9 +125,9 @@ pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) -> Result<(), O
 struct Resolver<'a> {
     items: &'a [Item],
     target: &'a Target,
-    rules: SmallVec<[(Hazard, HazardRule); 16]>,
-    /// Whether even an ordinary vector ALU instruction may open a risk.
-    follows_vgprs: bool,
+    rules: SmallVec<[(Hazard, HazardRule); 20]>,
+    /// Whether even an ordinary ALU instruction may open a risk.
+    follows_all: bool,
 }
 
 impl Resolver<'_> {
@@ -126,7 +146,7 @@ impl Resolver<'_> {
             self.pass(&item.inst, risks);
         }
         for Item { inst, .. } in issued {
-            if self.follows_vgprs || !is_ordinary(inst) {
+            if self.follows_all || !is_ordinary(inst) {
                 self.open(inst, risks);
             }
         }
@@ -151,7 +171,10 @@ impl Resolver<'_> {
                 }
                 Remedy::Depctr(dependency) => dependencies &= dependency.wait_for_zero(),
                 Remedy::Valu => return Some(self.harmless_valu(&issued[0].inst)),
-                Remedy::RewriteVcc | Remedy::SeparateRegisters => {}
+                Remedy::Salu => return Some(harmless_salu()),
+                Remedy::StoreWait => return Some(wait_for_stores()),
+                // `is_hit` never holds for their hazards.
+                Remedy::RewriteVcc | Remedy::SeparateRegisters | Remedy::OtherDistance(_) => {}
             }
         }
         if dependencies != u16::MAX {
@@ -179,6 +202,18 @@ impl Resolver<'_> {
         let wait_states = if inst.opcode == Opcode::s_nop { inst.mods.offset as u8 + 1 } else { 1 };
         risks.0.retain(|risk| {
             let (hazard, HazardRule { remedy, window, .. }) = self.rules[usize::from(risk.rule)];
+            match hazard {
+                Hazard::VmemReadThenScalarWrite => {
+                    let drains = inst.opcode == Opcode::s_waitcnt && inst.mods.offset == 0;
+                    return !(is_valu || drains || waits_for(inst, Dependency::VmVsrc));
+                }
+                Hazard::ExecReadThenValuWrite => {
+                    let writes_sgpr =
+                        inst.defs.iter().any(|def| !def.is_vgpr() && !span(*def).is_empty());
+                    return !(is_valu && writes_sgpr || waits_for(inst, Dependency::SaSdst));
+                }
+                _ => {}
+            }
             match (remedy, risk.phase) {
                 (_, Phase::RunReads { is_scalar } | Phase::RunWrites { is_scalar }) => {
                     run_kind(inst) == Some(is_scalar)
@@ -206,7 +241,23 @@ impl Resolver<'_> {
                         && risk.transcendentals <= window.transcendental
                         && (is_valu || !info.unit.is_vector())
                 }
-                (Remedy::RewriteVcc | Remedy::SeparateRegisters, _) => false,
+                (Remedy::Salu, _) => {
+                    let drains = inst.opcode == Opcode::s_waitcnt
+                        && self.target.unpack_waitcnt(inst.mods.offset as u16)[Counter::Lgkm] == 0;
+                    let computes = info.unit == Unit::Salu
+                        && info.cost != CostClass::Control
+                        && info.def_count() + info.src_count() > 0;
+                    !drains && !computes
+                }
+                (Remedy::StoreWait, _) => {
+                    if info.branch() {
+                        risk.phase = Phase::Armed;
+                    }
+                    memory_side(inst).is_empty() && *inst != wait_for_stores()
+                }
+                (Remedy::RewriteVcc | Remedy::SeparateRegisters | Remedy::OtherDistance(_), _) => {
+                    false
+                }
             }
         });
     }
@@ -219,7 +270,7 @@ impl Resolver<'_> {
                 }
             });
         }
-        for index in 0..if self.follows_vgprs { risks.0.len() } else { 0 } {
+        for index in 0..if self.follows_all { risks.0.len() } else { 0 } {
             let risk = risks.0[index].clone();
             if risk.phase == Phase::Opened {
                 arms(self.rules[usize::from(risk.rule)].0, &risk, inst, |registers| {
@@ -244,7 +295,36 @@ impl Resolver<'_> {
                 scalar_results().for_each(&mut at_risk);
                 at_risk(if is_valu && info.writes_exec() { EXEC } else { 0..0 });
             }
-            Hazard::ValuSgprThenLaneSelect => scalar_results().for_each(at_risk),
+            Hazard::ValuSgprThenLaneSelect | Hazard::ValuSgprThenSmem => {
+                scalar_results().for_each(at_risk)
+            }
+            Hazard::SaluSgprThenBufferSmem if info.unit == Unit::Salu => {
+                at_risk(span(inst.defs[0]))
+            }
+            Hazard::VmemReadThenScalarWrite if info.unit.is_vmem() || info.unit == Unit::Lds => {
+                inst.srcs.into_iter().filter(|src| !src.is_vgpr()).map(span).for_each(&mut at_risk);
+                at_risk(if info.reads_m0() || inst.mods.has(Flags::LDS | Flags::GDS) {
+                    M0
+                } else {
+                    0..0
+                });
+                at_risk(EXEC);
+            }
+            Hazard::SmemReadThenValuWrite if info.unit == Unit::Smem => {
+                inst.srcs.into_iter().map(span).for_each(at_risk)
+            }
+            Hazard::ExecReadThenValuWrite
+                if !is_valu
+                    && (info.unit.is_vector()
+                        || info.reads_exec()
+                        || mentions(&inst.srcs, &EXEC)) =>
+            {
+                at_risk(EXEC)
+            }
+            Hazard::LdsAndVmemAcrossBranch => at_risk(memory_side(inst)),
+            Hazard::FloatAtomicThenDenormMode if info.unit.is_vmem() && info.atomic() => {
+                at_risk(ALL_REGISTERS)
+            }
             Hazard::ValuVccThenDivFmas => {
                 scalar_results().filter(|def| overlap(def, &VCC)).for_each(at_risk)
             }
@@ -280,8 +360,11 @@ impl Resolver<'_> {
             {
                 at_risk(M0);
             }
-            Hazard::ReplayedClause => {
-                let Some(is_scalar) = run_kind(inst) else { return };
+            Hazard::ReplayedClause | Hazard::ReplayedScalarClause => {
+                let is_scalar = hazard == Hazard::ReplayedScalarClause;
+                if run_kind(inst) != Some(is_scalar) {
+                    return;
+                }
                 inst.srcs
                     .into_iter()
                     .for_each(|src| open(span(src), Phase::RunReads { is_scalar }));
@@ -305,8 +388,10 @@ impl Resolver<'_> {
         risks.0.clear();
         for (rule, &(hazard, HazardRule { remedy, .. })) in (0..).zip(&self.rules) {
             let age = u8::from(matches!(remedy, Remedy::WaitStates(_)));
-            if is_assumed(hazard, Phase::Opened) && remedy != Remedy::WaitStates(age) {
-                let phase = Phase::Opened;
+            // The call or return is itself a wait state, a scalar instruction and a branch.
+            let is_over = remedy == Remedy::WaitStates(age) || remedy == Remedy::Salu;
+            if is_assumed(hazard, Phase::Opened) && !is_over {
+                let phase = if remedy == Remedy::StoreWait { Phase::Armed } else { Phase::Opened };
                 risks.0.push(Risk {
                     rule,
                     registers: ALL_REGISTERS,
@@ -352,6 +437,20 @@ fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
         Hazard::ValuSgprThenVmem => {
             info.unit.is_vmem() && (reads() || overlap(&risk.registers, &EXEC))
         }
+        Hazard::ValuSgprThenSmem => info.unit == Unit::Smem && reads(),
+        Hazard::SaluSgprThenBufferSmem => is_buffer_smem(inst) && reads(),
+        Hazard::VmemReadThenScalarWrite => {
+            let implicitly = info.writes_exec() && overlap(&risk.registers, &EXEC)
+                || info.writes_m0() && overlap(&risk.registers, &M0);
+            !info.unit.is_vector() && (writes() || implicitly)
+        }
+        Hazard::SmemReadThenValuWrite => is_valu && writes(),
+        Hazard::ExecReadThenValuWrite => is_valu && writes_exec(inst),
+        Hazard::LdsAndVmemAcrossBranch => {
+            let side = memory_side(inst);
+            risk.phase == Phase::Armed && !side.is_empty() && side != risk.registers
+        }
+        Hazard::FloatAtomicThenDenormMode => inst.opcode == s_denorm_mode,
         Hazard::ValuSgprThenLaneSelect => {
             matches!(inst.opcode, v_readlane_b32 | v_writelane_b32)
                 && mentions(&inst.srcs[1..2], &risk.registers)
@@ -373,7 +472,7 @@ fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
                 || inst.mods.has(Flags::LDS)
                 || mentions(&inst.srcs, &lds_direct)
         }
-        Hazard::ReplayedClause => match risk.phase {
+        Hazard::ReplayedClause | Hazard::ReplayedScalarClause => match risk.phase {
             Phase::RunReads { is_scalar } => {
                 // Nothing may join a run that has already overwritten what it reads.
                 let mut written =
@@ -408,8 +507,10 @@ fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
             risk.phase == Phase::Armed && reads()
         }
         Hazard::MatrixThenMatrix => is_matrix(inst) && mentions(&inst.srcs[..2], &risk.registers),
-        // No branch tests VCC, and `run` checks the registers of wide multiplies.
-        Hazard::PartialVccThenBranch | Hazard::WideMadOverlap => false,
+        // `run` refuses a branch on VCC and a wide multiply that overlaps.
+        Hazard::PartialVccThenBranch | Hazard::SmemThenVccBranch | Hazard::WideMadOverlap => false,
+        // Distances are known only once nothing more is inserted: see `range`.
+        Hazard::BranchDistance => false,
     }
 }
 
@@ -419,9 +520,12 @@ fn is_assumed(hazard: Hazard, phase: Phase) -> bool {
         Hazard::ValuSgprThenVmem
         | Hazard::SetregVskipThenVector
         | Hazard::WideStoreThenOverwrite
+        | Hazard::ValuSgprThenSmem
         | Hazard::ReplayedClause
+        | Hazard::ReplayedScalarClause
         | Hazard::TranscendentalThenValu
         | Hazard::PartialForwarding => false,
+        Hazard::LdsAndVmemAcrossBranch => true,
         _ => phase == Phase::Opened,
     }
 }
@@ -448,6 +552,28 @@ fn is_ordinary(inst: &Inst) -> bool {
 fn is_dpp(inst: &Inst) -> bool {
     inst.mods.has_extension()
         && matches!(inst.mods.extension(), Extension::Dpp(_) | Extension::Dpp8(_))
+}
+
+fn is_buffer_smem(inst: &Inst) -> bool {
+    let info = inst.opcode.info();
+    info.unit == Unit::Smem && info.srcs[0] == OperandType::B128
+}
+
+/// What stands for the registers of a hazard between LDS and other memory. A flat access is on neither side.
+fn memory_side(inst: &Inst) -> Range<u16> {
+    match inst.opcode.info().unit {
+        Unit::Lds => 0..1,
+        Unit::Buffer | Unit::Global | Unit::Scratch => 1..2,
+        _ => 0..0,
+    }
+}
+
+fn harmless_salu() -> Inst {
+    let zero = Operand::inline_integer(0).expect("zero is an inline constant");
+    Inst {
+        form: Form::Sop1,
+        ..Inst::new(Opcode::s_mov_b32, &[Operand::reg(Reg::NULL, 1)], &[zero])
+    }
 }
 
 fn is_matrix(inst: &Inst) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! The blocks become one flat [`stream`] of real instructions, and each later step inserts into it.
 //! Their order matters: pairing must not cross a wait, hazards count waits and pairs, and a hint or
-//! an island only ever adds distance, which opens no hazard.
+//! an island only ever adds distance. A jump over islands is a new branch, which brings its own wait.
 
 mod branches;
 mod code;
@@ -54,7 +54,7 @@ fn assemble(
         dual::run(&mut stream, target);
     }
     hazards::run(&mut stream, target, is_entry).map_err(|opcode| {
-        fault(format!("internal error: the result of {opcode:?} overlaps a source"))
+        fault(format!("internal error: {opcode:?} has a hazard that no wait resolves"))
     })?;
     if optimize {
         hints::run(&mut stream, target);

@@ -4,10 +4,10 @@
 //! in turn go to another. Unlike a computed jump, that needs no register and leaves SCC alone.
 //! Islands gather at evenly spaced sites, one for each target, and other code jumps over them.
 
-use super::stream::{Insertions, Item, Label, Role, Stream};
+use super::stream::{Insertions, Item, Label, Role, Stream, wait_for_stores};
 use std::collections::BTreeMap;
 use wavec_ir::IdMap;
-use wavec_target::{Opcode, Target};
+use wavec_target::{Hazard, Opcode, Remedy, Target};
 
 /// Where everything starts, in bytes.
 pub struct Offsets {
@@ -49,7 +49,11 @@ const SPARE_ROUNDS: u32 = 16;
 pub fn run(stream: &mut Stream, target: &Target) -> Option<Offsets> {
     let mut offsets = Offsets::of(stream, target);
     for _ in 0..offsets.items[stream.items.len()] / SPACING + SPARE_ROUNDS {
-        if !add_islands(stream, &offsets) {
+        // Distances only grow, so no branch is lengthened twice.
+        while lengthen_faulty_branches(stream, &offsets, target) {
+            offsets = Offsets::of(stream, target);
+        }
+        if !add_islands(stream, &offsets, target) {
             return Some(offsets);
         }
         offsets = Offsets::of(stream, target);
@@ -57,8 +61,22 @@ pub fn run(stream: &mut Stream, target: &Target) -> Option<Offsets> {
     None
 }
 
+/// Puts an `s_nop` after each branch whose distance the processor mishandles. Says whether there was any.
+fn lengthen_faulty_branches(stream: &mut Stream, offsets: &Offsets, target: &Target) -> bool {
+    let remedy = target.hazard(Hazard::BranchDistance).map(|rule| rule.remedy);
+    let Some(Remedy::OtherDistance(faulty)) = remedy else { return false };
+    let mut insertions = Insertions::new();
+    for (index, item) in stream.items.iter().enumerate() {
+        if item.branch_target().is_some_and(|to| offsets.displacement(index, to) == faulty.into()) {
+            insertions.push((index + 1, Item::control(Opcode::s_nop, 0, Role::Plain)));
+        }
+    }
+    stream.insert(&insertions);
+    !insertions.is_empty()
+}
+
 /// Takes each branch that is out of reach one hop further. Says whether there was any.
-fn add_islands(stream: &mut Stream, offsets: &Offsets) -> bool {
+fn add_islands(stream: &mut Stream, offsets: &Offsets, target: &Target) -> bool {
     let mut islands: BTreeMap<(u32, Label), Label> = BTreeMap::new();
     for index in 0..stream.items.len() {
         let Some(far) = stream.items[index].branch_target() else { continue };
@@ -80,6 +98,9 @@ fn add_islands(stream: &mut Stream, offsets: &Offsets) -> bool {
         let index = gap_near(&stream.items, first);
         let beyond = stream.items[index - 1].falls_through().then(|| stream.new_label());
         let mut add = |item| insertions.push((index, item));
+        if beyond.is_some() && target.hazard(Hazard::LdsAndVmemAcrossBranch).is_some() {
+            add(Item::plain(wait_for_stores()));
+        }
         beyond.map(Item::jump).into_iter().for_each(&mut add);
         for &((_, far), near) in site {
             add(Item::marker(Role::Label(near)));

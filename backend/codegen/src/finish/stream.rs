@@ -4,7 +4,7 @@ use super::RelocationKind;
 use crate::mir::Counters;
 use std::ops::Range;
 use wavec_ir::SymbolId;
-use wavec_target::{Inst, Opcode, Operand, Reg, Target};
+use wavec_target::{Form, Inst, Opcode, Operand, Reg, Target};
 
 wavec_ir::id!(
     /// A place that some branch goes to.
@@ -77,6 +77,12 @@ pub fn overlap(a: &Range<u16>, b: &Range<u16>) -> bool {
 #[inline]
 pub fn mentions(operands: &[Operand], registers: &Range<u16>) -> bool {
     operands.iter().any(|&operand| overlap(&span(operand), registers))
+}
+
+/// Waits until no store is in flight, where stores have a counter of their own.
+pub fn wait_for_stores() -> Inst {
+    let inst = Inst::new(Opcode::s_waitcnt_vscnt, &[], &[Operand::reg(Reg::NULL, 1)]);
+    Inst { form: Form::Sopk, ..inst }
 }
 
 impl Item {

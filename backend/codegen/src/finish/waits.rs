@@ -2,20 +2,19 @@
 //!
 //! The state lists the registers that loads have yet to fill. A counter whose accesses finish in
 //! order proves one done when no more are outstanding than were issued after it; with a scalar or
-//! flat access in flight, only zero proves anything.
+//! flat access in flight, only zero proves anything. On the export counter, the registers listed are
+//! those that an access has yet to read, so only overwriting them needs a wait.
 //!
 //! As in LLVM's convention, a callee waits for every load on entry and before it returns, so a
 //! caller waits for none. Stores that have a counter of their own may be in flight across both.
 
 use super::flow::{self, State};
-use super::stream::{Insertions, Item, Label, Role, Stream, mentions, span};
+use super::stream::{Insertions, Item, Label, Role, Stream, mentions, span, wait_for_stores};
 use crate::mir::Counters;
 use smallvec::SmallVec;
 use std::ops::Range;
 use wavec_ir::IdMap;
-use wavec_target::{
-    Counter, Feature, Flags, Form, Immediate, Inst, Opcode, Operand, Reg, Target, Unit, Waitcnt,
-};
+use wavec_target::{Counter, Feature, Flags, Immediate, Inst, Opcode, Reg, Target, Unit, Waitcnt};
 
 /// One wait serves the reads in this many following items too, if their loads were issued within
 /// `TOGETHER` items of its own: those arrive at almost the same time.
@@ -33,10 +32,21 @@ enum Event {
     Lds,
     /// Whatever finishes out of order on the local counter.
     Unordered,
+    /// A store's reading of its data, where that is counted.
+    StoreData,
+    /// An export's reading of its sources and of EXEC. Exports to different targets may pass each other.
+    Export,
 }
 
-const EVENTS: [Event; 5] =
-    [Event::VectorLoad, Event::VectorStore, Event::EarlyFlat, Event::Lds, Event::Unordered];
+const EVENTS: [Event; 7] = [
+    Event::VectorLoad,
+    Event::VectorStore,
+    Event::EarlyFlat,
+    Event::Lds,
+    Event::Unordered,
+    Event::StoreData,
+    Event::Export,
+];
 
 /// As a count to wait for, no limit. As an age, nothing outstanding.
 const ANY: u8 = u8::MAX;
@@ -135,6 +145,7 @@ impl<'a> Waiter<'a> {
             Event::VectorStore if self.target.has(Feature::StoreCounter) => Counter::Vs,
             Event::VectorLoad | Event::VectorStore | Event::EarlyFlat => Counter::Vm,
             Event::Lds | Event::Unordered => Counter::Lgkm,
+            Event::StoreData | Event::Export => Counter::Exp,
         }
     }
 
@@ -172,7 +183,12 @@ impl<'a> Waiter<'a> {
             }
         };
         let is_global_store = info.store() && info.unit.is_vmem() && info.unit != Unit::Scratch;
-        let has_scalar_load = || state.pending.iter().any(|it| !Reg(it.registers.start).is_vgpr());
+        let has_scalar_load = || {
+            state
+                .pending
+                .iter()
+                .any(|it| it.counter == Counter::Lgkm && !Reg(it.registers.start).is_vgpr())
+        };
         match item.role {
             Role::Label(label) => return self.before_loop(index, self.last_branch[label], state),
             Role::SoftWait(Counters { vector_loads, vector_stores, local }) => {
@@ -211,6 +227,10 @@ impl<'a> Waiter<'a> {
 
     #[inline]
     fn conflicts(&self, inst: &Inst, load: &Pending, state: &InFlight) -> bool {
+        if load.counter == Counter::Exp {
+            return mentions(&inst.defs, &load.registers)
+                || inst.opcode.info().writes_exec() && load.registers.contains(&Reg::EXEC.0);
+        }
         if mentions(&inst.srcs, &load.registers) {
             return true;
         }
@@ -264,7 +284,8 @@ impl<'a> Waiter<'a> {
             Counter::Lgkm => is_early_flat || state.latest[Event::Unordered as usize] != ANY,
             // Stores to scratch and to other memory may pass each other.
             Counter::Vs => true,
-            _ => is_early_flat,
+            Counter::Exp => state.latest[Event::Export as usize] != ANY,
+            Counter::Vm => is_early_flat,
         };
         if is_unordered { 0 } else { age.min(self.largest[counter as usize]) }
     }
@@ -284,8 +305,7 @@ impl<'a> Waiter<'a> {
             insertions.push((index, Item::control(Opcode::s_waitcnt, immediate, Role::Plain)));
         }
         if wait[Counter::Vs] != ANY {
-            let inst = Inst::new(Opcode::s_waitcnt_vscnt, &[], &[Operand::reg(Reg::NULL, 1)]);
-            insertions.push((index, Item::plain(Inst { form: Form::Sopk, ..inst })));
+            insertions.push((index, Item::plain(wait_for_stores())));
         }
     }
 
@@ -294,6 +314,10 @@ impl<'a> Waiter<'a> {
         let result = span(inst.defs[0]);
         let vector =
             if result.is_empty() && info.store() { Event::VectorStore } else { Event::VectorLoad };
+        if info.store() && info.unit.is_vmem() && self.target.has(Feature::StoreDataOnExportCounter)
+        {
+            self.start(Event::StoreData, span(inst.srcs[2]), index as u32, state);
+        }
         let mut start = |event| self.start(event, result.clone(), index as u32, state);
         match info.unit {
             Unit::Smem => start(Event::Unordered),
@@ -308,6 +332,12 @@ impl<'a> Waiter<'a> {
             }
             Unit::Salu if info.immediate == Immediate::Message => start(Event::Unordered),
             Unit::Salu | Unit::Valu => {}
+            // Only a wait for zero ends these, so it does no harm to count each operand.
+            Unit::Export => {
+                for operand in inst.srcs.into_iter().chain([self.target.exec()]) {
+                    self.start(Event::Export, span(operand), index as u32, state);
+                }
+            }
             _ if info.load() || info.store() => start(vector),
             _ => {}
         }

@@ -4,8 +4,8 @@
 //! This file knows the two ends of each.
 
 use wavec_target::{
-    Dependency, Extension, Flags, Hazard, HazardRule, HwField, HwRegister, HwregBits, Inst, Opcode,
-    Operand, OperandType, Reg, Remedy, Target, Unit,
+    Counter, Dependency, Extension, Flags, Form, Hazard, HazardRule, HwField, HwRegister,
+    HwregBits, Immediate, Inst, Opcode, Operand, OperandType, Reg, Remedy, Target, Unit,
 };
 
 use super::clause::Clause;
@@ -21,7 +21,10 @@ struct RegisterHistory {
     // In wait states: the end of the last instruction that did each thing to the register.
     written: Stamp,
     written_by_valu: Stamp,
+    written_by_salu: Stamp,
     stored_wide: Stamp,
+    read_by_vmem: Stamp,
+    read_by_smem: Stamp,
     /// In vector ALU instructions: the last write, if one of them made it.
     valu_number: Stamp,
     /// In transcendentals: the last write, if one of them made it.
@@ -41,6 +44,16 @@ pub struct History {
     exec_writes: u64,
     stale_vccz: bool,
     after_cmpx: bool,
+    smem_in_flight: bool,
+    /// Whether a scalar load may have returned since VCC was written.
+    smem_after_vcc: bool,
+    // In wait states: the reads up to these moments are over.
+    vmem_reads_done: Stamp,
+    smem_reads_done: Stamp,
+    exec_read: bool,
+    float_atomic: Stamp,
+    /// Whether the last access that was not flat was to LDS, and whether a branch has followed it.
+    last_access: Option<(bool, bool)>,
     clause: Clause,
     /// The lane mask that was the last scalar to be read by the vector unit.
     last_mask: Operand,
@@ -60,6 +73,13 @@ impl Default for History {
             exec_writes: 0,
             stale_vccz: false,
             after_cmpx: false,
+            smem_in_flight: false,
+            smem_after_vcc: false,
+            vmem_reads_done: 0,
+            smem_reads_done: 0,
+            exec_read: false,
+            float_atomic: 0,
+            last_access: None,
             clause: Clause::default(),
             last_mask: Operand::None,
             rewritten_masks: Vec::new(),
@@ -69,6 +89,12 @@ impl Default for History {
 
 fn is_dpp(inst: &Inst) -> bool {
     matches!(inst.mods.extension(), Extension::Dpp(_) | Extension::Dpp8(_))
+}
+
+/// Whether a unit's accesses are to LDS, or to other memory. A flat access is neither.
+fn is_lds_side(unit: Unit) -> Option<bool> {
+    matches!(unit, Unit::Lds | Unit::Buffer | Unit::Global | Unit::Scratch)
+        .then_some(unit == Unit::Lds)
 }
 
 fn is_setreg(opcode: Opcode) -> bool {
@@ -81,8 +107,19 @@ impl History {
         use Opcode::*;
         let (opcode, info, key) = (inst.opcode, inst.opcode.info(), inst.opcode.name());
         match hazard {
-            Hazard::PartialVccThenBranch => info.branch() && info.reads_vcc(),
-            Hazard::ValuSgprThenVmem => info.unit.is_vmem(),
+            Hazard::PartialVccThenBranch | Hazard::SmemThenVccBranch => {
+                info.branch() && info.reads_vcc()
+            }
+            Hazard::ValuSgprThenSmem | Hazard::ReplayedScalarClause => info.unit == Unit::Smem,
+            Hazard::SaluSgprThenBufferSmem => key.starts_with("s_buffer"),
+            Hazard::VmemReadThenScalarWrite => !info.unit.is_vector(),
+            Hazard::SmemReadThenValuWrite | Hazard::ExecReadThenValuWrite => {
+                info.unit == Unit::Valu
+            }
+            Hazard::LdsAndVmemAcrossBranch => is_lds_side(info.unit).is_some(),
+            Hazard::BranchDistance => info.immediate == Immediate::Branch,
+            Hazard::FloatAtomicThenDenormMode => opcode == s_denorm_mode,
+            Hazard::ValuSgprThenVmem | Hazard::ReplayedClause => info.unit.is_vmem(),
             Hazard::ValuSgprThenLaneSelect => matches!(opcode, v_readlane_b32 | v_writelane_b32),
             Hazard::ValuVccThenDivFmas => matches!(opcode, v_div_fmas_f32 | v_div_fmas_f64),
             Hazard::SetregThenHwreg => is_setreg(opcode) || opcode == s_getreg_b32,
@@ -96,7 +133,6 @@ impl History {
             Hazard::M0ThenIndex => {
                 key.starts_with("s_movrel") || key.contains("addtid") || inst.mods.has(Flags::LDS)
             }
-            Hazard::ReplayedClause => info.unit == Unit::Smem || info.unit.is_vmem(),
             Hazard::CmpxThenPermlane => key.starts_with("v_permlane"),
             Hazard::WideStoreThenOverwrite
             | Hazard::TranscendentalThenValu
@@ -141,7 +177,26 @@ impl History {
         };
         match hazard {
             Hazard::PartialVccThenBranch => self.stale_vccz,
-            Hazard::ValuSgprThenVmem => reads.iter().any(|&reg| !reg.is_vgpr() && valu_wrote(reg)),
+            Hazard::SmemThenVccBranch => self.smem_after_vcc,
+            Hazard::SaluSgprThenBufferSmem => {
+                reads.iter().any(|&reg| too_soon(self.of(reg).written_by_salu))
+            }
+            Hazard::VmemReadThenScalarWrite => writes.iter().any(|&reg| self.is_read_by_vmem(reg)),
+            Hazard::SmemReadThenValuWrite => {
+                writes.iter().any(|&reg| self.of(reg).read_by_smem > self.smem_reads_done)
+            }
+            Hazard::ExecReadThenValuWrite => self.exec_read && step.writes_exec,
+            Hazard::LdsAndVmemAcrossBranch => {
+                self.last_access
+                    == is_lds_side(inst.opcode.info().unit).map(|is_lds| (!is_lds, true))
+            }
+            Hazard::BranchDistance => {
+                matches!(rule.remedy, Remedy::OtherDistance(faulty) if inst.mods.offset == i32::from(faulty))
+            }
+            Hazard::FloatAtomicThenDenormMode => too_soon(self.float_atomic),
+            Hazard::ValuSgprThenVmem | Hazard::ValuSgprThenSmem => {
+                reads.iter().any(|&reg| !reg.is_vgpr() && valu_wrote(reg))
+            }
             Hazard::ValuSgprThenLaneSelect => registers(inst.srcs[1]).any(valu_wrote),
             Hazard::ValuVccThenDivFmas => registers(target.vcc()).any(valu_wrote),
             Hazard::ValuExecThenDpp => registers(target.exec()).any(valu_wrote),
@@ -167,7 +222,9 @@ impl History {
                 let m0 = self.of(Reg::M0);
                 too_soon(m0.written) && m0.written != m0.written_by_valu
             }
-            Hazard::ReplayedClause => self.clause.is_unsafe_with(step, usize::MAX),
+            Hazard::ReplayedClause | Hazard::ReplayedScalarClause => {
+                self.clause.is_unsafe_with(step, usize::MAX)
+            }
             Hazard::CmpxThenPermlane => self.after_cmpx,
             Hazard::TranscendentalThenValu => unsettled().any(|(between, history)| {
                 between <= rule.window.valu.into()
@@ -219,15 +276,21 @@ impl History {
             let history = &mut self.registers[usize::from(reg.0)];
             history.written = self.states;
             history.written_by_valu = if is_valu { self.states } else { history.written_by_valu };
+            if info.unit == Unit::Salu {
+                history.written_by_salu = self.states;
+            }
             history.valu_number = if is_valu { self.valus } else { 0 };
             history.transcendental_number =
                 if info.transcendental() { self.transcendentals } else { 0 };
             if reg == Reg::VCC || reg == Reg::VCC.offset(1) {
                 self.stale_vccz = registers(target.vcc()).any(|half| !step.writes.contains(&half));
+                self.smem_after_vcc = self.smem_in_flight;
             }
             self.exec_writes |= u64::from(reg == Reg::EXEC && !is_valu);
         }
         self.record_memory(step);
+        self.record_scalar_reads(target, step);
+        self.record_branches(step);
         if target.hazard(Hazard::MaskThenSaluWrite).is_some() {
             self.record_masks(step);
         }
@@ -257,6 +320,75 @@ impl History {
             for reg in registers(inst.srcs[2]) {
                 self.registers[usize::from(reg.0)].stored_wide = self.states;
             }
+        }
+    }
+
+    fn is_read_by_vmem(&self, reg: Reg) -> bool {
+        self.of(reg).read_by_vmem > self.vmem_reads_done
+    }
+
+    /// Notes the reads of scalar registers that go on after their instruction, and what ends them.
+    #[inline]
+    fn record_scalar_reads(&mut self, target: &Target, step: &Step) {
+        let (inst, info, now) = (&step.inst, step.inst.opcode.info(), self.states);
+        let immediate = inst.mods.offset as u16;
+        let scalar_reads = step.reads.iter().copied().filter(|reg| !reg.is_vgpr());
+        match (info.unit, inst.opcode) {
+            (Unit::Valu, _) => {
+                (self.vmem_reads_done, self.float_atomic) = (now, 0);
+                self.exec_read &= inst.defs.iter().all(|def| def.is_none() || def.is_vgpr());
+            }
+            (_, Opcode::s_waitcnt) => {
+                self.float_atomic = 0;
+                if target.unpack_waitcnt(immediate)[Counter::Lgkm] == 0 {
+                    (self.smem_reads_done, self.smem_in_flight) = (now, false);
+                }
+                if immediate == 0 {
+                    self.vmem_reads_done = now;
+                }
+            }
+            (_, Opcode::s_waitcnt_vscnt) => self.float_atomic = 0,
+            (_, Opcode::s_waitcnt_depctr) => {
+                if Dependency::VmVsrc.count(immediate) == 0 {
+                    self.vmem_reads_done = now;
+                }
+                self.exec_read &= Dependency::SaSdst.count(immediate) != 0;
+            }
+            (Unit::Salu, _) => {
+                if inst.form != Form::Sopp {
+                    self.smem_reads_done = now;
+                }
+                self.exec_read |= step.reads.contains(&Reg::EXEC);
+            }
+            (Unit::Smem, _) => {
+                scalar_reads.for_each(|reg| self.registers[usize::from(reg.0)].read_by_smem = now);
+                (self.smem_in_flight, self.smem_after_vcc) = (true, true);
+            }
+            (Unit::Export, _) => self.exec_read = true,
+            (_, opcode) => {
+                for reg in scalar_reads.chain(registers(target.exec())) {
+                    self.registers[usize::from(reg.0)].read_by_vmem = now;
+                }
+                self.exec_read = true;
+                if info.atomic()
+                    && ["atomic_f", "atomic_add_f"].iter().any(|it| opcode.name().contains(it))
+                {
+                    self.float_atomic = now;
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn record_branches(&mut self, step: &Step) {
+        let (inst, info) = (&step.inst, step.inst.opcode.info());
+        if let Some(is_lds) = is_lds_side(info.unit) {
+            self.last_access = Some((is_lds, false));
+        } else if info.immediate == Immediate::Branch {
+            self.last_access = self.last_access.map(|(is_lds, _)| (is_lds, true));
+        } else if info.branch() || inst.opcode == Opcode::s_waitcnt_vscnt && inst.mods.offset == 0 {
+            // LLVM does not follow this hazard across calls and returns.
+            self.last_access = None;
         }
     }
 
@@ -294,8 +426,16 @@ impl History {
     /// Whether a breach is of the part of its rule that LLVM follows too, and so is a fault.
     pub fn is_fault(&self, hazard: Hazard, rule: &HazardRule, step: &Step) -> bool {
         rule.llvm_follows
-            && (hazard != Hazard::ReplayedClause
-                || self.clause.is_unsafe_with(step, Clause::LLVM_REACH))
+            && match hazard {
+                Hazard::ReplayedClause | Hazard::ReplayedScalarClause => {
+                    self.clause.is_unsafe_with(step, Clause::LLVM_REACH)
+                }
+                // LLVM looks only at the results that an instruction names.
+                Hazard::VmemReadThenScalarWrite => {
+                    registers(step.inst.defs[0]).any(|reg| self.is_read_by_vmem(reg))
+                }
+                _ => true,
+            }
     }
 
     /// The result register that a hazard leaves wrong, which is harmless if nothing uses it.
@@ -314,6 +454,9 @@ impl History {
                 format!("`s_waitcnt_depctr {:#x}`", dependency.wait_for_zero())
             }
             Remedy::Valu => "a vector ALU instruction".into(),
+            Remedy::Salu => "a scalar ALU instruction".into(),
+            Remedy::StoreWait => "`s_waitcnt_vscnt null, 0`".into(),
+            Remedy::OtherDistance(faulty) => format!("a distance other than {faulty:#x}"),
             Remedy::RewriteVcc => "a write of the whole of VCC".into(),
             Remedy::SeparateRegisters => "a result apart from the sources".into(),
         };

@@ -1,10 +1,13 @@
-//! The scalar memory, LDS, buffer and flat formats.
+//! The scalar memory, LDS, buffer, flat and export formats.
 
 use super::Decoder;
+use crate::encode::{EXPORT_FLAGS, export_sources};
 use crate::layout::Field;
-use crate::{Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
+use crate::register::code;
+use crate::{Feature, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
 
-const FLAGS: [(Flags, Field); 8] = [
+const FLAGS: [(Flags, Field); 9] = [
+    (Flags::ADDR64, Field::Addr64),
     (Flags::GLC, Field::Glc),
     (Flags::SLC, Field::Slc),
     (Flags::DLC, Field::Dlc),
@@ -36,8 +39,13 @@ impl Decoder<'_> {
         let mut register =
             (!selects || word.is_set(Field::HasSoffset)).then(|| word.get(Field::Soffset));
         if selects && !word.is_set(Field::HasOffset) {
-            register =
-                register.or(Some(word.get(Field::Offset) & word.layout.bits(Field::Soffset).max()));
+            let code = word.get(Field::Offset);
+            if code == code::LITERAL.into() && self.target.has(Feature::SmemLiteralOffset) {
+                let steps = i32::try_from(self.last_dword()?).ok()?;
+                inst.mods.offset = steps.checked_mul(word.layout.offset_unit.into())?;
+                return word.layout.literal_offset(inst.mods.offset).map(|_| ());
+            }
+            register = register.or(Some(code));
             inst.mods.offset = 0;
         }
         if let Some(code) = register {
@@ -73,7 +81,9 @@ impl Decoder<'_> {
                 self.dwords(info.defs[0]) + word.byte(Field::Tfe),
             );
         }
+        inst.mods.offset1 = word.byte(Field::Format);
         let address = match word.get(Field::Offen) + word.get(Field::Idxen) {
+            _ if word.is_set(Field::Addr64) => OperandType::B64,
             0 => OperandType::None,
             1 => OperandType::B32,
             _ => OperandType::B64,
@@ -113,13 +123,26 @@ impl Decoder<'_> {
         Some(())
     }
 
+    pub(super) fn export(&self, inst: &mut Inst) {
+        for (flag, field) in EXPORT_FLAGS {
+            inst.mods.flags.set(flag, self.word.is_set(field));
+        }
+        inst.mods.offset = self.word.get(Field::Target) as i32;
+        for (src, &(field, enable)) in inst.srcs.iter_mut().zip(export_sources(inst.mods.flags)) {
+            if self.word.get(Field::Enable) & enable != 0 {
+                *src = self.vgpr(field, OperandType::B32);
+            }
+        }
+    }
+
     fn flags_and_offset(&self, inst: &mut Inst) {
         for (flag, field) in FLAGS {
             inst.mods.flags.set(flag, self.word.is_set(field));
         }
         let (offset, layout) = (self.word.get(Field::Offset) as i32, self.word.layout);
         let spare = 32 - layout.bits(Field::Offset).width;
-        inst.mods.offset = if layout.offsets[0] < 0 { offset << spare >> spare } else { offset };
+        let steps = if layout.offsets[0] < 0 { offset << spare >> spare } else { offset };
+        inst.mods.offset = steps * i32::from(layout.offset_unit);
     }
 }
 

@@ -44,7 +44,9 @@ impl Target {
         if format == Format::Vopd {
             return self.decode_dual(bytes).map(|([first, _], length)| (first, length));
         }
-        let opcode = self.opcode_at(format, decoder.word.get(Field::Op))?;
+        let word = decoder.word;
+        let high = word.get(Field::OpHigh) << word.layout.bits(Field::Op).width;
+        let opcode = self.opcode_at(format, high | word.get(Field::Op))?;
         let mut inst = Inst { form: Form::of(format)?, ..Inst::new(opcode, &[], &[]) };
         match opcode.info().unit {
             Unit::Salu => decoder.scalar(&mut inst, format)?,
@@ -53,6 +55,7 @@ impl Target {
             Unit::Lds => decoder.lds(&mut inst),
             Unit::Buffer => decoder.buffer(&mut inst)?,
             Unit::Flat | Unit::Global | Unit::Scratch => decoder.flat(&mut inst)?,
+            Unit::Export => decoder.export(&mut inst),
         }
         tie(&mut inst);
         self.check(&inst).ok().map(|()| (inst, decoder.length()))

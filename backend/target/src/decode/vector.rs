@@ -30,7 +30,8 @@ impl Decoder<'_> {
             _ => {}
         }
         if inst.form.is_short() {
-            self.short(inst, word.get(Field::Vdst), [src0, FIRST_VGPR + word.get(Field::Src1)])?;
+            let first = if info.src_accepts[1] == Accepts::Scalar { 0 } else { FIRST_VGPR };
+            self.short(inst, word.get(Field::Vdst), [src0, first + word.get(Field::Src1)])?;
         } else {
             self.long(inst, src0)?;
         }
@@ -135,6 +136,7 @@ impl Decoder<'_> {
         (mods.neg, mods.omod, mods.clamp) =
             (word.byte(Field::Neg), word.byte(Field::Omod), word.is_set(Field::Clamp));
         if info.def_count() > 1 {
+            mods.clamp &= self.target.has(Feature::IntegerClamp);
             inst.defs[1] = self.operand(word.get(Field::Sdst), info.defs[1])?;
             return Some(());
         }
@@ -185,6 +187,8 @@ impl Decoder<'_> {
             (mods.clamp, mods.omod) = (extra.is_set(Field::Clamp), extra.byte(Field::Omod));
         } else if extra.is_set(Field::HasSdst) {
             inst.defs[0] = self.operand(extra.get(Field::Sdst), info.defs[0])?;
+        } else {
+            mods.clamp = extra.is_set(Field::Clamp) && !extra.layout.has(Field::Sdst);
         }
         inst.mods = mods.with_extension(Extension::Sdwa(sdwa));
         Some(())

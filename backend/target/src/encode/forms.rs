@@ -38,12 +38,20 @@ impl Target {
             return 0b11;
         }
         let selects = self.has(Feature::True16)
-            || self.native_form(opcode) == Some(Form::Vop3) && !info.no_op_sel();
+            || self.has(Feature::OpSel)
+                && self.native_form(opcode) == Some(Form::Vop3)
+                && !info.no_op_sel();
         if info.unit != Unit::Valu || !selects {
             return 0;
         }
         let sources = (0..3).fold(0, |mask, i| mask | u8::from(info.srcs[i].is_16_bit()) << i);
         sources | if info.defs[0].is_16_bit() { Modifiers::RESULT_HIGH } else { 0 }
+    }
+
+    pub fn takes_clamp(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        let float_only = info.defs[0].is_float() && info.defs[1] == OperandType::None;
+        info.takes_clamp() && (float_only || self.has(Feature::IntegerClamp))
     }
 
     pub fn takes_sdwa(&self, opcode: Opcode) -> bool {
@@ -52,7 +60,7 @@ impl Target {
         self.has(Feature::Sdwa)
             && short
             && info.is_extensible()
-            && info.tied.is_none()
+            && (info.tied.is_none() || self.has(Feature::SdwaAccumulates))
             && !info.no_sdwa()
     }
 

@@ -2,6 +2,7 @@
 
 use super::{Checked, Sources, Word, require};
 use crate::layout::Field;
+use crate::register::code;
 use crate::{Feature, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
 
 const CACHE: [(Flags, Field); 3] =
@@ -37,7 +38,17 @@ pub(super) fn scalar(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
     word.put(Field::Base, sources.sgpr(base, width(info.srcs[0]))? / 2);
     let offset = offset(sources, inst, word, Field::Offset)?;
     let register = if soffset.is_none() { None } else { Some(sources.sgpr(soffset, 1)?) };
-    if !word.layout.has(Field::HasOffset) {
+    require(
+        register.is_none()
+            || inst.mods.offset == 0
+            || sources.target.has(Feature::SmemOffsetWithRegister),
+        "it takes an offset register or an immediate offset, but not both",
+    )?;
+    if let Some(steps) = word.layout.literal_offset(inst.mods.offset) {
+        require(sources.target.has(Feature::SmemLiteralOffset), "the offset is out of range")?;
+        word.put(Field::Offset, code::LITERAL);
+        sources.literal = Some(steps);
+    } else if !word.layout.has(Field::HasOffset) {
         let null = sources.target.register_code(Reg::NULL).map(u32::from);
         word.put(Field::Soffset, register.or(null).ok_or("it needs an offset register")?);
         word.put(Field::Offset, offset);
@@ -91,11 +102,16 @@ pub(super) fn buffer(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
         dlc,
         addressing[0],
         addressing[1],
+        (Flags::ADDR64, Field::Addr64),
         (Flags::LDS, Field::Lds),
         (Flags::TFE, Field::Tfe),
     ];
     word.put_flags(cache_flags(inst)?, &fields)?;
     match u8::from(mods.has(Flags::OFFEN)) + u8::from(mods.has(Flags::IDXEN)) {
+        0 if mods.has(Flags::ADDR64) => word.put(Field::Address, sources.vgpr(address, 2)?),
+        _ if mods.has(Flags::ADDR64) => {
+            return Err("`addr64` leaves no room for `offen` or `idxen`");
+        }
         0 => require(address.is_none(), "a vector address needs `offen` or `idxen`")?,
         dwords => word.put(Field::Address, sources.vgpr(address, dwords)?),
     }
@@ -103,7 +119,8 @@ pub(super) fn buffer(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
     word.put(Field::Base, sources.sgpr(descriptor, width(info.srcs[1]))? / 4);
     word.put(Field::Soffset, sources.src(inst, 3)?);
     word.put(Field::Offset, offset(sources, inst, word, Field::Offset)?);
-    require(mods.offset1 == 0, "it has no second offset")?;
+    require(mods.offset1 == 0 || info.typed(), "it has no format")?;
+    word.put(Field::Format, mods.offset1);
     if info.store() && info.srcs[2] == OperandType::None {
         require(
             mods.has(Flags::LDS) && !mods.has(Flags::TFE),
@@ -192,10 +209,11 @@ fn width(ty: OperandType) -> u8 {
 /// The immediate offset, as `field` holds it.
 fn offset(sources: &Sources, inst: &Inst, word: &Word, field: Field) -> Checked<u32> {
     require(
-        sources.target.offset_range(inst.opcode).contains(&inst.mods.offset),
+        sources.target.holds_offset(inst.opcode, inst.mods.offset.into()),
         "the offset is out of range",
     )?;
-    Ok(inst.mods.offset as u32 & word.layout.bits(field).max())
+    Ok((inst.mods.offset / i32::from(word.layout.offset_unit)) as u32
+        & word.layout.bits(field).max())
 }
 
 /// In an atomic, `glc` is what asks for the result.

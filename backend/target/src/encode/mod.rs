@@ -4,6 +4,7 @@
 //! hold or that the hardware would not obey. The decoder and the choice of form both ask it.
 
 mod dual;
+mod export;
 mod forms;
 mod memory;
 mod scalar;
@@ -14,6 +15,7 @@ use std::fmt;
 
 use crate::layout::{Field, Format, Layout};
 use crate::{Accepts, Flags, Form, Inst, Modifiers, Opcode, Operand, OperandType, Target, Unit};
+pub(crate) use export::{EXPORT_FLAGS, export_sources};
 use sources::Sources;
 pub(crate) use vector::HIGH_HALF;
 
@@ -119,7 +121,10 @@ impl Target {
             Unit::Valu if inst.form == Form::Vop3 => self.layout(Format::Vop3).dwords,
             _ => self.encoding(inst.opcode).map_or(0, |(format, _)| self.layout(format).dwords),
         };
-        4 * (u32::from(dwords) + u32::from(inst.has_literal() || inst.mods.has_extension()))
+        let literal_offset = inst.opcode.info().unit == Unit::Smem
+            && self.layout(Format::Smem).literal_offset(inst.mods.offset).is_some();
+        let extended = inst.has_literal() || inst.mods.has_extension() || literal_offset;
+        4 * (u32::from(dwords) + u32::from(extended))
     }
 
     fn assemble(&self, inst: &Inst) -> Result<Encoded, EncodeError> {
@@ -139,7 +144,9 @@ impl Target {
             "only vector ALU instructions take its modifiers",
         )?;
         let mut word = Word::new(self, format);
-        word.put(Field::Op, code);
+        let low = word.layout.bits(Field::Op);
+        word.put(Field::Op, u32::from(code) & low.max());
+        word.put(Field::OpHigh, code >> low.width);
         let mut sources = Sources::new(self);
         match info.unit {
             Unit::Smem => memory::scalar(&mut sources, inst, &mut word)?,
@@ -148,10 +155,11 @@ impl Target {
             Unit::Flat | Unit::Global | Unit::Scratch => {
                 memory::flat(&mut sources, inst, &mut word)?
             }
+            Unit::Export => export::encode(&sources, inst, &mut word)?,
             Unit::Salu | Unit::Valu => scalar::encode(&mut sources, inst, format, &mut word)?,
         }
         require(
-            info.unit == Unit::Salu || sources.literal.is_none(),
+            !info.unit.is_vector() || sources.literal.is_none(),
             "a memory instruction cannot have a literal",
         )?;
         word.finish(sources.literal)

@@ -5,7 +5,7 @@ use crate::layout::{Field, Format};
 use crate::register::code;
 use crate::{
     Accepts, Extension, Feature, Flags, Form, Inst, Modifiers, Operand, OperandType, Reg, Sdwa,
-    Target,
+    Select, Target,
 };
 
 /// In a short form, this bit of a 16-bit operand's VGPR index picks the high half.
@@ -75,7 +75,7 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
     };
     require(all(mods.neg | mods.neg_hi, &|i| info.takes_neg(i)), "a source does not take `neg`")?;
     require(all(mods.abs, &|i| info.takes_abs(i)), "a source does not take `abs`")?;
-    require(!mods.clamp || info.takes_clamp(), "it does not take `clamp`")?;
+    require(!mods.clamp || target.takes_clamp(inst.opcode), "it does not take `clamp`")?;
     require(mods.omod == 0 || info.takes_omod(), "it does not take an output multiplier")?;
     if native == Format::Vop3p {
         return require(
@@ -212,7 +212,10 @@ fn short(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     let half = |value: u32, i: usize| {
         with_half(target, value, inst.srcs[i], info.srcs[i], mods.op_sel >> i & 1 != 0)
     };
-    if let Some(index) = second {
+    if let Some(index) = second.filter(|&index| info.src_accepts[index] == Accepts::Scalar) {
+        require(!matches!(inst.srcs[index], Operand::Literal(_)), "a lane cannot be a literal")?;
+        word.put(Field::Src1, sources.src(inst, index)?);
+    } else if let Some(index) = second {
         let vgpr = sources.vgpr(inst.srcs[index], info.srcs[index].dwords(target.wave_size()))?;
         word.put(Field::Src1, half(vgpr, index)?);
     }
@@ -322,14 +325,19 @@ fn sdwa_form(sources: &mut Sources, inst: &Inst, sdwa: Sdwa, word: &mut Word) ->
     let mut extra = Word::new(target, Format::Sdwa);
     if info.is_compare() {
         let plain = Sdwa::default();
-        let untouched =
-            (sdwa.dst_sel, sdwa.dst_unused) == (plain.dst_sel, plain.dst_unused) && !mods.clamp;
+        let untouched = (sdwa.dst_sel, sdwa.dst_unused) == (plain.dst_sel, plain.dst_unused)
+            && !(mods.clamp && extra.layout.has(Field::Sdst));
+        extra.put(Field::Clamp, mods.clamp);
         require(untouched, "a compare has no result to select or clamp")?;
         if target.writes_mask(inst.opcode) && inst.defs[0] != target.vcc() {
             extra.put(Field::Sdst, sources.def(inst, 0)?);
             extra.put(Field::HasSdst, true);
         }
     } else {
+        require(
+            info.tied.is_none() || sdwa.dst_sel == Select::Dword,
+            "an accumulator is written whole",
+        )?;
         require(mods.omod == 0 || info.defs[0].is_float(), "SDWA multiplies only a float result")?;
         word.put(Field::Vdst, sources.def(inst, 0)?);
         extra.put(Field::DstSel, sdwa.dst_sel as u8);

@@ -1,0 +1,38 @@
+//! Buffer descriptors and formats.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use wavec_target_desc::buffers::{self, Format};
+use wavec_target_desc::formats::Bits;
+use wavec_target_desc::processors::Tree;
+use wavec_target_desc::{Files, Result};
+
+use crate::expand::{array, camel, documented_enum, variant};
+
+pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
+    let buffers = buffers::load(files, tree)?;
+    let names = buffers.fields.iter().map(|field| (&field.name, &field.doc));
+    let field = documented_enum("BufferField", "A field of a buffer descriptor.", names);
+    let dwords = array(buffers.fields.iter().map(|field| field.dword));
+    let bits = array(buffers.fields.iter().map(|field| {
+        array(field.bits.iter().map(|Bits { low, width }| quote!(Bits::new(#low, #width))))
+    }));
+    let units = buffers.records_unit.iter().map(variant);
+    let [plain, scratch] =
+        [&buffers.plain, &buffers.scratch].map(|rows| array(rows.iter().map(array)));
+    let formats = buffers.formats.iter().map(|formats| {
+        array(formats.iter().map(|Format { code, components, bits, kind }| {
+            let kind = camel(kind);
+            quote!((#code, BufferFormat { components: #components, bits: #bits, kind: NumberKind::#kind }))
+        }))
+    });
+    Ok(quote! {
+        #field
+        const FIELD_DWORDS: [usize; BufferField::ALL.len()] = #dwords;
+        static FIELD_BITS: [[Bits; GENERATIONS]; BufferField::ALL.len()] = #bits;
+        static RECORDS_UNITS: [RecordsUnit; GENERATIONS] = [#(RecordsUnit::#units),*];
+        static PLAIN: [[u32; 4]; GENERATIONS] = #plain;
+        static SCRATCH: [[u32; 4]; GENERATIONS] = #scratch;
+        static FORMATS: [&[(u8, BufferFormat)]; GENERATIONS] = [#(&#formats),*];
+    })
+}

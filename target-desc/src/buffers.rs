@@ -1,0 +1,147 @@
+//! Buffer descriptors: their fields, the ones that code builds for itself, and the formats of elements.
+
+use serde::Deserialize;
+
+use crate::formats::Bits;
+use crate::processors::Tree;
+use crate::{File, Files, Name, OrAbsent, Result, Spanned, Table};
+
+const DWORDS: usize = 4;
+const NUMBER_KINDS: [&str; 7] = ["unorm", "snorm", "uscaled", "sscaled", "uint", "sint", "float"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BuffersFile {
+    records_unit: Table<RecordsUnit>,
+    fields: Table<FieldRow>,
+    plain: Table<Table<u32>>,
+    scratch: Table<Table<u32>>,
+    formats: Vec<FormatRow>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FieldRow {
+    doc: String,
+    dword: Spanned<usize>,
+    bits: Table<OrAbsent<Bits>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FormatRow {
+    components: u8,
+    bits: u8,
+    codes: Table<Table<u8>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RecordsUnit {
+    Stride,
+    Swizzle,
+    Index,
+    Field,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub doc: String,
+    pub dword: usize,
+    /// By generation; of no width where it is absent.
+    pub bits: Vec<Bits>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Format {
+    pub code: u8,
+    pub components: u8,
+    pub bits: u8,
+    pub kind: String,
+}
+
+/// Every list but `fields` is by generation.
+#[derive(Clone, Debug)]
+pub struct Buffers {
+    pub fields: Vec<Field>,
+    pub records_unit: Vec<RecordsUnit>,
+    pub plain: Vec<[u32; DWORDS]>,
+    pub scratch: Vec<[u32; DWORDS]>,
+    pub formats: Vec<Vec<Format>>,
+}
+
+pub fn load(files: &Files, tree: &Tree) -> Result<Buffers> {
+    let file = files.get("buffers.toml")?;
+    let parsed: BuffersFile = file.parse()?;
+    let fields = fields(file, tree, &parsed.fields)?;
+    let key = |name: &str| Name::new(0..0, name.to_owned());
+    let descriptors = |name, rows| {
+        let values = tree.resolve_all(file, &key(name), rows)?;
+        let values = values.iter().enumerate();
+        values.map(|(at, values)| descriptor(file, &fields, at, values)).collect::<Result<_>>()
+    };
+    Ok(Buffers {
+        records_unit: tree.resolve_all(file, &key("records_unit"), &parsed.records_unit)?,
+        plain: descriptors("plain", &parsed.plain)?,
+        scratch: descriptors("scratch", &parsed.scratch)?,
+        formats: formats(file, tree, &parsed.formats)?,
+        fields,
+    })
+}
+
+fn fields(file: &File, tree: &Tree, rows: &Table<FieldRow>) -> Result<Vec<Field>> {
+    let mut fields: Vec<Field> = Vec::new();
+    for (name, row) in rows.iter() {
+        let bits = tree.resolve_optional(file, &row.bits)?;
+        let bits: Vec<Bits> = bits.into_iter().map(Option::unwrap_or_default).collect();
+        let dword = *row.dword.get_ref();
+        if dword >= DWORDS || bits.iter().any(|bits| bits.mask() > u32::MAX.into()) {
+            return Err(file.error(&row.dword, "the field lies beyond the descriptor's dwords"));
+        }
+        let overlaps = |other: &&Field| {
+            other.dword == dword
+                && other.bits.iter().zip(&bits).any(|(a, b)| a.mask() & b.mask() != 0)
+        };
+        if let Some(other) = fields.iter().find(overlaps) {
+            let cause = format!("field `{}` overlaps `{}`", name.get_ref(), other.name);
+            return Err(file.error(name, cause));
+        }
+        fields.push(Field { name: file.identifier(name)?, doc: row.doc.clone(), dword, bits });
+    }
+    Ok(fields)
+}
+
+fn descriptor(
+    file: &File,
+    fields: &[Field],
+    generation: usize,
+    values: &Table<u32>,
+) -> Result<[u32; DWORDS]> {
+    let mut dwords = [0; DWORDS];
+    for (name, value) in values.iter() {
+        let field = &fields[file.lookup("field", name, fields.iter().map(|it| &it.name))?];
+        let bits = field.bits[generation];
+        if u64::from(*value) >> bits.width != 0 {
+            return Err(file.error(name, format!("{value} does not fit `{}`", field.name)));
+        }
+        dwords[field.dword] |= value << bits.low;
+    }
+    Ok(dwords)
+}
+
+fn formats(file: &File, tree: &Tree, rows: &[FormatRow]) -> Result<Vec<Vec<Format>>> {
+    let mut formats = vec![Vec::<Format>::new(); tree.generations.len()];
+    for &FormatRow { components, bits, ref codes } in rows {
+        for (known, codes) in formats.iter_mut().zip(tree.resolve(file, codes)?) {
+            for &(ref kind, code) in codes.into_iter().flat_map(Table::iter) {
+                file.lookup("kind of number", kind, NUMBER_KINDS)?;
+                if known.iter().any(|other| other.code == code) {
+                    return Err(file.error(kind, format!("two formats have the code {code}")));
+                }
+                known.push(Format { code, components, bits, kind: kind.get_ref().clone() });
+            }
+        }
+    }
+    Ok(formats)
+}
