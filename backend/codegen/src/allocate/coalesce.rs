@@ -6,7 +6,8 @@
 //! of one column may overlap only where they hold the same value.
 
 use super::constraints;
-use super::ranges::{Affinity, Ranges, Segment};
+use super::ranges::{Ranges, Segment};
+use super::wishes::CopyWish;
 use crate::mir::{Dword, DwordInfo, RegFile};
 use std::cmp::Reverse;
 use wavec_ir::IdMap;
@@ -41,13 +42,14 @@ impl<'a> Groups<'a> {
         target: &Target,
         dwords: &'a IdMap<Dword, DwordInfo>,
         ranges: &Ranges,
+        copies: &[CopyWish],
         joining: impl Fn(RegFile) -> Joining,
     ) -> Self {
         let mut groups = Self::separate(dwords, ranges);
-        let mut copies: Vec<&Affinity> = ranges.affinities.iter().filter(|a| a.is_copy).collect();
+        let mut copies = copies.to_vec();
         copies.sort_by_key(|copy| Reverse(copy.loop_depth));
         for copy in copies {
-            groups.try_join(target, copy.to.first, copy.from, joining(copy.to.file));
+            groups.try_join(target, copy.to.first, copy.from.first, joining(copy.to.file));
         }
         for dword in dwords.ids() {
             groups.parent[dword] = groups.find(dword);

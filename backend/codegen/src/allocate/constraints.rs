@@ -1,4 +1,4 @@
-//! What instructions demand of their registers, and what they would like.
+//! What instructions demand of their registers.
 
 use crate::mir::{Function, Inst, Op, Operand, RegFile};
 use wavec_target::{Feature, Hazard, Opcode, OperandType, Reg, Target, Unit};
@@ -27,39 +27,6 @@ pub fn clobbers_early(target: &Target, inst: &Inst) -> bool {
             info.early_clobber() || info.unit == Unit::Smem && target.has(Feature::Xnack)
         }
         _ => false,
-    }
-}
-
-/// A choice of registers that lets an instruction take a shorter form.
-pub enum Preference {
-    None,
-    InPlaceOf(Operand),
-    InVcc([Operand; 2]),
-}
-
-#[inline]
-pub fn preference(opcode: Opcode, inst: &Inst) -> Preference {
-    use Opcode::*;
-    let info = opcode.info();
-    let is_plain = inst.mods.neg | inst.mods.abs | inst.mods.omod == 0 && !inst.mods.clamp;
-    let may_shrink = is_plain && (inst.srcs[0].is_vector() || inst.srcs[1].is_vector());
-    let mask = |ty, operand| if ty == OperandType::Mask { operand } else { Operand::None };
-    match (opcode, inst.srcs) {
-        (v_fma_f32 | v_mad_f32 | v_fma_f16 | v_mad_f16, [_, _, addend, _]) if may_shrink => {
-            Preference::InPlaceOf(addend)
-        }
-        (
-            s_add_i32 | s_mul_i32,
-            [src, Operand::Literal(bits), ..] | [Operand::Literal(bits), src, ..],
-        ) if i16::try_from(bits as i32).is_ok() => Preference::InPlaceOf(src),
-        (v_div_scale_f32 | v_div_scale_f64 | v_mad_u64_u32 | v_mad_i64_i32, _) => Preference::None,
-        _ if info.is_compare() && may_shrink => Preference::InVcc([inst.defs[0], Operand::None]),
-        _ if may_shrink
-            && (info.defs[1] == OperandType::Mask || info.srcs[2] == OperandType::Mask) =>
-        {
-            Preference::InVcc([mask(info.defs[1], inst.defs[1]), mask(info.srcs[2], inst.srcs[2])])
-        }
-        _ => Preference::None,
     }
 }
 

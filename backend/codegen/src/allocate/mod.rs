@@ -11,12 +11,14 @@ pub mod clobbers;
 mod coalesce;
 mod colour;
 pub(crate) mod constraints;
+mod nodes;
 mod occupancy;
 mod ranges;
 mod registers;
 mod rewrite;
 #[cfg(test)]
 mod tests;
+mod wishes;
 
 pub(crate) use registers::Registers;
 
@@ -27,9 +29,11 @@ use crate::spill;
 use check::Claim;
 use coalesce::{Groups, Joining};
 use colour::Colouring;
+use nodes::Nodes;
 use ranges::Ranges;
 use wavec_ir::{Error, IdMap};
 use wavec_target::Reg;
+use wishes::Wishes;
 
 /// What to give up after each failure to colour a file: how many registers spilling leaves unused,
 /// and which copies may still be coalesced. The last step keeps only operands in registers.
@@ -57,7 +61,8 @@ pub fn run(
     loop {
         constraints::isolate(function, cx.plan.convention.return_address);
         let registers = Registers::new(cx, function);
-        let ranges = Ranges::build(&cx.target, function, &liveness);
+        let ranges =
+            Ranges::build(&cx.target, function, &liveness, failures == Pressure::default());
         let file = match assign(function, cx, &registers, &ranges, failures) {
             Ok(places) => {
                 if verify {
@@ -88,12 +93,14 @@ fn assign(
 ) -> Result<IdMap<Dword, Reg>, RegFile> {
     let dwords = &function.dwords;
     let joining = |file| RETREAT[failures[file] as usize].1;
-    let groups = Groups::coalesce(&cx.target, dwords, ranges, joining);
+    let wishes = Wishes::collect(&cx.target, function);
+    let groups = Groups::coalesce(&cx.target, dwords, ranges, &wishes.copies, joining);
     // A group that never holds a value may be read from anywhere.
     let mut firsts: IdMap<_, _> = dwords.iter().map(|it| Registers::first(it.file)).collect();
     for file in [RegFile::Scalar, RegFile::Vector] {
-        let colouring = Colouring::new(&cx.target, registers, dwords, ranges, &groups, file);
-        if !colouring.run(ranges.positions, &mut firsts) {
+        let nodes = Nodes::new(&cx.target, dwords, &groups, &wishes, file);
+        let colouring = Colouring::new(&cx.target, registers, ranges, &groups, &nodes, file);
+        if !colouring.run(&mut firsts) {
             return Err(file);
         }
     }

@@ -26,8 +26,15 @@ impl Occupancy {
     }
 
     #[inline]
-    pub fn is_free(&self, register: usize, segment: Segment) -> bool {
-        rows(segment).all(|(row, mask)| self.words[row * self.registers + register] & mask == 0)
+    pub fn is_free(&self, register: usize, segments: &[Segment]) -> bool {
+        for &segment in segments {
+            for (row, mask) in rows(segment) {
+                if self.words[row * self.registers + register] & mask != 0 {
+                    return false;
+                }
+            }
+        }
+        true
     }
 
     /// A quick test that rules most registers out: a word for each register, and the bits of it

@@ -1,12 +1,12 @@
-//! Live ranges as segments over the blocks' order, and the wishes that registers be equal.
+//! Live ranges as segments over the blocks' order.
 //!
 //! Each block's start has a position, and so has the moment after each instruction. A segment runs
 //! from its definition's position up to, but not including, that of its last reader, so a result
 //! may take the register of a source that dies.
 
-use super::constraints::{self, Preference};
+use super::constraints;
 use crate::mir::liveness::Liveness;
-use crate::mir::{Block, Dword, Function, Inst, Op, Operand, RegSet, Virtual};
+use crate::mir::{Block, Dword, DwordInfo, Function, Inst, Op, Operand, RegSet, Virtual};
 use wavec_ir::IdMap;
 use wavec_target::{Reg, Target};
 
@@ -22,15 +22,6 @@ impl Segment {
     pub const EMPTY: Self = Self { start: 0, end: 0, value: Dword::NONE };
 }
 
-/// Two registers of one length that save an instruction, or shorten one, by being the same.
-#[derive(Clone, Copy, Debug)]
-pub struct Affinity {
-    pub to: Virtual,
-    pub from: Dword,
-    pub loop_depth: u32,
-    pub is_copy: bool,
-}
-
 #[derive(Default)]
 pub struct Ranges {
     /// Each dword's segments stand in order of position.
@@ -39,18 +30,20 @@ pub struct Ranges {
     pub fixed: Vec<(Reg, Segment)>,
     /// Each call's position, and what its callee is known to leave alone.
     pub calls: Vec<(u32, RegSet)>,
-    pub affinities: Vec<Affinity>,
-    /// Virtual registers that are copied to or from physical ones.
-    pub fixed_copies: Vec<(Virtual, Reg)>,
-    /// Lane masks, once for each instruction that is shorter with that mask in VCC.
-    pub masks: Vec<Virtual>,
     /// The value of each dword that has only one; for any other, the dword itself.
     pub origins: IdMap<Dword, Dword>,
     pub positions: u32,
 }
 
 impl Ranges {
-    pub fn build(target: &Target, function: &Function, liveness: &Liveness) -> Self {
+    /// With `has_room`, the unread parts of a load's result keep their registers until the rest is
+    /// read, since anything that wrote them sooner would have to wait for the load.
+    pub fn build(
+        target: &Target,
+        function: &Function,
+        liveness: &Liveness,
+        has_room: bool,
+    ) -> Self {
         let mut builder = Builder {
             target,
             function,
@@ -58,6 +51,8 @@ impl Ranges {
             ranges: Ranges::default(),
             open: IdMap::filled(function.dwords.len(), Segment::EMPTY),
             is_strict: IdMap::filled(function.dwords.len(), false),
+            has_room,
+            is_loading: IdMap::filled(function.dwords.len(), false),
             open_fixed: [Segment::EMPTY; RegSet::CAPACITY],
             block_start: 0,
             position: 0,
@@ -77,6 +72,9 @@ struct Builder<'a> {
     open: IdMap<Dword, Segment>,
     /// Whether the dword has one definition and is not live above it, so it has one value.
     is_strict: IdMap<Dword, bool>,
+    has_room: bool,
+    /// Whether the dword belongs to a wide load of which nothing has been read yet.
+    is_loading: IdMap<Dword, bool>,
     open_fixed: [Segment; RegSet::CAPACITY],
     block_start: u32,
     position: u32,
@@ -94,12 +92,10 @@ impl Builder<'_> {
                 self.begin(dword, value);
             }
         }
-        let data = &self.function.blocks[block];
-        for inst in &data.insts {
+        for inst in &self.function.blocks[block].insts {
             self.position += 1;
             self.read(inst);
             self.write(inst);
-            self.note_wishes(inst, data.loop_depth);
         }
         self.position += 1;
         for &dword in self.liveness.live_out(block) {
@@ -112,7 +108,10 @@ impl Builder<'_> {
         for src in inst.srcs {
             match src {
                 Operand::Virtual(register) => {
-                    register.dwords().for_each(|d| self.open[d].end = end)
+                    if self.is_loading[register.first] {
+                        self.await_load(register.first);
+                    }
+                    register.dwords().for_each(|dword| self.open[dword].end = end);
                 }
                 Operand::Physical { reg, len } => {
                     (reg.0..reg.0 + u16::from(len)).for_each(|n| self.read_fixed(Reg(n), end));
@@ -123,6 +122,20 @@ impl Builder<'_> {
         if let Op::Call(boundary) | Op::Return(boundary) = inst.op {
             let reads = self.function.boundaries[boundary as usize].reads;
             reads.iter().for_each(|reg| self.read_fixed(reg, end));
+        }
+    }
+
+    fn await_load(&mut self, read: Dword) {
+        let DwordInfo { offset, len, file } = self.function.dwords[read];
+        let start = self.open[read].start;
+        for dword in Virtual::new(Dword(read.0 - u32::from(offset)), len, file).dwords() {
+            let open = &mut self.open[dword];
+            if std::mem::take(&mut self.is_loading[dword])
+                && open.start == start
+                && start > self.block_start
+            {
+                open.end = open.end.max(self.position);
+            }
         }
     }
 
@@ -148,7 +161,10 @@ impl Builder<'_> {
 
     fn write_virtual(&mut self, inst: &Inst, register: Virtual) {
         let copied = inst.srcs[0].as_virtual().filter(|src| src.file == register.file);
+        let is_load = || inst.opcode().is_some_and(|opcode| opcode.info().load());
+        let is_loading = self.has_room && register.len > 1 && is_load();
         for (offset, dword) in (0..).zip(register.dwords()) {
+            self.is_loading[dword] = is_loading;
             let value = match (inst.op, copied.map(|src| Dword(src.first.0 + offset))) {
                 (Op::Copy, Some(src)) if self.is_strict[src] => self.open[src].value,
                 (Op::Copy, None) if inst.srcs[0] == Operand::None => Dword::NONE,
@@ -183,34 +199,6 @@ impl Builder<'_> {
         let closed = std::mem::replace(&mut self.open_fixed[usize::from(reg.0)], segment);
         if closed.end != 0 {
             self.ranges.fixed.push((reg, closed));
-        }
-    }
-
-    fn note_wishes(&mut self, inst: &Inst, loop_depth: u32) {
-        let ranges = &mut self.ranges;
-        let (src, is_copy) = match inst.op {
-            Op::Copy => (inst.srcs[0], true),
-            Op::Machine(opcode) => match constraints::preference(opcode, inst) {
-                Preference::None => return,
-                Preference::InPlaceOf(src) => (src, false),
-                Preference::InVcc(masks) => {
-                    return ranges.masks.extend(masks.iter().filter_map(|mask| mask.as_virtual()));
-                }
-            },
-            _ => return,
-        };
-        if inst.defs[0].file() != src.file() {
-            return;
-        }
-        match (inst.defs[0], src) {
-            (Operand::Virtual(to), Operand::Virtual(from)) => {
-                ranges.affinities.push(Affinity { to, from: from.first, loop_depth, is_copy });
-            }
-            (Operand::Virtual(register), Operand::Physical { reg, .. })
-            | (Operand::Physical { reg, .. }, Operand::Virtual(register)) => {
-                ranges.fixed_copies.push((register, reg));
-            }
-            _ => {}
         }
     }
 
