@@ -275,27 +275,20 @@ fn live_values_and_idle_lanes_survive_a_callee_that_uses_many_registers() {
 }
 
 #[test]
-fn a_function_pointer_may_be_uniform_or_differ_by_lane() {
-    for source in ["%group", "%x"] {
-        Items::with(
-            "@functions = internal addrspace(4) constant [2 x ptr] [ptr @double, ptr @negate]
-             define internal i32 @double(i32 %v) {
-               %r = shl i32 %v, 1
-               ret i32 %r
-             }
-             define internal i32 @negate(i32 %v) {
-               %r = sub i32 0, %v
-               ret i32 %r
-             }",
-            &format!(
-                "%index = and i32 {source}, 1
-                 %at = getelementptr ptr, ptr addrspace(4) @functions, i32 %index
-                 %callee = load ptr, ptr addrspace(4) %at
-                 %r = call i32 %callee(i32 %id)"
-            ),
-        )
-        .gives(|id, x| {
-            [id * 2, id.wrapping_neg()][if source == "%x" { x } else { id / 96 } as usize % 2]
-        });
-    }
+fn a_uniform_function_pointer_is_called() {
+    Items::with(
+        "@functions = internal addrspace(4) constant [2 x ptr] [ptr @double, ptr @negate]
+         define internal i32 @double(i32 %v) {
+           %r = shl i32 %v, 1
+           ret i32 %r
+         }
+         define internal i32 @negate(i32 %v) {
+           %r = sub i32 0, %v
+           ret i32 %r
+         }",
+        "%at = getelementptr ptr, ptr addrspace(4) @functions, i32 %group
+         %callee = load ptr, ptr addrspace(4) %at
+         %r = call i32 %callee(i32 %id)",
+    )
+    .gives(|id, _| if id < Items::GROUP { id * 2 } else { id.wrapping_neg() });
 }

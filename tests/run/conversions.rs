@@ -52,16 +52,22 @@ fn floats_are_rounded_once_between_formats() {
 }
 
 #[test]
-fn a_double_just_past_a_tie_rounds_away_from_it() {
+fn a_double_just_beside_a_tie_rounds_to_its_own_side() {
     let (double, half) = (Ty::new("double"), Ty::new("half"));
-    let nudged = |bits: u128| bits >> 41 << 41 | 1;
-    let text = "%high = and i64 $a, -2199023255552\n%bits = or i64 %high, 1
-                %d = bitcast i64 %bits to double\n%r = fptrunc double %d to half";
-    let operation = Operation::new(text, &[double.of("i64")], half);
-    let in_range = |value: &f64| (1e-8..1e5).contains(&value.abs());
-    Operation::check_all([
-        operation.run(|v| Some(half.round(Some(double.float(nudged(v[0]))).filter(in_range)?)))
-    ]);
+    let tie = 1u64 << 41;
+    Operation::check_all([tie - 1, tie, tie + 1].map(|below| {
+        let text = format!(
+            "%exact = fpext half $a to double
+             %bits = bitcast double %exact to i64
+             %beside = or i64 %bits, {below}
+             %wide = bitcast i64 %beside to double
+             %r = fptrunc double %wide to half"
+        );
+        Operation::new(&text, &[half], half).run(|v| {
+            let exact = Some(half.float(v[0])).filter(|exact| exact.is_finite())?;
+            Some(half.round(double.float((exact.to_bits() | below).into())))
+        })
+    }));
 }
 
 #[test]

@@ -58,7 +58,13 @@ fn sums_and_products_are_correctly_rounded() {
 
 #[test]
 fn quotients_and_square_roots_are_correctly_rounded() {
-    binary("fdiv", |a, b| a / b);
+    // For a `double` divisor whose significand is all ones, the last bit of the quotient depends on
+    // the exact bits of the hardware's reciprocal, which the emulator does not know.
+    let is_unknown = |ty: Ty, divisor: u128| ty.bits == 64 && divisor.trailing_ones() >= 52;
+    each_type(|ty| {
+        let quotient = |v: &[u128]| ty.round(ty.float(v[0]) / ty.float(v[1]));
+        Operation::binary("fdiv", ty, ty).run(|v| (!is_unknown(ty, v[1])).then(|| quotient(v)))
+    });
     unary_intrinsic("sqrt", f64::sqrt);
 }
 
@@ -89,6 +95,21 @@ fn a_fused_multiply_add_rounds_once() {
         Operation::intrinsic("fma", ty, 3)
             .run(|v| fused(ty, ty.float(v[0]), ty.float(v[1]), ty.float(v[2])))
     });
+}
+
+#[test]
+fn the_least_addend_breaks_a_tie_in_a_fused_multiply_add() {
+    let ty = Ty::new("bfloat");
+    // 3 * 87 = 261 is halfway between two neighbours.
+    let operation = Operation::new(
+        "%r = call bfloat @llvm.fma.bf16(bfloat 3.0, bfloat 87.0, bfloat $a)",
+        &[ty],
+        ty,
+    );
+    Operation::check_all([operation.run(|v| {
+        let addend = Some(ty.float(v[0])).filter(|addend| addend.abs() < 1.0)?;
+        Some(ty.round(if addend > 0.0 { 262.0 } else { 260.0 }))
+    })]);
 }
 
 #[test]

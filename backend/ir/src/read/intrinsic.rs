@@ -30,7 +30,8 @@ fn stem(name: &[u8]) -> Option<&[u8]> {
         [b'.', b'i' | b'f' | b'p' | b'v', digit, ..] | [b'.', b'b', b'f', digit, ..] => {
             digit.is_ascii_digit()
         }
-        _ => false,
+        // Some producers write a type as the IR spells it.
+        _ => matches!(rest, b".half" | b".bfloat" | b".float" | b".double"),
     };
     Some(&name[..(0..name.len()).find(|&at| starts_type(&name[at..])).unwrap_or(name.len())])
 }

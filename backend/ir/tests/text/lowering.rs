@@ -118,6 +118,12 @@ fn typed_pointers_and_old_intrinsic_names_read_as_their_successors() {
 }
 
 #[test]
+fn an_intrinsics_name_may_spell_its_type_out() {
+    let wanted = "%2 = call half @llvm.sqrt.f16(half %0)\n";
+    assert_eq!(lowered("half %x", "call half @llvm.sqrt.half(half %x)", ""), wanted);
+}
+
+#[test]
 fn debug_information_and_hints_leave_nothing() {
     let body =
         "call void @llvm.dbg.value(metadata i32 %x, metadata !0, metadata !DIExpression()), !dbg !0

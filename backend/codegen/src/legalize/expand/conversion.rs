@@ -39,6 +39,26 @@ impl Builder<'_> {
         }
     }
 
+    /// `a * b + c` on `bf16`, rounded once. The product is exact in `f64`. An addend so small that
+    /// the sum loses it must still break a tie, so the product then moves a little its way.
+    pub fn bfloat_fma(&mut self, args: [Value; 3]) -> Value {
+        const NUDGE: f64 = 1.0 / (1u64 << 40) as f64;
+        let [a, b, c] = args.map(|arg| self.change_float(arg, Type::BF16, Type::F64, Flags::NONE));
+        let [zero, up, down] =
+            [0.0, 1.0 + NUDGE, 1.0 - NUDGE].map(|it: f64| self.constant(Type::F64, it.to_bits()));
+        let product = self.float(Op::FMul, &[a, b], Flags::NONE);
+        let sum = self.float(Op::FAdd, &[product, c], Flags::NONE);
+        let direction = self.float(Op::FMul, &[product, c], Flags::NONE);
+        let grows = self.fcmp(FloatPredicate::OGT, direction, zero);
+        let factor = self.select(grows, up, down);
+        let nudged = self.float(Op::FMul, &[product, factor], Flags::NONE);
+        let moves = self.fcmp(FloatPredicate::ONE, direction, zero);
+        let nudged = self.select(moves, nudged, sum);
+        let is_lost = self.fcmp(FloatPredicate::OEQ, sum, product);
+        let sum = self.select(is_lost, nudged, sum);
+        self.change_float(sum, Type::F64, Type::BF16, Flags::NONE)
+    }
+
     /// An `i32` whose lowest bit is also set if any bit of `dropped` is.
     fn with_sticky_bit(&mut self, kept: Value, dropped: Value) -> Value {
         let sticky = self.min(dropped, 1, Unsigned);

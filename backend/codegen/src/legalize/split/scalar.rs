@@ -127,6 +127,7 @@ impl Builder<'_> {
                     let magnitude = self.constant(Type::I32, magnitude);
                     Some(self.blend(magnitude, args[0], args[1]))
                 }
+                Op::Fma => Some(self.bfloat_fma([args[0], args[1], args[2]])),
                 _ => self.through_single(ty, args, |this, args| {
                     this.any_float(op, Type::F32, args, flags)
                 }),

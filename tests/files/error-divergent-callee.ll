@@ -1,0 +1,5 @@
+; wavec -mcpu=gfx900
+define void @f(ptr %callee) {
+  call void %callee()
+  ret void
+}
