@@ -190,10 +190,43 @@ pub enum TargetOp {
     Escape,
     /// A call's result register of this index: `call`. These directly follow their call.
     CallResult(u16),
+    /// `descriptor, index, offset, scalar offset, data dwords...`.
+    Buffer(BufferAccess),
+    /// Four dwords, or two that each hold two channels.
+    Export(Export),
+    /// One instruction with a side effect and no operand, by the number of its opcode.
+    Effect(u16),
+    /// `bytes`: room on the stack, aligned to this power of two, until the function returns.
+    GrowStack(u8),
+    SaveStack,
+    /// What `SaveStack` gave.
+    RestoreStack,
     Barrier,
     Trap,
     /// An operation that involves the lanes of a wave together.
     Wave(WaveOp),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BufferAccess {
+    /// The number of the instruction's opcode.
+    pub opcode: u16,
+    /// Whether the index counts, which changes how the range is checked.
+    pub indexed: bool,
+    /// The low bits of the intrinsic's cache policy.
+    pub cache: u8,
+    pub volatile: bool,
+    /// A typed access's format, by the processor's number.
+    pub format: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Export {
+    pub target: u8,
+    /// One bit for each channel that is written.
+    pub channels: u8,
+    pub done: bool,
+    pub valid_mask: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -281,6 +314,8 @@ impl Op {
             Store(_) | Atomic(..) | CmpXchg(_) | Fence(_) | MemCopy { .. } | MemSet(_) => true,
             Call(_) | CallIndirect(_) => true,
             Target(TargetOp::Barrier | TargetOp::Trap | TargetOp::Wave(WaveOp::Barrier)) => true,
+            Target(TargetOp::Buffer(_) | TargetOp::Export(_) | TargetOp::Effect(_)) => true,
+            Target(TargetOp::GrowStack(_) | TargetOp::SaveStack | TargetOp::RestoreStack) => true,
             _ => self.is_terminator(),
         }
     }

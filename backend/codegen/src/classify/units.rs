@@ -5,7 +5,7 @@
 use super::Class;
 use crate::context::Context;
 use wavec_ir::{Body, Flags, IntPredicate, Op, Space, TargetOp, Type, Value, WaveOp};
-use wavec_target::{Opcode, Reg};
+use wavec_target::{Opcode, Reg, Unit};
 
 pub(super) fn class_of_register(reg: Reg) -> Class {
     if reg.is_vgpr() { Class::Divergent } else { Class::Scalar }
@@ -84,9 +84,17 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
                 _ => scalar_if(false),
             },
             TargetOp::CallResult(index) => {
-                let plan = cx.callee(body[body.arg(value, 0)].op);
-                class_of_register(plan.results[usize::from(index)].0)
+                let call = body[body.arg(value, 0)].op;
+                let register = class_of_register(cx.callee(call).results[usize::from(index)].0);
+                // Lanes may have called different functions.
+                if matches!(call, CallIndirect(_)) { Class::Divergent } else { register }
             }
+            TargetOp::GrowStack(_) | TargetOp::SaveStack => Class::Scalar,
+            TargetOp::Buffer(access) => match Opcode::ALL[usize::from(access.opcode)].info().unit {
+                Unit::Smem if widest < Class::Divergent => Class::Scalar,
+                // A descriptor may add the lane's number to the index.
+                _ => Class::Divergent,
+            },
             _ => Class::Divergent,
         },
         _ => scalar_if(false),

@@ -46,7 +46,7 @@ impl<'a> Sums<'a> {
     pub fn of_entry(&mut self, entry: FunctionId) -> Result<Resources, String> {
         let (abi, plan) = (&self.plans.abi, &self.plans[entry]);
         let mut registers = RegisterCounts::default();
-        let (mut recurses, mut calls_unknown) = (false, false);
+        let (mut grows, mut calls_unknown) = (false, false);
         // The calls in progress, each with the next of its callees.
         let mut path = vec![(entry, 0)];
         self.visits[entry] = Visit { entry, depth: None };
@@ -63,12 +63,13 @@ impl<'a> Sums<'a> {
                     self.visits[callee] = Visit { entry, depth: None };
                     path.push((callee, 0));
                 } else {
-                    recurses |= self.visits[callee].depth.is_none();
+                    grows |= self.visits[callee].depth.is_none();
                 }
                 continue;
             }
             include(&mut registers, code.usage);
             calls_unknown |= code.has_indirect_calls;
+            grows |= compiled.frame.is_dynamic;
             let deepest = code.callees.iter().filter_map(|&callee| self.visits[callee].depth).max();
             self.visits[function].depth =
                 Some(u64::from(compiled.frame.size) + deepest.unwrap_or(0));
@@ -90,7 +91,7 @@ impl<'a> Sums<'a> {
             *count = u32::from(place.reg.index() + u16::from(place.dwords)).max(*count);
         }
 
-        let is_stack_dynamic = recurses || calls_unknown;
+        let is_stack_dynamic = grows || calls_unknown;
         let assumes = is_stack_dynamic && !abi.code_object.reports_dynamic_stack;
         let stack = self.visits[entry].depth.unwrap_or(0)
             + u64::from(if assumes { unknown.stack } else { 0 });

@@ -99,14 +99,14 @@ impl Expander<'_> {
             Op::Start(boundary) => self.cross(boundary),
             Op::Call(boundary) => {
                 self.cross(boundary);
-                match self.function.boundaries[boundary as usize].callee {
-                    Some(callee) => self.code.callees.push(callee),
-                    None => self.code.has_indirect_calls = true,
-                }
+                self.note_callee(boundary);
                 self.push(Inst::new(Opcode::s_swappc_b64, &defs[..1], &srcs[..1]), Role::Call)?;
             }
             Op::Return(boundary) => {
                 self.cross(boundary);
+                if self.function.boundaries[boundary as usize].is_tail_call {
+                    self.note_callee(boundary);
+                }
                 self.push(Inst::new(Opcode::s_setpc_b64, &[], &srcs[..1]), Role::Return)?;
             }
             Op::Address(symbol) => {
@@ -120,6 +120,13 @@ impl Expander<'_> {
             Op::Wait(counters) => self.stream.items.push(Item::marker(Role::SoftWait(counters))),
         }
         Some(())
+    }
+
+    fn note_callee(&mut self, boundary: u32) {
+        match self.function.boundaries[boundary as usize].callee {
+            Some(callee) => self.code.callees.push(callee),
+            None => self.code.has_indirect_calls = true,
+        }
     }
 
     fn push(&mut self, inst: Inst, role: Role) -> Option<()> {

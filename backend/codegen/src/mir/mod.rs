@@ -142,6 +142,8 @@ pub struct Boundary {
     pub callee: Option<FunctionId>,
     /// What that callee is known to leave alone, beside what the convention preserves.
     pub untouched: RegSet,
+    /// Whether a return goes to another function, which then returns in its place.
+    pub is_tail_call: bool,
 }
 
 /// A function's private memory, in bytes a lane: stack arguments, then allocas, then spills.
@@ -150,7 +152,9 @@ pub struct Frame {
     pub size: u32,
     /// The register that points to its start; a kernel's frame starts at address 0.
     pub base: Option<Reg>,
+    /// Whether the stack above the frame is used, by calls or by room of a size found at run time.
     pub has_calls: bool,
+    pub is_dynamic: bool,
     /// The most that any call passes on the stack.
     pub outgoing: u32,
     /// Whether a flat instruction may reach private memory.

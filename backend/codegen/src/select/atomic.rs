@@ -197,17 +197,18 @@ impl Selector<'_> {
         let op = self.body[value].op;
         let stores = matches!(op, Op::Store(_));
         if access.volatile && unit != Unit::Lds && (stores || matches!(op, Op::Load(_))) {
-            let waits = self.cx.target.cache_rule(Coherence::Volatile).waits;
-            self.wait(Counters {
-                vector_loads: waits && !stores,
-                vector_stores: waits && stores,
-                local: false,
-            });
+            self.finish_volatile(stores);
         }
         if access.ordering.acquires() && !stores && Self::is_shared(unit) {
             self.drain(access, Some(unit));
             self.invalidate(access, Some(unit));
         }
+    }
+
+    /// Lets a volatile access finish before the next begins.
+    pub(super) fn finish_volatile(&mut self, stores: bool) {
+        let waits = self.cx.target.cache_rule(Coherence::Volatile).waits;
+        self.wait(Counters { vector_loads: waits && !stores, vector_stores: waits && stores, local: false });
     }
 
     pub(super) fn fence(&mut self, access: Access) {

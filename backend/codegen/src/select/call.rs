@@ -1,9 +1,10 @@
 //! Entry, calls and returns: copies between values and the registers that the ABI plans name.
 
-use super::{Result, Selector};
+use super::Selector;
+use crate::abi::Plan;
 use crate::classify::Class;
 use crate::mir::{self, Boundary, Inst, Operand, RegFile, RegSet};
-use wavec_ir::{Error, Op, SymbolId, TargetOp, Value};
+use wavec_ir::{Block, Body, Flags, FunctionId, Op, SymbolId, TargetOp, Value};
 use wavec_target::Opcode::*;
 use wavec_target::Reg;
 
@@ -60,19 +61,18 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn call(&mut self, value: Value) -> Result {
-        let (op, args) = (self.body[value].op, self.body.args(value));
-        let plan = self.cx.callee(op);
-        let (address, callee, args) = match op {
-            Op::Call(callee) => {
-                (self.symbol_address(SymbolId::Function(callee), 0).into(), Some(callee), args)
-            }
-            _ if self.class(args[0]) == Class::Divergent => {
-                let cause = "a call through a pointer that differs between lanes is not supported";
-                return Err(Error::at(self.body[value].line, cause));
-            }
-            _ => (self.in_registers(args[0], RegFile::Scalar), None, &args[1..]),
-        };
+    pub(super) fn call(&mut self, value: Value) {
+        let args = self.body.args(value);
+        if let Op::Call(callee) = self.body[value].op {
+            let address = self.symbol_address(SymbolId::Function(callee), 0).into();
+            self.call_address(value, address, Some(callee), args);
+        } else {
+            self.with_scalars([args[0]], |this, [address]| this.call_address(value, address, None, &args[1..]));
+        }
+    }
+
+    fn call_address(&mut self, value: Value, address: Operand, callee: Option<FunctionId>, args: &[Value]) {
+        let plan = self.cx.callee(self.body[value].op);
         let reads = self.give(args, &plan.entry);
         let writes = set_of(&plan.results);
         let boundary = self.boundary(Boundary { reads, writes, callee, ..<_>::default() });
@@ -83,17 +83,93 @@ impl Selector<'_> {
         frame.outgoing = frame.outgoing.max(plan.stack_arguments);
 
         // The results leave their registers before anything else can need those.
-        let insts = &self.body.blocks[self.block].insts;
-        for &later in insts[self.position + 1..].iter() {
+        for &later in &self.body.blocks[self.block].insts[self.position + 1..] {
             match self.body[later].op {
-                Op::Target(TargetOp::CallResult(index)) => {
-                    self.take(later, plan.results[usize::from(index)])
-                }
+                Op::Target(TargetOp::CallResult(index)) => self.take(later, plan.results[usize::from(index)]),
                 Op::Call(_) | Op::CallIndirect(_) => break,
                 _ => {}
             }
         }
-        Ok(())
+    }
+
+    /// The position of a call in `block` that can be a jump: the whole wave makes it, it passes
+    /// nothing on the stack, and the function then only returns what it gives.
+    pub(super) fn tail_call(&self, block: Block) -> Option<usize> {
+        let (body, own) = (self.body, self.cx.plan);
+        if own.is_entry || self.classes.routes[block].waiting != Block::NONE {
+            return None;
+        }
+        let data = &body.blocks[block];
+        let exit = match data.successors[..] {
+            [] => block,
+            [next] if body.phis(next).len() + 1 == body.blocks[next].insts.len() => next,
+            _ => return None,
+        };
+        let last = body.terminator(exit);
+        let position = data.insts.iter().rposition(|&value| {
+            body[value].op.has_side_effect() && !body[value].op.is_terminator()
+        })?;
+        let call = data.insts[position];
+        let is_whole = match body[call].op {
+            Op::Call(_) => true,
+            Op::CallIndirect(_) => self.class(body.arg(call, 0)) != Class::Divergent,
+            _ => false,
+        };
+        if !is_whole || body[last].op != Op::Return || !body[call].flags.has(Flags::TAIL) {
+            return None;
+        }
+        let plan = self.cx.callee(body[call].op);
+        let passes_through = |(&result, place): (&Value, &(Reg, u8))| {
+            let mut value = result;
+            if exit != block && body.phis(exit).contains(&result) {
+                value = body.incoming(result).find(|pair| pair.0 == block).map_or(value, |pair| pair.1);
+            }
+            while body[value].op == Op::Bitcast {
+                value = body.arg(value, 0);
+            }
+            matches!(body[value].op, Op::Target(TargetOp::CallResult(index))
+                if body.arg(value, 0) == call && plan.results[usize::from(index)] == *place)
+        };
+        let fits = std::ptr::eq(plan.convention, own.convention)
+            && plan.stack_arguments == 0
+            && !plan.entry.iter().any(|place| own.convention.preserves(place.0))
+            && !plan.results.iter().any(|place| own.convention.preserves(place.0))
+            && self.jump_register(plan).is_some()
+            // A long result is written to room in this frame, which the callee's would overlap.
+            && !body.blocks[Body::ENTRY].insts.iter().any(|&it| matches!(body[it].op, Op::Alloca { .. }));
+        (fits && body.args(last).iter().zip(&own.results).all(passes_through)).then_some(position)
+    }
+
+    /// An SGPR pair that holds nothing when `callee` is entered, and that no epilogue restores.
+    fn jump_register(&self, callee: &Plan) -> Option<Reg> {
+        let convention = callee.convention;
+        let mut taken = set_of(&callee.entry);
+        taken.insert(convention.scratch_descriptor, 4);
+        taken.insert(convention.return_address, 2);
+        let is_free = |reg| !taken.contains(reg) && !convention.preserves(reg);
+        let mut pairs = (0..self.cx.plan.max_sgprs as u16 / 2).map(|pair| Reg::sgpr(2 * pair));
+        pairs.find(|&first| is_free(first) && is_free(first.offset(1)))
+    }
+
+    pub(super) fn jump_to_callee(&mut self, call: Value) {
+        let (op, mut args) = (self.body[call].op, self.body.args(call));
+        let plan = self.cx.callee(op);
+        let jump = self.jump_register(plan).expect("a tail call has a register to jump by");
+        let (address, callee) = match op {
+            Op::Call(callee) => (self.symbol_address(SymbolId::Function(callee), 0).into(), Some(callee)),
+            _ => {
+                let &pointer = args.split_off_first().expect("an indirect call has a callee");
+                (self.in_registers(pointer, RegFile::Scalar), None)
+            }
+        };
+        let mut reads = self.give(args, &plan.entry);
+        for (place, from) in [((jump, 2), address), (self.return_address_place(), self.return_address)] {
+            self.b.push(Inst::copy(physical(place), from));
+            reads.insert(place.0, place.1);
+        }
+        let boundary = self.boundary(Boundary { reads, callee, is_tail_call: true, ..<_>::default() });
+        self.b.push(Inst::new(mir::Op::Return(boundary), &[], &[physical((jump, 2))]));
+        self.b.end_block(mir::Exit::None, 0);
     }
 
     pub(super) fn leave_function(&mut self, terminator: Value) {

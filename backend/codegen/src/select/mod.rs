@@ -7,6 +7,7 @@
 
 mod address;
 mod atomic;
+mod buffer;
 mod builder;
 mod call;
 mod compare;
@@ -17,7 +18,9 @@ mod mask;
 mod memory;
 mod phi;
 mod scalar;
+mod stack;
 mod values;
+mod waterfall;
 mod wave;
 mod wide;
 
@@ -88,11 +91,15 @@ pub fn run(body: &Body, layout: &Layout, classes: &Classes, cx: &Context) -> Res
             selector.start();
         }
         let (&last, insts) = body.blocks[block].insts.split_last().expect("a terminator");
-        for (position, &value) in insts.iter().enumerate() {
+        let tail_call = selector.tail_call(block);
+        for (position, &value) in insts[..tail_call.unwrap_or(insts.len())].iter().enumerate() {
             selector.position = position;
             selector.select(value)?;
         }
-        selector.leave_block(last);
+        match tail_call {
+            Some(position) => selector.jump_to_callee(insts[position]),
+            None => selector.leave_block(last),
+        }
     }
     Ok(selector.link_blocks())
 }
@@ -111,10 +118,18 @@ impl Selector<'_> {
         };
         self.slots = IdMap::filled(body.values.len(), unseen);
         for block in body.blocks.ids() {
-            for &value in &body.blocks[block].insts {
+            let tail_call = self.tail_call(block);
+            for (position, &value) in body.blocks[block].insts.iter().enumerate() {
                 let op = body[value].op;
                 self.slots[value].block = block;
-                self.b.function.frame.has_calls |= matches!(op, Op::Call(_) | Op::CallIndirect(_));
+                let frame = &mut self.b.function.frame;
+                match op {
+                    Op::Call(_) | Op::CallIndirect(_) => frame.has_calls |= tail_call != Some(position),
+                    Op::Target(TargetOp::GrowStack(_) | TargetOp::SaveStack) => {
+                        (frame.has_calls, frame.is_dynamic) = (true, true);
+                    }
+                    _ => {}
+                }
                 for &arg in body.args(value) {
                     self.slots[arg].uses += 1;
                     self.slots[arg].plain_use |= !matches!(op, Op::SExt);
@@ -169,8 +184,14 @@ impl Selector<'_> {
             Atomic(_, access) | CmpXchg(access) => self.atomic(value, access)?,
             Fence(access) => self.fence(access),
 
-            Call(_) | CallIndirect(_) => self.call(value)?,
+            Call(_) | CallIndirect(_) => self.call(value),
             Target(TargetOp::CallResult(_)) => {}
+            Target(TargetOp::Buffer(access)) => self.buffer(value, access),
+            Target(TargetOp::Export(export)) => self.export(value, export),
+            Target(TargetOp::Effect(number)) => self.effect(number),
+            Target(TargetOp::GrowStack(align_log2)) => self.grow_stack(value, align_log2),
+            Target(TargetOp::SaveStack) => self.save_stack(value),
+            Target(TargetOp::RestoreStack) => self.restore_stack(value),
             Target(TargetOp::Barrier) => self.barrier(),
             Target(TargetOp::Trap) => self.trap(),
             Target(TargetOp::Wave(op)) => self.wave(value, op),

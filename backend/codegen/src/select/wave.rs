@@ -8,7 +8,7 @@ use wavec_target::Opcode::*;
 use wavec_target::{Aperture, Segment};
 
 impl Selector<'_> {
-    fn keep_memory_order(&mut self) {
+    pub(super) fn keep_memory_order(&mut self) {
         self.b.push(Inst::new(Op::Wait(Counters::default()), &[], &[]));
     }
 
@@ -18,6 +18,11 @@ impl Selector<'_> {
         } else {
             self.b.immediate(s_barrier, 0);
         }
+    }
+
+    pub(super) fn effect(&mut self, number: u16) {
+        self.b.immediate(wavec_target::Opcode::ALL[usize::from(number)], 0);
+        self.b.last().memory = Memory::Ordered;
     }
 
     pub(super) fn trap(&mut self) {

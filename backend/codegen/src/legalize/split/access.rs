@@ -28,20 +28,22 @@ fn piece_type(bytes: u32) -> Type {
 impl Splitter<'_> {
     pub(super) fn alloca(&mut self, value: Value) -> Result {
         let inst = &self.old[value];
-        let Op::Alloca { align_log2, .. } = inst.op else {
+        let Op::Alloca { align_log2, size, .. } = inst.op else {
             unreachable!("the caller saw an alloca")
         };
         let count = self
             .old
             .as_constant(self.old.arg(value, 0))
             .and_then(|count| u32::try_from(count).ok());
-        let (Some(count), Body::ENTRY) = (count, self.builder.block) else {
-            return Err(
-                self.error("an `alloca` must have a constant size and be in the entry block")
-            );
+        let address = if let (Some(count), Body::ENTRY) = (count, self.builder.block) {
+            let count = self.builder.int(count);
+            self.builder.append(inst.op, inst.ty, &[count], inst.flags)
+        } else {
+            let count = self.as_i32(self.old.arg(value, 0), Sign::Unsigned);
+            let bytes = self.builder.mul(count, u64::from(size));
+            let grow = Op::Target(wavec_ir::TargetOp::GrowStack(align_log2));
+            self.builder.append(grow, inst.ty, &[bytes], Flags::NONE)
         };
-        let count = self.builder.int(count);
-        let address = self.builder.append(inst.op, inst.ty, &[count], inst.flags);
         let most = self.cx.target.limits().scratch_bytes_per_wave / self.cx.target.wave_size();
         self.builder.learn(address, |facts| {
             facts.with_trailing_zeros(align_log2.into()).at_most(most.into())

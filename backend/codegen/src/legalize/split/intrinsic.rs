@@ -3,6 +3,7 @@
 //! A declaration's name is looked up once in each function. The declaration is the module's own,
 //! so its types are checked against the intrinsic's before anything relies on them.
 
+use super::buffer::{self, BufferIntrinsic};
 use super::layout::part_count;
 use super::{Parts, Result, Splitter};
 use crate::legalize::builder::{Builder, Sign};
@@ -21,6 +22,11 @@ pub enum Intrinsic {
     /// A question to the optimizer, which is answered with no.
     False,
     Trap,
+    Buffer(BufferIntrinsic),
+    MakeDescriptor,
+    Export,
+    /// An operation on registers with a side effect.
+    Kept(TargetOp),
     Barrier,
     WaveSize,
     Wave(WaveOp),
@@ -81,6 +87,7 @@ fn stem(name: &str) -> &str {
 fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)> {
     use Function::*;
     use Intrinsic::*;
+    let effect = |opcode| target.supports(opcode).then_some(Kept(TargetOp::Effect(opcode as u16)));
     let (intrinsic, arguments) = match stem(name) {
         "assume"
         | "donothing"
@@ -111,6 +118,13 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         | "ptr.annotation" => return Some((Identity, None)),
         "is.constant" => (False, "*"),
         "trap" => (Trap, ""),
+        "stacksave" => (Kept(TargetOp::SaveStack), ""),
+        "stackrestore" => (Kept(TargetOp::RestoreStack), "p"),
+        "amdgcn.exp" => (Export, "ii****ii"),
+        "amdgcn.exp.compr" => (Export, "ii**ii"),
+        "amdgcn.make.buffer.rsrc" => (MakeDescriptor, "piii"),
+        "amdgcn.buffer.wbinvl1" => (effect(Opcode::buffer_wbinvl1)?, ""),
+        "amdgcn.buffer.wbinvl1.vol" => (effect(Opcode::buffer_wbinvl1_vol)?, ""),
         "ubsantrap" => (Trap, "i"),
         "amdgcn.s.barrier" => (Barrier, ""),
         "amdgcn.wavefrontsize" => (WaveSize, ""),
@@ -171,7 +185,10 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "vector.reduce.fmaximum" => (ReduceFloats(OrNan(Op::MaxNum)), "f"),
         "vector.reduce.fadd" => (Accumulate(Plain(Op::FAdd)), "ff"),
         "vector.reduce.fmul" => (Accumulate(Plain(Op::FMul)), "ff"),
-        _ => return Some((Instruction(target.intrinsic(name)?), None)),
+        other => {
+            let instruction = || target.intrinsic(name).map(Instruction);
+            return Some((buffer::resolve(other).map(Buffer).or_else(instruction)?, None));
+        }
     };
     Some((intrinsic, Some(arguments)))
 }
@@ -221,6 +238,8 @@ impl Splitter<'_> {
         let are_alike = types.iter().all(|&ty| ty == types[0]);
         match intrinsic {
             Identity => types.first() == Some(&result),
+            Kept(TargetOp::SaveStack) => result == Type::pointer(Space::PRIVATE),
+            Kept(_) => result == Type::VOID && types.iter().all(|ty| ty.bits() == 32),
             Instruction(opcode) => {
                 let (info, lanes) = (opcode.info(), self.cx.target.wave_size());
                 let dwords =
@@ -256,6 +275,14 @@ impl Splitter<'_> {
         let bits = from.bits();
         match intrinsic {
             Hint => Ok(()),
+            Buffer(intrinsic) => self.buffer(value, intrinsic),
+            MakeDescriptor => self.make_descriptor(value),
+            Export => self.export(value),
+            Kept(op) => {
+                let args = self.registers(args)?;
+                let kept = self.builder.append(Op::Target(op), inst.ty, &args, Flags::NONE);
+                if inst.ty == Type::VOID { Ok(()) } else { self.define(value, &[kept]) }
+            }
             Identity => self.define(value, &self.parts(args[0])),
             False => {
                 let no = self.builder.boolean(false);

@@ -7,6 +7,8 @@
 
 mod access;
 mod address;
+mod buffer;
+mod export;
 mod intrinsic;
 mod layout;
 mod packed;
