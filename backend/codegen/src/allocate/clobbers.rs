@@ -62,7 +62,10 @@ pub fn untouched(function: &Function, cx: &Context) -> RegSet {
     }
     let sgprs = RegSet::run(Registers::first(RegFile::Scalar), cx.target.limits().sgprs);
     let numbered = sgprs | RegSet::file(RegFile::Vector);
-    (numbered & survivors(function, cx)) - function.written_registers()
+    let preserved = Registers::preserved_by(cx.plan.convention);
+    let tail_calls = function.boundaries.iter().filter(|boundary| boundary.is_tail_call);
+    let kept = tail_calls.fold(numbered, |kept, call| kept & (preserved | call.untouched));
+    (kept & survivors(function, cx)) - function.written_registers()
 }
 
 /// The registers that every call of the function leaves alone.
