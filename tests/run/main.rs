@@ -1,6 +1,7 @@
 //! Tests that run what they compile. The harness is this package's library.
 
 mod atomics;
+mod buffers;
 mod calls;
 mod control_flow;
 mod conversions;
@@ -11,6 +12,7 @@ mod kernels;
 mod memory;
 mod random_flow;
 mod spilling;
+mod stack;
 mod vectors;
 
 /// The text of `line` for each of `0..count`, one after another.

@@ -131,6 +131,14 @@ impl Target {
         FORMATS[self.generation()].iter().find(|row| row.0 == code).map(|row| row.1)
     }
 
+    /// The code of a data format and a number format, where a descriptor has a field for each.
+    pub fn split_format_code(&self, data: u32, number: u32) -> Option<u8> {
+        let [low, high] =
+            [BufferField::Format, BufferField::NumberFormat].map(|it| self.buffer_field(it).1);
+        let fits = high.width != 0 && data <= low.max() && number <= high.max();
+        fits.then(|| (number << low.width | data) as u8)
+    }
+
     pub fn buffer_format_code(&self, format: BufferFormat) -> Option<u8> {
         FORMATS[self.generation()].iter().find(|row| row.1 == format).map(|row| row.0)
     }

@@ -103,6 +103,20 @@ impl Target {
         self.encoding(opcode).map_or(1, |(format, _)| self.layout(format).offset_unit.into())
     }
 
+    /// Whether the instruction's format has a place for a cache bit or an export's bit.
+    pub fn holds_flag(&self, opcode: Opcode, flag: crate::Flags) -> bool {
+        use crate::Flags;
+        let field = match flag {
+            Flags::GLC => Field::Glc,
+            Flags::SLC => Field::Slc,
+            Flags::DLC => Field::Dlc,
+            Flags::COMPR => Field::Compr,
+            Flags::VM => Field::Vm,
+            _ => return false,
+        };
+        self.encoding(opcode).is_some_and(|(format, _)| self.layout(format).has(field))
+    }
+
     /// Whether a memory instruction can have this immediate offset.
     pub fn holds_offset(&self, opcode: Opcode, offset: i64) -> bool {
         i32::try_from(offset).is_ok_and(|offset| {

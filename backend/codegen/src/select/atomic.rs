@@ -208,7 +208,11 @@ impl Selector<'_> {
     /// Lets a volatile access finish before the next begins.
     pub(super) fn finish_volatile(&mut self, stores: bool) {
         let waits = self.cx.target.cache_rule(Coherence::Volatile).waits;
-        self.wait(Counters { vector_loads: waits && !stores, vector_stores: waits && stores, local: false });
+        self.wait(Counters {
+            vector_loads: waits && !stores,
+            vector_stores: waits && stores,
+            local: false,
+        });
     }
 
     pub(super) fn fence(&mut self, access: Access) {

@@ -7,7 +7,7 @@ use crate::mir::Operand::{self, Literal};
 use crate::mir::{Inst, Memory, RegFile};
 use wavec_ir::{Access, BufferAccess, Export, Op, Type, Value};
 use wavec_target::Opcode::{self, *};
-use wavec_target::{Feature, Flags, Unit};
+use wavec_target::{Flags, Unit};
 
 /// The cache bits, in the order of an intrinsic's cache policy.
 const POLICY: [Flags; 3] = [Flags::GLC, Flags::SLC, Flags::DLC];
@@ -15,7 +15,8 @@ const POLICY: [Flags; 3] = [Flags::GLC, Flags::SLC, Flags::DLC];
 impl Selector<'_> {
     /// What is left of `offset` for a register, and what the instruction's own field can hold.
     fn buffer_offset(&mut self, offset: Value, most: i32) -> (Operand, i32) {
-        let fits = |constant: u32| i32::try_from(constant).ok().filter(|&constant| constant <= most);
+        let fits =
+            |constant: u32| i32::try_from(constant).ok().filter(|&constant| constant <= most);
         if let Literal(constant) = self.dword(offset)
             && let Some(constant) = fits(constant)
         {
@@ -23,7 +24,8 @@ impl Selector<'_> {
         }
         if self.body[offset].op == Op::Add
             && let [rest, constant] = self.args(offset)
-            && let Some(constant) = self.body.as_constant(constant).and_then(|bits| fits(bits as u32))
+            && let Some(constant) =
+                self.body.as_constant(constant).and_then(|bits| fits(bits as u32))
         {
             return (self.dword(rest), constant);
         }
@@ -31,14 +33,10 @@ impl Selector<'_> {
     }
 
     fn set_policy(&mut self, access: BufferAccess, opcode: Opcode) {
-        let has_dlc = self.cx.target.has(Feature::DlcBit);
         for (bit, flag) in POLICY.into_iter().enumerate() {
-            let applies = match flag {
-                // An atomic's own bit says whether it gives a result.
-                Flags::GLC => !opcode.info().atomic(),
-                Flags::SLC => opcode.info().unit != Unit::Smem,
-                _ => has_dlc && !opcode.info().atomic(),
-            };
+            // An atomic's first bit says whether it gives a result.
+            let applies = self.cx.target.holds_flag(opcode, flag)
+                && (flag == Flags::SLC || !opcode.info().atomic());
             self.b.last().mods.flags.set(flag, applies && access.cache >> bit & 1 != 0);
         }
     }
@@ -46,7 +44,8 @@ impl Selector<'_> {
     pub(super) fn buffer(&mut self, value: Value, access: BufferAccess) {
         let opcode = Opcode::ALL[usize::from(access.opcode)];
         let info = opcode.info();
-        let has_result = self.body[value].ty != Type::VOID && (self.slots[value].uses > 0 || !info.atomic());
+        let has_result =
+            self.body[value].ty != Type::VOID && (self.slots[value].uses > 0 || !info.atomic());
         let result = if has_result { self.new_register(value) } else { Operand::None };
         self.define(value, result);
         if self.class(value) == Class::Scalar {
@@ -70,13 +69,15 @@ impl Selector<'_> {
         address.extend(access.indexed.then(|| self.dword(index)));
         address.extend((offset != Operand::None).then_some(offset));
         let data: Parts = data.iter().map(|&dword| self.dword(dword)).collect();
-        let [address, data] = [address, data]
-            .map(|parts| if parts.is_empty() { Operand::None } else { self.b.gather(&parts, RegFile::Vector) });
+        let [address, data] = [address, data].map(|parts| {
+            if parts.is_empty() { Operand::None } else { self.b.gather(&parts, RegFile::Vector) }
+        });
 
         let order = Access { volatile: access.volatile, ..<_>::default() };
         self.with_scalars([descriptor, scalar_offset], |this, [descriptor, scalar_offset]| {
             for piece in 0..pieces {
-                let (mut result, mut data) = (if pieces > 1 { result.slice(4 * piece, 4) } else { result }, data);
+                let (mut result, mut data) =
+                    (if pieces > 1 { result.slice(4 * piece, 4) } else { result }, data);
                 // An atomic leaves the old value in the first registers of its data.
                 let old = (info.atomic() && has_result).then(|| {
                     let both = this.b.new_register(RegFile::Vector, data.dword_count());
@@ -84,16 +85,22 @@ impl Selector<'_> {
                     data = both;
                     std::mem::replace(&mut result, both.slice(0, dwords))
                 });
-                let mut inst = Inst::machine(opcode, &[result], &[address, descriptor, data, scalar_offset]);
+                let mut inst =
+                    Inst::machine(opcode, &[result], &[address, descriptor, data, scalar_offset]);
                 inst.mods.offset = immediate + 16 * i32::from(piece);
                 inst.mods.offset1 = access.format;
                 inst.mods.flags.set(Flags::IDXEN, access.indexed);
                 inst.mods.flags.set(Flags::OFFEN, offset != Operand::None);
-                inst.memory = if access.volatile || info.atomic() { Memory::Ordered } else { Memory::Plain };
+                inst.memory =
+                    if access.volatile || info.atomic() { Memory::Ordered } else { Memory::Plain };
                 this.b.push(inst);
                 this.set_policy(access, opcode);
                 if !info.atomic() {
-                    this.set_cache_bits(order, Unit::Buffer, if info.store() { |rule| rule.store } else { |rule| rule.load });
+                    this.set_cache_bits(
+                        order,
+                        Unit::Buffer,
+                        if info.store() { |rule| rule.store } else { |rule| rule.load },
+                    );
                 }
                 if let Some(old) = old {
                     this.b.push(Inst::copy(old, result));
@@ -111,7 +118,9 @@ impl Selector<'_> {
         let descriptor = self.in_registers(descriptor, RegFile::Scalar);
         let most = *self.cx.target.offset_range(opcode).end() as u32;
         let (offset, immediate) = match self.dword(offset) {
-            Literal(constant) if constant <= most && constant.is_multiple_of(4) => (Operand::None, constant),
+            Literal(constant) if constant <= most && constant.is_multiple_of(4) => {
+                (Operand::None, constant)
+            }
             offset => (self.b.in_register(offset, RegFile::Scalar), 0),
         };
         self.b.push(Inst::machine(opcode, &[result], &[descriptor, offset]));
@@ -134,7 +143,9 @@ impl Selector<'_> {
         inst.mods.offset = export.target.into();
         inst.mods.flags.set(Flags::DONE, export.done);
         inst.mods.flags.set(Flags::COMPR, per_dword == 2);
-        inst.mods.flags.set(Flags::VM, export.valid_mask && self.cx.target.has(Feature::CompressedExport));
+        inst.mods
+            .flags
+            .set(Flags::VM, export.valid_mask && self.cx.target.holds_flag(exp, Flags::VM));
         inst.memory = Memory::Ordered;
         self.b.push(inst);
     }

@@ -67,11 +67,19 @@ impl Selector<'_> {
             let address = self.symbol_address(SymbolId::Function(callee), 0).into();
             self.call_address(value, address, Some(callee), args);
         } else {
-            self.with_scalars([args[0]], |this, [address]| this.call_address(value, address, None, &args[1..]));
+            self.with_scalars([args[0]], |this, [address]| {
+                this.call_address(value, address, None, &args[1..])
+            });
         }
     }
 
-    fn call_address(&mut self, value: Value, address: Operand, callee: Option<FunctionId>, args: &[Value]) {
+    fn call_address(
+        &mut self,
+        value: Value,
+        address: Operand,
+        callee: Option<FunctionId>,
+        args: &[Value],
+    ) {
         let plan = self.cx.callee(self.body[value].op);
         let reads = self.give(args, &plan.entry);
         let writes = set_of(&plan.results);
@@ -85,7 +93,9 @@ impl Selector<'_> {
         // The results leave their registers before anything else can need those.
         for &later in &self.body.blocks[self.block].insts[self.position + 1..] {
             match self.body[later].op {
-                Op::Target(TargetOp::CallResult(index)) => self.take(later, plan.results[usize::from(index)]),
+                Op::Target(TargetOp::CallResult(index)) => {
+                    self.take(later, plan.results[usize::from(index)])
+                }
                 Op::Call(_) | Op::CallIndirect(_) => break,
                 _ => {}
             }
@@ -122,7 +132,8 @@ impl Selector<'_> {
         let passes_through = |(&result, place): (&Value, &(Reg, u8))| {
             let mut value = result;
             if exit != block && body.phis(exit).contains(&result) {
-                value = body.incoming(result).find(|pair| pair.0 == block).map_or(value, |pair| pair.1);
+                value =
+                    body.incoming(result).find(|pair| pair.0 == block).map_or(value, |pair| pair.1);
             }
             while body[value].op == Op::Bitcast {
                 value = body.arg(value, 0);
@@ -156,18 +167,23 @@ impl Selector<'_> {
         let plan = self.cx.callee(op);
         let jump = self.jump_register(plan).expect("a tail call has a register to jump by");
         let (address, callee) = match op {
-            Op::Call(callee) => (self.symbol_address(SymbolId::Function(callee), 0).into(), Some(callee)),
+            Op::Call(callee) => {
+                (self.symbol_address(SymbolId::Function(callee), 0).into(), Some(callee))
+            }
             _ => {
                 let &pointer = args.split_off_first().expect("an indirect call has a callee");
                 (self.in_registers(pointer, RegFile::Scalar), None)
             }
         };
         let mut reads = self.give(args, &plan.entry);
-        for (place, from) in [((jump, 2), address), (self.return_address_place(), self.return_address)] {
+        for (place, from) in
+            [((jump, 2), address), (self.return_address_place(), self.return_address)]
+        {
             self.b.push(Inst::copy(physical(place), from));
             reads.insert(place.0, place.1);
         }
-        let boundary = self.boundary(Boundary { reads, callee, is_tail_call: true, ..<_>::default() });
+        let boundary =
+            self.boundary(Boundary { reads, callee, is_tail_call: true, ..<_>::default() });
         self.b.push(Inst::new(mir::Op::Return(boundary), &[], &[physical((jump, 2))]));
         self.b.end_block(mir::Exit::None, 0);
     }

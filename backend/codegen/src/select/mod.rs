@@ -124,7 +124,9 @@ impl Selector<'_> {
                 self.slots[value].block = block;
                 let frame = &mut self.b.function.frame;
                 match op {
-                    Op::Call(_) | Op::CallIndirect(_) => frame.has_calls |= tail_call != Some(position),
+                    Op::Call(_) | Op::CallIndirect(_) => {
+                        frame.has_calls |= tail_call != Some(position)
+                    }
                     Op::Target(TargetOp::GrowStack(_) | TargetOp::SaveStack) => {
                         (frame.has_calls, frame.is_dynamic) = (true, true);
                     }

@@ -13,10 +13,15 @@ use wavec_target::Opcode::v_cmp_eq_u32;
 
 impl Selector<'_> {
     /// Calls `emit` with each of `values` in SGPRs, or as a constant dword.
-    pub(super) fn with_scalars<const N: usize>(&mut self, values: [Value; N], emit: impl FnOnce(&mut Self, [Operand; N])) {
+    pub(super) fn with_scalars<const N: usize>(
+        &mut self,
+        values: [Value; N],
+        emit: impl FnOnce(&mut Self, [Operand; N]),
+    ) {
         let parts = values.map(|value| self.all_parts(value));
         let differs = |this: &Self, index: usize| {
-            this.class(values[index]) == Class::Divergent && parts[index].iter().any(|part| part.is_vector())
+            this.class(values[index]) == Class::Divergent
+                && parts[index].iter().any(|part| part.is_vector())
         };
         let mut scalars: [Operand; N] = std::array::from_fn(|index| match parts[index][..] {
             _ if differs(self, index) => Operand::None,
@@ -31,28 +36,39 @@ impl Selector<'_> {
         let depth = self.layout.0[self.block].loop_depth;
         let all_lanes = self.b.salu(ops.mov, &[exec]);
         let [pick, run, after] = [1, 2, 3].map(|ahead| Block(self.b.current_block().0 + ahead));
-        self.b.end_block(Exit::Jump(pick), depth).thread_successors = ThreadSuccessors([pick, Block::NONE]);
+        self.b.end_block(Exit::Jump(pick), depth).thread_successors =
+            ThreadSuccessors([pick, Block::NONE]);
 
         let mut same = None;
-        for (scalar, parts) in scalars.iter_mut().zip(&parts).filter(|pair| *pair.0 == Operand::None) {
+        for (scalar, parts) in
+            scalars.iter_mut().zip(&parts).filter(|pair| *pair.0 == Operand::None)
+        {
             *scalar = self.b.join(parts, RegFile::Scalar);
             same = self.and_equal(same, *scalar, parts);
         }
         let left = self.b.salu(ops.and_save_exec, &[same.expect("a part differs by lane")]);
-        self.b.end_block(Exit::Jump(run), depth + 1).thread_successors = ThreadSuccessors([run, pick]);
+        self.b.end_block(Exit::Jump(run), depth + 1).thread_successors =
+            ThreadSuccessors([run, pick]);
 
         emit(self, scalars);
         self.b.salu_into(ops.and_not, exec, &[left, exec]);
         let again = Exit::Branch { condition: Condition::AnyLane, taken: pick, otherwise: after };
-        self.b.end_block(again, depth + 1).thread_successors = ThreadSuccessors([after, Block::NONE]);
+        self.b.end_block(again, depth + 1).thread_successors =
+            ThreadSuccessors([after, Block::NONE]);
         self.b.salu_into(ops.mov, exec, &[all_lanes]);
     }
 
     /// Narrows `lanes` to those whose `parts` equal `scalar`.
-    fn and_equal(&mut self, mut lanes: Option<Operand>, scalar: Operand, parts: &Parts) -> Option<Operand> {
+    fn and_equal(
+        &mut self,
+        mut lanes: Option<Operand>,
+        scalar: Operand,
+        parts: &Parts,
+    ) -> Option<Operand> {
         for (at, &part) in (0..).zip(parts).filter(|pair| pair.1.is_vector()) {
             let equal = self.b.valu(v_cmp_eq_u32, [scalar.slice(at, 1), part]);
-            lanes = Some(lanes.map_or(equal, |lanes| self.b.salu(self.b.masks.and, &[lanes, equal])));
+            lanes =
+                Some(lanes.map_or(equal, |lanes| self.b.salu(self.b.masks.and, &[lanes, equal])));
         }
         lanes
     }

@@ -44,22 +44,81 @@ enum Data {
     Typed,
 }
 
-/// By channels: 32 bits each, then 16.
-const FORMAT_LOADS: [[Opcode; 4]; 2] = [
+/// By channels: of 32 bits, of 16 bits in pairs, and of 16 bits with a dword each.
+const FORMAT_LOADS: [[Opcode; 4]; 3] = [
     [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw],
-    [buffer_load_format_d16_x, buffer_load_format_d16_xy, buffer_load_format_d16_xyz, buffer_load_format_d16_xyzw],
+    [
+        buffer_load_format_d16_x,
+        buffer_load_format_d16_xy,
+        buffer_load_format_d16_xyz,
+        buffer_load_format_d16_xyzw,
+    ],
+    [
+        buffer_load_format_d16_x_unpacked,
+        buffer_load_format_d16_xy_unpacked,
+        buffer_load_format_d16_xyz_unpacked,
+        buffer_load_format_d16_xyzw_unpacked,
+    ],
 ];
-const FORMAT_STORES: [[Opcode; 4]; 2] = [
-    [buffer_store_format_x, buffer_store_format_xy, buffer_store_format_xyz, buffer_store_format_xyzw],
-    [buffer_store_format_d16_x, buffer_store_format_d16_xy, buffer_store_format_d16_xyz, buffer_store_format_d16_xyzw],
+const FORMAT_STORES: [[Opcode; 4]; 3] = [
+    [
+        buffer_store_format_x,
+        buffer_store_format_xy,
+        buffer_store_format_xyz,
+        buffer_store_format_xyzw,
+    ],
+    [
+        buffer_store_format_d16_x,
+        buffer_store_format_d16_xy,
+        buffer_store_format_d16_xyz,
+        buffer_store_format_d16_xyzw,
+    ],
+    [
+        buffer_store_format_d16_x_unpacked,
+        buffer_store_format_d16_xy_unpacked,
+        buffer_store_format_d16_xyz_unpacked,
+        buffer_store_format_d16_xyzw_unpacked,
+    ],
 ];
-const TYPED_LOADS: [[Opcode; 4]; 2] = [
-    [tbuffer_load_format_x, tbuffer_load_format_xy, tbuffer_load_format_xyz, tbuffer_load_format_xyzw],
-    [tbuffer_load_format_d16_x, tbuffer_load_format_d16_xy, tbuffer_load_format_d16_xyz, tbuffer_load_format_d16_xyzw],
+const TYPED_LOADS: [[Opcode; 4]; 3] = [
+    [
+        tbuffer_load_format_x,
+        tbuffer_load_format_xy,
+        tbuffer_load_format_xyz,
+        tbuffer_load_format_xyzw,
+    ],
+    [
+        tbuffer_load_format_d16_x,
+        tbuffer_load_format_d16_xy,
+        tbuffer_load_format_d16_xyz,
+        tbuffer_load_format_d16_xyzw,
+    ],
+    [
+        tbuffer_load_format_d16_x_unpacked,
+        tbuffer_load_format_d16_xy_unpacked,
+        tbuffer_load_format_d16_xyz_unpacked,
+        tbuffer_load_format_d16_xyzw_unpacked,
+    ],
 ];
-const TYPED_STORES: [[Opcode; 4]; 2] = [
-    [tbuffer_store_format_x, tbuffer_store_format_xy, tbuffer_store_format_xyz, tbuffer_store_format_xyzw],
-    [tbuffer_store_format_d16_x, tbuffer_store_format_d16_xy, tbuffer_store_format_d16_xyz, tbuffer_store_format_d16_xyzw],
+const TYPED_STORES: [[Opcode; 4]; 3] = [
+    [
+        tbuffer_store_format_x,
+        tbuffer_store_format_xy,
+        tbuffer_store_format_xyz,
+        tbuffer_store_format_xyzw,
+    ],
+    [
+        tbuffer_store_format_d16_x,
+        tbuffer_store_format_d16_xy,
+        tbuffer_store_format_d16_xyz,
+        tbuffer_store_format_d16_xyzw,
+    ],
+    [
+        tbuffer_store_format_d16_x_unpacked,
+        tbuffer_store_format_d16_xy_unpacked,
+        tbuffer_store_format_d16_xyz_unpacked,
+        tbuffer_store_format_d16_xyzw_unpacked,
+    ],
 ];
 
 /// Bytes, with the load, the store and the scalar load of that size; widest first.
@@ -143,7 +202,9 @@ impl Splitter<'_> {
         let Some((data, ty, place)) = parsed else { return Err(self.unsupported(value)) };
         let data: Parts = data.iter().flat_map(|&arg| self.dwords(arg)).collect();
         let result = match intrinsic.action {
-            Action::Load(Data::Bits) if intrinsic.family == Family::Scalar => self.in_pieces(&place, ty, 2, &[]),
+            Action::Load(Data::Bits) if intrinsic.family == Family::Scalar => {
+                self.in_pieces(&place, ty, 2, &[])
+            }
             Action::Load(Data::Bits) => self.in_pieces(&place, ty, 0, &[]),
             Action::Store(Data::Bits) => self.in_pieces(&place, ty, 1, &data),
             Action::Load(Data::Formatted) => self.by_channels(&place, ty, &FORMAT_LOADS, &[]),
@@ -158,13 +219,19 @@ impl Splitter<'_> {
         };
         match (result, self.old[value].ty) {
             (Some(_), Type::VOID) => Ok(()),
-            (Some(dwords), result) if result == ty && !dwords.is_empty() => self.define_from_dwords(value, &dwords),
+            (Some(dwords), result) if result == ty && !dwords.is_empty() => {
+                self.define_from_dwords(value, &dwords)
+            }
             _ => Err(self.unsupported(value)),
         }
     }
 
     /// Reads the descriptor and the arguments after it.
-    fn place(&mut self, BufferIntrinsic { family, action }: BufferIntrinsic, args: &[Value]) -> Option<Place> {
+    fn place(
+        &mut self,
+        BufferIntrinsic { family, action }: BufferIntrinsic,
+        args: &[Value],
+    ) -> Option<Place> {
         let (&descriptor, args) = args.split_first()?;
         let is_number = |&arg: &Value| matches!(self.old[arg].ty, Type::I32 | Type::I1);
         if self.old[descriptor].ty.bits() != 128 || !args.iter().all(is_number) {
@@ -182,9 +249,14 @@ impl Splitter<'_> {
             (Family::Scalar, _, &[offset, policy]) => (offset, None, 0, 0, constant(policy)?),
             (Family::Retired, false, &[offset]) => (offset, None, 0, 0, 0),
             (Family::Retired, false, &[offset, slc]) => (offset, None, 0, 0, constant(slc)? << 1),
-            (Family::Retired, false, &[offset, glc, slc]) => (offset, None, 0, 0, cache_bits(glc, slc)?),
+            (Family::Retired, false, &[offset, glc, slc]) => {
+                (offset, None, 0, 0, cache_bits(glc, slc)?)
+            }
             (Family::Retired, true, &[offset, scalar, extra, data, number, glc, slc]) => {
-                let format = self.cx.target.buffer_format(constant(data)? as u32, constant(number)? as u32)?;
+                let format = self
+                    .cx
+                    .target
+                    .split_format_code(constant(data)? as u32, constant(number)? as u32)?;
                 (offset, Some(scalar), constant(extra)?, format.into(), cache_bits(glc, slc)?)
             }
             (Family::Raw | Family::Struct, false, &[offset, scalar, policy]) => {
@@ -195,7 +267,8 @@ impl Splitter<'_> {
             }
             _ => return None,
         };
-        let indexed = index.is_some_and(|index| family == Family::Struct || constant(index) != Some(0));
+        let indexed =
+            index.is_some_and(|index| family == Family::Struct || constant(index) != Some(0));
         let zero = self.builder.int(0);
         let [index, offset, scalar_offset] = [index, Some(offset), scalar_offset]
             .map(|arg| arg.map_or(zero, |arg| self.as_i32(arg, Sign::Unsigned)));
@@ -212,12 +285,20 @@ impl Splitter<'_> {
     }
 
     /// Appends one instruction, `bytes` into the access, and gives the dwords of its result.
-    fn buffer_instruction(&mut self, place: &Place, opcode: Opcode, bytes: u32, results: u32, data: &[Value]) -> Option<Parts> {
+    fn buffer_instruction(
+        &mut self,
+        place: &Place,
+        opcode: Opcode,
+        bytes: u32,
+        results: u32,
+        data: &[Value],
+    ) -> Option<Parts> {
         if !self.cx.target.supports(opcode) {
             return None;
         }
         let offset = self.builder.add(place.offset, u64::from(bytes));
-        let mut args = Parts::from_slice(&[place.descriptor, place.index, offset, place.scalar_offset]);
+        let mut args =
+            Parts::from_slice(&[place.descriptor, place.index, offset, place.scalar_offset]);
         args.extend_from_slice(data);
         let ty = match results {
             0 => Type::VOID,
@@ -225,13 +306,20 @@ impl Splitter<'_> {
             2 => Type::I64,
             _ => Type::I32.vector(results),
         };
-        let op = Op::Target(TargetOp::Buffer(BufferAccess { opcode: opcode as u16, ..place.access }));
+        let op =
+            Op::Target(TargetOp::Buffer(BufferAccess { opcode: opcode as u16, ..place.access }));
         let result = self.builder.append(op, ty, &args, Flags::NONE);
         Some((0..results).map(|index| self.builder.dword(result, index)).collect())
     }
 
     /// Moves plain bytes by the widest instructions of one column of [`PIECES`].
-    fn in_pieces(&mut self, place: &Place, ty: Type, column: usize, data: &[Value]) -> Option<Parts> {
+    fn in_pieces(
+        &mut self,
+        place: &Place,
+        ty: Type,
+        column: usize,
+        data: &[Value],
+    ) -> Option<Parts> {
         let (size, mut done, mut loaded) = (ty.bits() / 8, 0, Parts::new());
         while done < size {
             let usable = |&(bytes, opcodes): &(u32, [Option<Opcode>; 3])| {
@@ -242,28 +330,52 @@ impl Splitter<'_> {
             let dwords = bytes.div_ceil(4);
             let stored = data.get(done as usize / 4..).and_then(|rest| rest.get(..dwords as usize));
             let results = if stored.is_some() { 0 } else { dwords };
-            loaded.extend(self.buffer_instruction(place, opcode, done, results, stored.unwrap_or_default())?);
+            loaded.extend(self.buffer_instruction(
+                place,
+                opcode,
+                done,
+                results,
+                stored.unwrap_or_default(),
+            )?);
             done += bytes;
         }
         Some(loaded)
     }
 
-    fn by_channels(&mut self, place: &Place, ty: Type, table: &[[Opcode; 4]; 2], data: &[Value]) -> Option<Parts> {
+    fn by_channels(
+        &mut self,
+        place: &Place,
+        ty: Type,
+        table: &[[Opcode; 4]; 3],
+        data: &[Value],
+    ) -> Option<Parts> {
         let row = [32, 16].iter().position(|&bits| bits == ty.element_bits())?;
         let opcode = *table[row].get(ty.lanes() as usize - 1)?;
-        // Some processors give each 16-bit channel a whole dword, which these instructions do not.
-        if row == 1 && ty.is_vector() && self.cx.target.has(wavec_target::Feature::UnpackedD16) {
-            return None;
+        let is_load = data.is_empty();
+        if row == 0 || self.cx.target.supports(opcode) {
+            let results = if is_load { ty.bits().div_ceil(32) } else { 0 };
+            return self.buffer_instruction(place, opcode, 0, results, data);
         }
-        let results = if data.is_empty() { ty.bits().div_ceil(32) } else { 0 };
-        self.buffer_instruction(place, opcode, 0, results, data)
+        let (opcode, results) =
+            (table[2][ty.lanes() as usize - 1], if is_load { ty.lanes() } else { 0 });
+        let channels: Parts =
+            (0..ty.lanes() - results).map(|at| self.builder.field(data, 16 * at, 16)).collect();
+        let loaded = self.buffer_instruction(place, opcode, 0, results, &channels)?;
+        Some(if is_load {
+            self.builder.join(Type::I16.vector(ty.lanes()), &loaded)
+        } else {
+            loaded
+        })
     }
 
     /// `llvm.amdgcn.make.buffer.rsrc`: a 48-bit base, 16 bits of stride, a size and a dword of flags.
     pub(super) fn make_descriptor(&mut self, value: Value) -> Result {
         let args = self.old.args(value);
         let result = self.old[value].ty;
-        if self.old[args[0]].ty.bits() != 64 || result.kind() != Kind::Pointer || result.bits() != 128 {
+        if self.old[args[0]].ty.bits() != 64
+            || result.kind() != Kind::Pointer
+            || result.bits() != 128
+        {
             return Err(self.unsupported(value));
         }
         let base = self.dwords(args[0]);

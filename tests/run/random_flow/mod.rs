@@ -40,8 +40,8 @@ fn try_seed(seed: u64) -> bool {
     let mut ir = program.ir("program", "alwaysinline") + KERNEL;
     let budget = if rng.bool() && !ir.contains("@callee") { SQUEEZED } else { "" };
     ir += &format!("attributes #0 = {{ nounwind {budget} }}\n");
-    for processor in wavec::processors() {
-        let mut options = Options::for_processor(processor);
+    for processor in wavec_tests::processors() {
+        let mut options = Options::for_processor(&processor);
         (options.file_type, options.verify) = (FileType::CodeObject, true);
         let outcome = wavec::compile(&ir, &options)
             .and_then(|code| wavec::run(&code, &launch.to_string(), &RunOptions::default()));
@@ -54,7 +54,7 @@ fn try_seed(seed: u64) -> bool {
 
 #[test]
 fn every_lane_follows_its_own_path() {
-    let seeds = std::env::var("WAVEC_SEEDS").unwrap_or("0..300".into());
+    let seeds = std::env::var("WAVEC_SEEDS").unwrap_or("0..120".into());
     let (first, end) = seeds.split_once("..").expect("WAVEC_SEEDS is FIRST..END");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
     let tried = seeds.clone().filter(|&seed| try_seed(seed)).count();

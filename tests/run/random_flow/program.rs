@@ -13,19 +13,45 @@ const LOGIC: [&str; 3] = ["and", "or", "xor"];
 
 enum Statement {
     /// `to = (a op b) + constant`
-    Compute { to: usize, op: usize, a: usize, b: usize, constant: u32 },
+    Compute {
+        to: usize,
+        op: usize,
+        a: usize,
+        b: usize,
+        constant: u32,
+    },
     /// `flag = a & mask != 0`
-    Test { flag: usize, a: usize, mask: u32 },
-    Logic { flag: usize, op: usize, a: usize, b: usize },
-    Choose { to: usize, flag: usize, a: usize, b: usize },
-    Call { to: usize, a: usize },
+    Test {
+        flag: usize,
+        a: usize,
+        mask: u32,
+    },
+    Logic {
+        flag: usize,
+        op: usize,
+        a: usize,
+        b: usize,
+    },
+    Choose {
+        to: usize,
+        flag: usize,
+        a: usize,
+        b: usize,
+    },
+    Call {
+        to: usize,
+        a: usize,
+    },
 }
 
 enum Exit {
     Jump(usize),
     Branch(usize, [usize; 2]),
     /// Goes back while the flag is as wanted, but never four times in a row; else to the next block.
-    Repeat { flag: Option<usize>, to: usize },
+    Repeat {
+        flag: Option<usize>,
+        to: usize,
+    },
     Switch(usize, [usize; 4]),
     Return,
 }
@@ -44,8 +70,8 @@ impl Program {
         let count = rng.usize(2..18);
         let reach = rng.usize(2..8);
         let block = |index: usize| {
-            let statements =
-                (0..rng.usize(..variables / 2 + 1)).map(|_| statement(rng, variables, callee.is_some()));
+            let statements = (0..rng.usize(..variables / 2 + 1))
+                .map(|_| statement(rng, variables, callee.is_some()));
             let statements = statements.collect();
             let later = [(); 4].map(|()| (index + rng.usize(1..=reach)).min(count - 1));
             let flag = rng.usize(..FLAGS);
@@ -68,7 +94,8 @@ impl Program {
 
     /// The result, or `None` if it takes more than `steps` blocks.
     pub fn evaluate(&self, uniform: u32, lane: u32, steps: &mut u32) -> Option<u32> {
-        let start = |index| (if index < UNIFORM { uniform } else { lane }).wrapping_mul(factor(index));
+        let start =
+            |index| (if index < UNIFORM { uniform } else { lane }).wrapping_mul(factor(index));
         let mut v: Vec<u32> = (0..self.variables).map(start).collect();
         let mut flags: [bool; FLAGS] = std::array::from_fn(|flag| v[flag + 1] & 4 != 0);
         let mut rounds = vec![0u32; self.blocks.len()];
@@ -79,8 +106,14 @@ impl Program {
                 match *statement {
                     Statement::Compute { to, op, a, b, constant } => {
                         let (a, b) = (v[a], v[b]);
-                        let results =
-                            [a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), a ^ b, a | b, a & b];
+                        let results = [
+                            a.wrapping_add(b),
+                            a.wrapping_sub(b),
+                            a.wrapping_mul(b),
+                            a ^ b,
+                            a | b,
+                            a & b,
+                        ];
                         v[to] = results[op].wrapping_add(constant);
                     }
                     Statement::Test { flag, a, mask } => flags[flag] = v[a] & mask != 0,
@@ -88,7 +121,9 @@ impl Program {
                         let (a, b) = (flags[a], flags[b]);
                         flags[flag] = [a & b, a | b, a ^ b][op];
                     }
-                    Statement::Choose { to, flag, a, b } => v[to] = v[if flags[flag] { a } else { b }],
+                    Statement::Choose { to, flag, a, b } => {
+                        v[to] = v[if flags[flag] { a } else { b }]
+                    }
                     Statement::Call { to, a } => {
                         v[to] = self.callee.as_ref().unwrap().evaluate(v[0], v[a], steps)?;
                     }
@@ -96,16 +131,25 @@ impl Program {
             }
             block = match self.blocks[block].1 {
                 Exit::Jump(to) => to,
-                Exit::Branch(flag, [yes, no]) => if flags[flag] { yes } else { no },
+                Exit::Branch(flag, [yes, no]) => {
+                    if flags[flag] {
+                        yes
+                    } else {
+                        no
+                    }
+                }
                 Exit::Repeat { flag, to } => {
                     rounds[block] += 1;
-                    let again = !rounds[block].is_multiple_of(4) && flag.is_none_or(|flag| flags[flag]);
+                    let again =
+                        !rounds[block].is_multiple_of(4) && flag.is_none_or(|flag| flags[flag]);
                     if again { to } else { block + 1 }
                 }
                 Exit::Switch(on, targets) => targets[v[on] as usize % 4],
                 Exit::Return => {
                     let all = v.into_iter().chain(flags.map(u32::from));
-                    return Some(all.fold(0, |sum: u32, value| sum.wrapping_mul(31).wrapping_add(value)));
+                    return Some(
+                        all.fold(0, |sum: u32, value| sum.wrapping_mul(31).wrapping_add(value)),
+                    );
                 }
             };
         }
@@ -114,7 +158,8 @@ impl Program {
     /// The definition of `i32 @name(i32 %uniform, i32 %lane)`, and of what it calls.
     pub fn ir(&self, name: &str, attribute: &str) -> String {
         let mut text = Text::default();
-        let mut out = self.callee.as_ref().map_or(String::new(), |callee| callee.ir("callee", "noinline"));
+        let mut out =
+            self.callee.as_ref().map_or(String::new(), |callee| callee.ir("callee", "noinline"));
         text.line(format!("define internal i32 @{name}(i32 %uniform, i32 %lane) {attribute} {{"));
         for index in 0..self.variables {
             let from = if index < UNIFORM { "%uniform" } else { "%lane" };
@@ -161,10 +206,21 @@ fn statement(rng: &mut Rng, variables: usize, may_call: bool) -> Statement {
     let flag = rng.usize(flags - 2..flags);
     match rng.u8(..10) {
         0..3 => Statement::Test { flag, a, mask: rng.u32(1..8) << rng.u32(..20) },
-        3 => Statement::Logic { flag, op: rng.usize(..3), a: rng.usize(..flags), b: rng.usize(..flags) },
+        3 => Statement::Logic {
+            flag,
+            op: rng.usize(..3),
+            a: rng.usize(..flags),
+            b: rng.usize(..flags),
+        },
         4 => Statement::Choose { to, flag, a, b },
         5 if may_call => Statement::Call { to, a },
-        _ => Statement::Compute { to, op: rng.usize(..6), a, b, constant: rng.u32(..) >> rng.u32(1..32) },
+        _ => Statement::Compute {
+            to,
+            op: rng.usize(..6),
+            a,
+            b,
+            constant: rng.u32(..) >> rng.u32(1..32),
+        },
     }
 }
 
@@ -227,7 +283,11 @@ impl Text {
             }
             Statement::Call { to, a } => {
                 let (uniform, lane) = (self.variable(0), self.variable(a));
-                ("i32", format!("v{to}"), self.value(format!("call i32 @callee(i32 {uniform}, i32 {lane})")))
+                (
+                    "i32",
+                    format!("v{to}"),
+                    self.value(format!("call i32 @callee(i32 {uniform}, i32 {lane})")),
+                )
             }
         };
         self.line(format!("store {ty} {value}, ptr addrspace(5) %{place}"));
@@ -236,7 +296,9 @@ impl Text {
     fn exit(&mut self, block: usize, exit: &Exit) {
         let line = match *exit {
             Exit::Jump(to) => format!("br label %b{to}"),
-            Exit::Branch(flag, [yes, no]) => format!("br i1 {}, label %b{yes}, label %b{no}", self.flag(flag)),
+            Exit::Branch(flag, [yes, no]) => {
+                format!("br i1 {}, label %b{yes}, label %b{no}", self.flag(flag))
+            }
             Exit::Repeat { flag, to } => {
                 let before = self.value(format!("load i32, ptr addrspace(5) %r{block}"));
                 let rounds = self.value(format!("add i32 {before}, 1"));
