@@ -25,6 +25,19 @@ fn each_lane_calls_the_function_that_it_points_to() {
 }
 
 #[test]
+fn lanes_that_disagree_on_a_scalar_argument_call_separately() {
+    Items::with(
+        "define internal i32 @sum(i32 inreg %a, i32 %b) noinline {
+           %r = add i32 %a, %b
+           ret i32 %r
+         }",
+        "%few = and i32 %x, 3
+         %r = call i32 @sum(i32 inreg %few, i32 %id)",
+    )
+    .gives(|id, x| id + x % 4);
+}
+
+#[test]
 fn a_tail_call_is_a_jump() {
     let definitions = format!(
         "{TWO_FUNCTIONS}

@@ -83,12 +83,6 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
                 Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32 => Class::Divergent,
                 _ => scalar_if(false),
             },
-            TargetOp::CallResult(index) => {
-                let call = body[body.arg(value, 0)].op;
-                let register = class_of_register(cx.callee(call).results[usize::from(index)].0);
-                // Lanes may have called different functions.
-                if matches!(call, CallIndirect(_)) { Class::Divergent } else { register }
-            }
             TargetOp::GrowStack(_) | TargetOp::SaveStack => Class::Scalar,
             TargetOp::Buffer(access) => match Opcode::ALL[usize::from(access.opcode)].info().unit {
                 Unit::Smem if widest < Class::Divergent => Class::Scalar,

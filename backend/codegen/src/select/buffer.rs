@@ -74,7 +74,7 @@ impl Selector<'_> {
         });
 
         let order = Access { volatile: access.volatile, ..<_>::default() };
-        self.with_scalars([descriptor, scalar_offset], |this, [descriptor, scalar_offset]| {
+        self.with_scalars(&[descriptor, scalar_offset], |this, scalars| {
             for piece in 0..pieces {
                 let (mut result, mut data) =
                     (if pieces > 1 { result.slice(4 * piece, 4) } else { result }, data);
@@ -86,7 +86,7 @@ impl Selector<'_> {
                     std::mem::replace(&mut result, both.slice(0, dwords))
                 });
                 let mut inst =
-                    Inst::machine(opcode, &[result], &[address, descriptor, data, scalar_offset]);
+                    Inst::machine(opcode, &[result], &[address, scalars[0], data, scalars[1]]);
                 inst.mods.offset = immediate + 16 * i32::from(piece);
                 inst.mods.offset1 = access.format;
                 inst.mods.flags.set(Flags::IDXEN, access.indexed);

@@ -4,6 +4,7 @@ use super::Selector;
 use crate::abi::Plan;
 use crate::classify::Class;
 use crate::mir::{self, Boundary, Inst, Operand, RegFile, RegSet};
+use smallvec::SmallVec;
 use wavec_ir::{Block, Body, Flags, FunctionId, Op, SymbolId, TargetOp, Value};
 use wavec_target::Opcode::*;
 use wavec_target::Reg;
@@ -18,7 +19,7 @@ fn set_of(places: &[(Reg, u8)]) -> RegSet {
     set
 }
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
     fn boundary(&mut self, boundary: Boundary) -> u32 {
         self.b.function.boundaries.push(boundary);
         self.b.function.boundaries.len() as u32 - 1
@@ -61,16 +62,30 @@ impl Selector<'_> {
         }
     }
 
+    /// A call's arguments, and those of its operands that must be in SGPRs: the callee, if it is
+    /// not named, and then arguments.
+    fn call_operands(&self, call: Value) -> (&'a [Value], SmallVec<[Value; 8]>) {
+        let (op, operands) = (self.body[call].op, self.body.args(call));
+        let (pointer, args) = operands.split_at(usize::from(matches!(op, Op::CallIndirect(_))));
+        let scalar = args.iter().zip(&self.cx.callee(op).entry).filter(|pair| !pair.1.0.is_vgpr());
+        (args, pointer.iter().chain(scalar.map(|pair| pair.0)).copied().collect())
+    }
+
+    /// Lanes that disagree on the callee or on a scalar argument make separate calls.
     pub(super) fn call(&mut self, value: Value) {
-        let args = self.body.args(value);
-        if let Op::Call(callee) = self.body[value].op {
-            let address = self.symbol_address(SymbolId::Function(callee), 0).into();
-            self.call_address(value, address, Some(callee), args);
-        } else {
-            self.with_scalars([args[0]], |this, [address]| {
-                this.call_address(value, address, None, &args[1..])
-            });
-        }
+        let (args, mut scalars) = self.call_operands(value);
+        let is_indirect = matches!(self.body[value].op, Op::CallIndirect(_));
+        let mut position = 0..;
+        scalars.retain(|&mut it| {
+            position.next() == Some(0) && is_indirect || self.class(it) == Class::Divergent
+        });
+        self.with_scalars(&scalars, |this, scalars| match this.body[value].op {
+            Op::Call(callee) => {
+                let address = this.symbol_address(SymbolId::Function(callee), 0).into();
+                this.call_address(value, address, Some(callee), args);
+            }
+            _ => this.call_address(value, scalars[0], None, args),
+        });
     }
 
     fn call_address(
@@ -120,11 +135,8 @@ impl Selector<'_> {
             body[value].op.has_side_effect() && !body[value].op.is_terminator()
         })?;
         let call = data.insts[position];
-        let is_whole = match body[call].op {
-            Op::Call(_) => true,
-            Op::CallIndirect(_) => self.class(body.arg(call, 0)) != Class::Divergent,
-            _ => false,
-        };
+        let is_whole = matches!(body[call].op, Op::Call(_) | Op::CallIndirect(_))
+            && self.call_operands(call).1.iter().all(|&it| self.class(it) != Class::Divergent);
         if !is_whole || body[last].op != Op::Return || !body[call].flags.has(Flags::TAIL) {
             return None;
         }

@@ -44,8 +44,8 @@ impl Selector<'_> {
         if 1 << align_log2 > alignment {
             start = self.round_up(start, 1 << align_log2);
         }
-        self.with_scalars([self.body.arg(value, 0)], |this, [bytes]| {
-            let end = this.b.salu(s_add_i32, &[start, bytes]);
+        self.with_scalars(self.body.args(value), |this, bytes| {
+            let end = this.b.salu(s_add_i32, &[start, bytes[0]]);
             let end = this.round_up(end, alignment);
             let end = this.b.salu(s_lshl_b32, &[end, Literal(this.stack_shift())]);
             this.b.salu_into(s_max_u32, this.stack_pointer(), &[this.stack_pointer(), end]);

@@ -8,28 +8,31 @@ use super::Selector;
 use super::values::Parts;
 use crate::classify::Class;
 use crate::mir::{Block, Condition, Exit, Operand, RegFile, ThreadSuccessors};
+use smallvec::SmallVec;
 use wavec_ir::Value;
 use wavec_target::Opcode::v_cmp_eq_u32;
 
 impl Selector<'_> {
     /// Calls `emit` with each of `values` in SGPRs, or as a constant dword.
-    pub(super) fn with_scalars<const N: usize>(
+    pub(super) fn with_scalars(
         &mut self,
-        values: [Value; N],
-        emit: impl FnOnce(&mut Self, [Operand; N]),
+        values: &[Value],
+        emit: impl FnOnce(&mut Self, &[Operand]),
     ) {
-        let parts = values.map(|value| self.all_parts(value));
-        let differs = |this: &Self, index: usize| {
-            this.class(values[index]) == Class::Divergent
-                && parts[index].iter().any(|part| part.is_vector())
-        };
-        let mut scalars: [Operand; N] = std::array::from_fn(|index| match parts[index][..] {
-            _ if differs(self, index) => Operand::None,
+        let parts: SmallVec<[Parts; 2]> =
+            values.iter().map(|&value| self.all_parts(value)).collect();
+        let scalar = |(&value, parts): (&Value, &Parts)| match parts[..] {
+            _ if self.class(value) == Class::Divergent
+                && parts.iter().any(|part| part.is_vector()) =>
+            {
+                Operand::None
+            }
             [constant] if constant.file().is_none() => self.b.without_literal(constant),
-            _ => self.in_registers(values[index], RegFile::Scalar),
-        });
+            _ => self.in_registers(value, RegFile::Scalar),
+        };
+        let mut scalars: Parts = values.iter().zip(&parts).map(scalar).collect();
         if !scalars.contains(&Operand::None) {
-            return emit(self, scalars);
+            return emit(self, &scalars);
         }
 
         let (ops, exec) = (self.b.masks, self.b.exec());
@@ -50,7 +53,7 @@ impl Selector<'_> {
         self.b.end_block(Exit::Jump(run), depth + 1).thread_successors =
             ThreadSuccessors([run, pick]);
 
-        emit(self, scalars);
+        emit(self, &scalars);
         self.b.salu_into(ops.and_not, exec, &[left, exec]);
         let again = Exit::Branch { condition: Condition::AnyLane, taken: pick, otherwise: after };
         self.b.end_block(again, depth + 1).thread_successors =

@@ -3,7 +3,7 @@
 use super::Binder;
 use crate::abi::arguments::copy_layout;
 use crate::abi::{Location, Part, Passes, Plan};
-use wavec_ir::{Access, Error, Flags, Op, Signature, Space, TargetOp, Type, Value, WaveOp};
+use wavec_ir::{Access, Error, Flags, Op, Signature, Space, TargetOp, Type, Value};
 
 const PRIVATE: Type = Type::pointer(Space::PRIVATE);
 
@@ -133,11 +133,7 @@ impl Binder<'_> {
                 Passes::ResultAddress => None,
             };
             match part.location {
-                Location::Register(reg) if reg.is_vgpr() => passed.push(value),
-                Location::Register(_) => {
-                    let first_lane = Op::Target(TargetOp::Wave(WaveOp::ReadFirstLane));
-                    passed.push(self.emit(first_lane, Type::I32, &[value]));
-                }
+                Location::Register(_) => passed.push(value),
                 Location::Stack(offset) => {
                     let (slot, to) = self.stack_slot(TargetOp::OutgoingStack, offset);
                     match copy {

@@ -197,7 +197,7 @@ impl Splitter<'_> {
             let ty = data.first().map_or(self.old[value].ty, |&first| self.old[first].ty);
             let is_plain = ty.bits() > 0 && ty.bits() <= 1024 && ty.bits().is_multiple_of(8);
             let agrees = data.iter().all(|&arg| self.old[arg].ty == ty);
-            (is_plain && agrees).then_some((data, ty, self.place(intrinsic, rest)?))
+            (is_plain && agrees).then_some((data, ty, self.buffer_place(intrinsic, rest)?))
         });
         let Some((data, ty, place)) = parsed else { return Err(self.unsupported(value)) };
         let data: Parts = data.iter().flat_map(|&arg| self.dwords(arg)).collect();
@@ -227,7 +227,7 @@ impl Splitter<'_> {
     }
 
     /// Reads the descriptor and the arguments after it.
-    fn place(
+    fn buffer_place(
         &mut self,
         BufferIntrinsic { family, action }: BufferIntrinsic,
         args: &[Value],
