@@ -45,7 +45,7 @@ pub fn dword_of_constant(constant: Operand, len: u8, offset: u8) -> Operand {
 /// `return_address`, which no epilogue restores.
 pub fn isolate(function: &mut Function, return_address: Reg) {
     let tied_source = |inst: &Inst| {
-        let index = usize::from(inst.opcode()?.info().tied?);
+        let index = inst.tied_source()?;
         (inst.srcs[index] != inst.defs[0]).then_some(index)
     };
     let returns_by_virtual =
@@ -61,10 +61,12 @@ pub fn isolate(function: &mut Function, return_address: Reg) {
         for mut inst in insts {
             let result = inst.defs[0];
             if let (Some(index), Some(file)) = (tied_source(&inst), result.file()) {
-                let shared = function.new_virtual(file, result.dword_count()).into();
+                let shared = function
+                    .new_virtual(file, inst.srcs[index].dword_count().max(result.dword_count()));
+                let (shared, start) = (shared.into(), shared.slice(0, result.dword_count()).into());
                 let copy_in = Inst::copy(shared, inst.srcs[index]);
-                (inst.defs[0], inst.srcs[index]) = (shared, shared);
-                code.extend([copy_in, inst, Inst::copy(result, shared)]);
+                (inst.defs[0], inst.srcs[index]) = (start, shared);
+                code.extend([copy_in, inst, Inst::copy(result, start)]);
             } else if returns_by_virtual(&inst) {
                 let fixed = Operand::Physical { reg: return_address, len: 2 };
                 code.push(Inst::copy(fixed, std::mem::replace(&mut inst.srcs[0], fixed)));

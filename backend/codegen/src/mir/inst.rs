@@ -2,7 +2,7 @@
 
 use super::{Operand, Virtual};
 use wavec_ir::SymbolId;
-use wavec_target::{Modifiers, Opcode};
+use wavec_target::{Modifiers, Opcode, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Inst {
@@ -91,6 +91,17 @@ impl Inst {
             Op::Machine(opcode) => Some(opcode),
             _ => None,
         }
+    }
+
+    /// The source at whose start the result must lie. A buffer atomic leaves the old value in the
+    /// first registers of its data.
+    #[inline]
+    pub fn tied_source(&self) -> Option<usize> {
+        const DATA: usize = 2;
+        let info = self.opcode()?.info();
+        let returns_in_data =
+            info.unit == Unit::Buffer && info.atomic() && self.defs[0] != Operand::None;
+        info.tied.map(usize::from).or(returns_in_data.then_some(DATA))
     }
 
     #[inline]

@@ -121,8 +121,10 @@ impl Verifier<'_> {
         let mut names = StandIns::default();
         encoded.defs = inst.defs.map(|operand| names.of(operand));
         encoded.srcs = inst.srcs.map(|operand| names.of(operand));
-        if let Some(tied) = info.tied.filter(|_| self.registers == Registers::Virtual) {
-            encoded.srcs[usize::from(tied)] = encoded.defs[0];
+        if let Some(tied) = inst.tied_source().filter(|_| self.registers == Registers::Virtual) {
+            let len = inst.srcs[tied].dword_count().max(inst.defs[0].dword_count());
+            let first = encoded.defs[0].register().ok_or("a tied result that is no register")?;
+            encoded.srcs[tied] = wavec_target::Operand::reg(first, len);
         }
         if self.target.shortest_form(&encoded).is_some() {
             return Ok(());

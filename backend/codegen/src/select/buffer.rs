@@ -76,15 +76,7 @@ impl Selector<'_> {
         let order = Access { volatile: access.volatile, ..<_>::default() };
         self.with_scalars(&[descriptor, scalar_offset], |this, scalars| {
             for piece in 0..pieces {
-                let (mut result, mut data) =
-                    (if pieces > 1 { result.slice(4 * piece, 4) } else { result }, data);
-                // An atomic leaves the old value in the first registers of its data.
-                let old = (info.atomic() && has_result).then(|| {
-                    let both = this.b.new_register(RegFile::Vector, data.dword_count());
-                    this.b.push(Inst::copy(both, data));
-                    data = both;
-                    std::mem::replace(&mut result, both.slice(0, dwords))
-                });
+                let result = if pieces > 1 { result.slice(4 * piece, 4) } else { result };
                 let mut inst =
                     Inst::machine(opcode, &[result], &[address, scalars[0], data, scalars[1]]);
                 inst.mods.offset = immediate + 16 * i32::from(piece);
@@ -101,9 +93,6 @@ impl Selector<'_> {
                         Unit::Buffer,
                         if info.store() { |rule| rule.store } else { |rule| rule.load },
                     );
-                }
-                if let Some(old) = old {
-                    this.b.push(Inst::copy(old, result));
                 }
             }
         });
