@@ -10,7 +10,7 @@ use wavec_object::{CodeObject, LoadedKernel, ValueKind};
 use wavec_target::abi::{DescriptorField, Hidden, Input, PacketField, Place, QueueField};
 use wavec_target::{Feature, Reg, Target};
 
-use crate::execute::BufferDescriptor;
+use crate::execute::flat_scratch_init;
 use crate::expect::Difference;
 use crate::launch::{Argument, Launch};
 use crate::meaning::{Mode, low_bits};
@@ -46,7 +46,8 @@ impl<'a> Dispatch<'a> {
     pub fn new(object: &'a CodeObject, launch: &'a Launch) -> Result<(Self, Memory), String> {
         let kernel = find_kernel(object, &launch.kernel)?;
         let descriptor = &kernel.descriptor;
-        let target = descriptor.abi().target;
+        let cu_mode = descriptor.get(DescriptorField::WorkgroupProcessorMode) == 0;
+        let target = descriptor.abi().target.with_feature(Feature::CuMode, cu_mode);
         check_shape(launch, kernel)?;
         let dynamic_stack = kernel.metadata.uses_dynamic_stack
             || descriptor.get(DescriptorField::UsesDynamicStack) != 0;
@@ -282,19 +283,17 @@ impl<'a> Dispatch<'a> {
                 Input::WorkitemIdY => number_lanes(&|item| item / width % height),
                 Input::WorkitemIdZ => number_lanes(&|item| item / width / height),
                 Input::PrivateSegmentBuffer => {
-                    let descriptor = BufferDescriptor::for_scratch(size);
-                    wave.set_scalar(
-                        place.reg.offset(2),
-                        2,
-                        Tracked::known((descriptor >> 64) as u64),
-                    );
-                    Some(descriptor as u64)
+                    let descriptor = target.scratch_descriptor().with_base(SCRATCH.start);
+                    for (at, dword) in (0..).zip(descriptor.dwords) {
+                        wave.set_scalar(place.reg.offset(at), 1, Tracked::known(dword.into()));
+                    }
+                    None
                 }
                 Input::DispatchPtr => Some(self.packet),
                 Input::QueuePtr => Some(self.queue),
                 Input::KernargSegmentPtr => Some(self.kernargs),
                 Input::DispatchId => Some(0),
-                Input::FlatScratchInit => Some(SCRATCH.start),
+                Input::FlatScratchInit => Some(flat_scratch_init(target, self.scratch_bytes)),
                 Input::PrivateSegmentSize => Some(self.scratch_bytes.into()),
                 Input::PrivateSegmentWavefrontOffset => Some(scratch_offset),
                 Input::WorkgroupIdX => Some(workgroup[0].into()),

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use wavec_target::{Counter, Feature, Reg, Target, Waitcnt};
+use wavec_target::{Counter, ExportKind, Feature, Reg, Target, Waitcnt};
 
 use crate::program::show;
 use crate::wave::REGISTERS;
@@ -19,6 +19,7 @@ pub enum Traffic {
     VectorMemory,
     Lds,
     Message,
+    Export(ExportKind),
     /// Scalar memory, and flat accesses that can report early.
     Unordered,
 }
@@ -58,7 +59,8 @@ impl Queue {
 
 pub struct Waits {
     queues: [Queue; COUNTERS],
-    /// For each register and counter, the number of the last operation that writes it.
+    /// For each register and counter, the number of the last operation that writes it. On the export
+    /// counter, it is the last that reads it.
     writers: [[u32; COUNTERS]; REGISTERS],
     /// The addresses that scalar loads in flight read.
     scalar_reads: Vec<Range<u64>>,
@@ -115,14 +117,14 @@ impl Waits {
         writes: &[Reg],
         follows: Option<Counter>,
     ) -> Result<(), String> {
-        for counter in [Counter::Vm, Counter::Lgkm] {
+        for counter in [Counter::Vm, Counter::Lgkm, Counter::Exp] {
             let queue = &self.queues[counter as usize];
             if queue.in_flight.is_empty() {
                 continue;
             }
             let is_pending =
                 |reg: &&Reg| self.writers[usize::from(reg.0)][counter as usize] > queue.completed;
-            if let Some(&reg) = reads.iter().find(is_pending) {
+            if let Some(&reg) = reads.iter().find(is_pending).filter(|_| counter != Counter::Exp) {
                 return Err(self.complain(reg, "read", counter));
             }
             if let Some(&reg) = writes.iter().find(is_pending).filter(|_| follows != Some(counter))
@@ -140,8 +142,9 @@ impl Waits {
             (self.writers[usize::from(reg.0)][counter as usize] - queue.completed) as usize;
         let count = if queue.is_ordered() { queue.in_flight.len() - position } else { 0 };
         let load = show(queue.in_flight[position - 1].address);
+        let kind = if counter == Counter::Exp { "access" } else { "load" };
         format!(
-            "{reg:?} is {action} before its wait: the load at {load} needs {}({count})",
+            "{reg:?} is {action} before its wait: the {kind} at {load} needs {}({count})",
             name(counter)
         )
     }

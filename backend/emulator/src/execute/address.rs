@@ -1,13 +1,15 @@
 //! The address that each lane of a memory instruction reaches.
 
-use wavec_target::{Feature, Flags, Inst, Operand, Reg, Target, Unit};
+use wavec_target::{BufferField, Feature, Flags, Inst, Reg, Target, Unit};
 
+use super::buffer::{Buffer, read_descriptor};
 use super::operand::Location;
 use crate::driver::{PRIVATE_APERTURE, SCRATCH, SHARED_APERTURE};
-use crate::meaning::low_bits;
-use crate::wave::Wave;
+use crate::wave::{Scratch, Wave};
 
 const ADDRESS: &str = "an address";
+/// Where FLAT_SCRATCH is an offset, the address that the hardware adds it to.
+const HIDDEN_SCRATCH_BASE: u64 = SCRATCH.start - (1 << 16);
 
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -27,51 +29,6 @@ impl Place {
     }
 }
 
-/// The fields of a buffer descriptor that untyped accesses use.
-pub struct BufferDescriptor {
-    pub base: u64,
-    pub stride: u64,
-    pub records: u64,
-    /// Whether lanes are interleaved dword by dword, each adding its own number to the index.
-    pub interleaved: bool,
-}
-
-impl BufferDescriptor {
-    const BASE_BITS: u32 = 48;
-    const STRIDE_BITS: u32 = 14;
-    const SWIZZLE: u128 = 1 << 63;
-    const ADD_LANE: u128 = 1 << 119;
-    const INTERLEAVED: u128 = Self::SWIZZLE | Self::ADD_LANE;
-    /// The number of lanes that are interleaved: 8, shifted left by this field.
-    const INDEX_STRIDE: u32 = 117;
-
-    pub fn for_scratch(wave_size: u32) -> u128 {
-        let index_stride = u128::from((wave_size / 8).ilog2()) << Self::INDEX_STRIDE;
-        u128::from(SCRATCH.start) | u128::from(u32::MAX) << 64 | Self::INTERLEAVED | index_stride
-    }
-
-    pub fn read(wave: &Wave, operand: Operand) -> Result<BufferDescriptor, String> {
-        let reg =
-            operand.register().filter(|reg| *reg != Reg::NULL).ok_or("it has no descriptor")?;
-        let half =
-            |reg| Location::Scalar { reg, dwords: 2 }.written(wave, 0, "a buffer descriptor");
-        let (low, high) = (half(reg)?, half(reg.offset(2))?);
-        let bits = u128::from(high) << 64 | u128::from(low);
-        let index_stride = 8 << (bits >> Self::INDEX_STRIDE & 3);
-        let interleaved = match bits & Self::INTERLEAVED {
-            0 => false,
-            Self::INTERLEAVED if index_stride == wave.size => true,
-            _ => return Err("the emulator has no meaning for this descriptor's swizzle".into()),
-        };
-        Ok(BufferDescriptor {
-            base: low & low_bits(Self::BASE_BITS),
-            stride: low >> Self::BASE_BITS & low_bits(Self::STRIDE_BITS),
-            records: high & low_bits(32),
-            interleaved,
-        })
-    }
-}
-
 /// What the lanes of one instruction have in common.
 pub struct Addressing {
     vector: Location,
@@ -80,7 +37,11 @@ pub struct Addressing {
 }
 
 enum Kind {
-    Local,
+    /// `positive` says that an address with an immediate offset must not be negative.
+    Local {
+        limit: u64,
+        positive: bool,
+    },
     /// `has_scratch` says whether FLAT_SCRATCH has been set up.
     Flat {
         has_scratch: bool,
@@ -95,19 +56,16 @@ enum Kind {
     /// Scratch through a buffer descriptor, from this offset in each lane's own memory.
     Interleaved {
         base: i64,
+        positive: bool,
     },
-    Buffer {
-        descriptor: BufferDescriptor,
-        scalar_offset: u64,
-        indexed: bool,
-    },
+    Buffer(Buffer),
 }
 
 impl Addressing {
     pub fn new(target: &Target, inst: &Inst, wave: &Wave) -> Result<Addressing, String> {
         let scalar = |at: usize| Location::bits(inst.srcs[at]).written(wave, 0, ADDRESS);
-        let flat_scratch = wave.scalar(Reg::FLAT_SCRATCH, 2);
-        let has_scratch = flat_scratch.unwritten == 0 && flat_scratch.bits == wave.scratch.base;
+        let held = wave.scalar(Reg::FLAT_SCRATCH, 2);
+        let has_scratch = held.unwritten == 0 && held.bits == flat_scratch(target, &wave.scratch);
         let offset = i64::from(inst.mods.offset);
         let [has_vector, has_scalar] = [0, 1].map(|at| !inst.srcs[at].is_none());
         let kind = match inst.opcode.info().unit {
@@ -125,29 +83,15 @@ impl Addressing {
                 let carry_bug = target.has(Feature::ScratchSwizzleBug) && has_vector && has_scalar;
                 Kind::Scratch { base: scalar(1)?, carry_bug }
             }
-            Unit::Buffer => {
-                let (descriptor, scalar_offset) =
-                    (BufferDescriptor::read(wave, inst.srcs[1])?, scalar(3)?);
-                let indexed = inst.mods.has(Flags::IDXEN);
-                if !descriptor.interleaved {
-                    Kind::Buffer { descriptor, scalar_offset, indexed }
-                } else {
-                    let start = descriptor.base + scalar_offset;
-                    let into_slice = start.wrapping_sub(wave.scratch.base) as i64;
-                    if indexed
-                        || !SCRATCH.contains(&start)
-                        || into_slice % (4 * wave.size as i64) != 0
-                    {
-                        return Err(format!(
-                            "out of bounds: the descriptor and scalar offset give {start:#x}, which is \
-                             not a row of this wave's scratch at {:#x}",
-                            wave.scratch.base
-                        ));
-                    }
-                    Kind::Interleaved { base: into_slice / wave.size as i64 }
-                }
+            Unit::Buffer => Kind::buffer(target, inst, wave, scalar(3)?)?,
+            _ => {
+                let m0 = Location::Scalar { reg: Reg::M0, dwords: 1 };
+                let limit = match target.has(Feature::LdsNeedsM0) {
+                    true => m0.written(wave, 0, "the limit of LDS")?,
+                    false => u64::MAX,
+                };
+                Kind::Local { limit, positive: target.has(Feature::LdsOffsetNeedsPositiveBase) }
             }
-            _ => Kind::Local,
         };
         let offset = if inst.opcode.info().two_offsets() { 0 } else { offset };
         Ok(Addressing { vector: Location::bits(inst.srcs[0]), offset, kind })
@@ -159,8 +103,20 @@ impl Addressing {
         let vector = self.vector.written(wave, lane, ADDRESS)?;
         let offset = self.offset + i64::from(extra);
         let sum = vector.wrapping_add_signed(offset);
+        let is_negative = (vector as i32) < 0;
         Ok(match self.kind {
-            Kind::Local => Place::Local(sum as u32),
+            Kind::Local { positive: true, .. } if is_negative && offset != 0 => {
+                return Err(
+                    "this processor mishandles an offset from a negative LDS address".into()
+                );
+            }
+            Kind::Local { limit, .. } if u64::from(sum as u32) >= limit => {
+                return Err(format!(
+                    "out of bounds: LDS address {} is not below M0, which is {limit}",
+                    sum as u32
+                ));
+            }
+            Kind::Local { .. } => Place::Local(sum as u32),
             // The aperture is chosen before the offset is added.
             Kind::Flat { has_scratch } => match (vector >> 32) as u32 {
                 SHARED_APERTURE => Place::Local(sum as u32),
@@ -178,20 +134,86 @@ impl Addressing {
                 }
                 Place::Private(base as i64 + sum as i64)
             }
-            Kind::Interleaved { base } => Place::Private(base + i64::from(sum as i32)),
-            Kind::Buffer { ref descriptor, scalar_offset, indexed } => {
-                let (index, within) =
-                    if indexed { (vector & low_bits(32), vector >> 32) } else { (0, vector) };
-                let within = within.wrapping_add_signed(offset) & low_bits(32);
-                let from_base = scalar_offset + index * descriptor.stride + within;
-                let in_range = match indexed && descriptor.stride != 0 {
-                    true if index < descriptor.records => u64::MAX,
-                    true => 0,
-                    false => descriptor.records.saturating_sub(from_base),
-                };
-                Place::Global { address: descriptor.base + from_base, in_range }
+            Kind::Interleaved { positive: true, .. } if is_negative => {
+                return Err(
+                    "a negative vector offset fails this processor's range check on scratch".into(),
+                );
             }
+            Kind::Interleaved { base, .. } => Place::Private(base + i64::from(sum as i32)),
+            Kind::Buffer(ref buffer) => buffer.place(lane, vector, offset as u32),
         })
+    }
+
+    /// Whether the dwords of one access may lie apart.
+    pub fn is_swizzled(&self) -> bool {
+        matches!(&self.kind, Kind::Buffer(buffer) if buffer.is_swizzled())
+    }
+}
+
+impl Kind {
+    fn buffer(
+        target: &Target,
+        inst: &Inst,
+        wave: &Wave,
+        scalar_offset: u64,
+    ) -> Result<Kind, String> {
+        let mut descriptor = read_descriptor(target, wave, inst.srcs[1])?;
+        if inst.mods.has(Flags::ADDR64) {
+            // llc puts negative constants in the base of such an access, and so in these fields.
+            descriptor = descriptor.with(BufferField::Swizzle, 0).with(BufferField::Stride, 0);
+        }
+        let (info, piece) = (inst.opcode.info(), descriptor.piece_bytes());
+        let splits = target.buffer_field(BufferField::PieceSize).1.width == 0;
+        if !splits && piece.is_some_and(|piece| u32::from(info.bytes) > piece) {
+            return Err(
+                "this processor does not split an access that is wider than a swizzled piece"
+                    .into(),
+            );
+        }
+        let start = descriptor.base() + scalar_offset;
+        let is_scratch =
+            descriptor.get(BufferField::AddLane) != 0 && descriptor.get(BufferField::Stride) == 0;
+        if !is_scratch && !SCRATCH.contains(&start) {
+            return Ok(Kind::Buffer(Buffer::new(target, inst, &descriptor, scalar_offset)));
+        }
+        if descriptor.with_base(0) != target.scratch_descriptor() {
+            return Err(format!(
+                "the descriptor {:x?} is not one of scratch, which is {:x?} but for its base",
+                descriptor.dwords,
+                target.scratch_descriptor().dwords
+            ));
+        }
+        let into_slice = start.wrapping_sub(wave.scratch.base) as i64;
+        if inst.mods.has(Flags::IDXEN | Flags::ADDR64)
+            || !SCRATCH.contains(&start)
+            || into_slice % (4 * wave.size as i64) != 0
+        {
+            return Err(format!(
+                "out of bounds: the descriptor and scalar offset give {start:#x}, which is \
+                 not a row of this wave's scratch at {:#x}",
+                wave.scratch.base
+            ));
+        }
+        let positive = target.has(Feature::PrivateRangeChecked);
+        Ok(Kind::Interleaved { base: into_slice / wave.size as i64, positive })
+    }
+}
+
+/// The value that a launch gives as the start of all waves' scratch, from which FLAT_SCRATCH is made.
+pub fn flat_scratch_init(target: &Target, bytes_per_lane: u32) -> u64 {
+    match target.has(Feature::FlatScratchIsPointer) {
+        true => SCRATCH.start,
+        false => u64::from(bytes_per_lane) << 32 | (SCRATCH.start - HIDDEN_SCRATCH_BASE),
+    }
+}
+
+/// What FLAT_SCRATCH must hold: an address, or a size and above it an offset in units of 256 bytes.
+fn flat_scratch(target: &Target, scratch: &Scratch) -> u64 {
+    match target.has(Feature::FlatScratchIsPointer) {
+        true => scratch.base,
+        false => {
+            (scratch.base - HIDDEN_SCRATCH_BASE) >> 8 << 32 | u64::from(scratch.bytes_per_lane)
+        }
     }
 }
 

@@ -44,9 +44,8 @@ impl Control {
             | s_wakeup | s_setprio | s_inst_prefetch | s_version | s_incperflevel
             | s_decperflevel | s_ttracedata | s_ttracedata_imm | s_icache_inv | s_dcache_inv
             | s_dcache_inv_vol | s_dcache_wb | s_dcache_wb_vol | s_gl1_inv | buffer_wbinvl1
-            | buffer_wbinvl1_vol | buffer_gl0_inv | buffer_gl1_inv | v_pipeflush | v_clrexcp => {
-                Control::Nothing
-            }
+            | buffer_wbinvl1_vol | buffer_wbinvl1_sc | buffer_gl0_inv | buffer_gl1_inv
+            | v_pipeflush | v_clrexcp => Control::Nothing,
             s_endpgm => Control::End,
             s_barrier => Control::Barrier,
             s_waitcnt => Control::Wait(target.unpack_waitcnt(immediate)),

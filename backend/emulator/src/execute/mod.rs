@@ -1,8 +1,10 @@
 //! Executes one instruction for one wave: the checks, the effect, and then the bookkeeping.
 
 mod address;
+mod buffer;
 mod control;
 mod dpp;
+mod formatted;
 mod lanes;
 mod operand;
 mod salu;
@@ -13,9 +15,9 @@ mod valu;
 
 use std::collections::BTreeSet;
 
-use wavec_target::{CostClass, Counter, Feature, Reg, Target, Unit};
+use wavec_target::{CostClass, Counter, ExportKind, Feature, Reg, Target, Unit};
 
-pub use address::BufferDescriptor;
+pub use address::flat_scratch_init;
 use control::Control;
 use step::Action;
 pub use step::{Step, registers};
@@ -65,12 +67,16 @@ impl<'a> Executor<'a> {
             }
             Action::Lanes => lanes::execute(&self.target, inst, wave)?,
             Action::ScalarLoad => {
-                let addresses = smem::load(inst, wave, self.spaces.global)?;
+                let addresses = smem::load(&self.target, inst, wave, self.spaces.global)?;
                 wave.waits.note_scalar_read(addresses);
             }
             Action::Transfer(transfer) => {
                 reached_lds = transfer.execute(&self.target, inst, wave, &mut self.spaces)?
             }
+            Action::Formatted(access) => {
+                access.execute(&self.target, inst, wave, &mut self.spaces)?
+            }
+            Action::Export => {}
             Action::Control(control) => {
                 let destination = control.execute(inst, wave, next)?;
                 if destination.is_some() || info.cost == CostClass::Barrier {
@@ -119,7 +125,25 @@ impl<'a> Executor<'a> {
         let results = &step.writes[..];
         let separate_store = results.is_empty() && self.target.has(Feature::StoreCounter);
         let vector = if separate_store { Counter::Vs } else { Counter::Vm };
-        match (&step.action, step.inst.opcode.info().unit) {
+        let info = step.inst.opcode.info();
+        if info.store() && info.unit.is_vmem() && self.target.has(Feature::StoreDataOnExportCounter)
+        {
+            let data: Vec<Reg> = registers(step.inst.srcs[2]).collect();
+            issue(Counter::Exp, Traffic::VectorMemory, &data);
+        }
+        match (&step.action, info.unit) {
+            (Action::Export, _) => {
+                let locked: Vec<Reg> =
+                    step.reads.iter().copied().chain(registers(self.target.exec())).collect();
+                // Depth and null exports take the same path as colours.
+                let traffic = match self.target.export_target(step.inst.mods.offset as u32) {
+                    Some((kind @ (ExportKind::Pos | ExportKind::Param), _)) => {
+                        Traffic::Export(kind)
+                    }
+                    _ => Traffic::Export(ExportKind::Mrt),
+                };
+                issue(Counter::Exp, traffic, &locked)
+            }
             (Action::Control(Control::Message), _) => issue(Counter::Lgkm, Traffic::Message, &[]),
             (Action::ScalarLoad | Action::Control(Control::ReadClock), _) => {
                 issue(Counter::Lgkm, Traffic::Unordered, results)

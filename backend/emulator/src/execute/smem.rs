@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use wavec_target::{Flags, Inst, Opcode, Operand};
+use wavec_target::{BufferField, Flags, Inst, Opcode, Operand, Target};
 
-use super::address::BufferDescriptor;
+use super::buffer::read_descriptor;
 use super::operand::Location;
 use crate::memory::{Access, Memory};
 use crate::unwritten::Tracked;
@@ -15,15 +15,21 @@ pub fn handles(opcode: Opcode) -> bool {
 }
 
 /// Returns the addresses that it read.
-pub fn load(inst: &Inst, wave: &mut Wave, memory: &mut Memory) -> Result<Range<u64>, String> {
+pub fn load(
+    target: &Target,
+    inst: &Inst,
+    wave: &mut Wave,
+    memory: &mut Memory,
+) -> Result<Range<u64>, String> {
     let scalar = |at: usize| Location::bits(inst.srcs[at]).written(wave, 0, "an address");
     let offset = scalar(1)?.wrapping_add_signed(inst.mods.offset.into());
     let size = u64::from(inst.opcode.info().bytes);
     let (base, in_range) = match inst.srcs[0] {
         Operand::Reg { dwords: 4, .. } => {
-            let descriptor = BufferDescriptor::read(wave, inst.srcs[0])?;
-            let bytes = descriptor.records * descriptor.stride.max(1);
-            (descriptor.base, size.min(bytes.saturating_sub(offset) / 4 * 4))
+            let descriptor = read_descriptor(target, wave, inst.srcs[0])?;
+            let field = |field| u64::from(descriptor.get(field));
+            let bytes = field(BufferField::Records) * field(BufferField::Stride).max(1);
+            (descriptor.base(), size.min(bytes.saturating_sub(offset) / 4 * 4))
         }
         _ => (scalar(0)?, size),
     };

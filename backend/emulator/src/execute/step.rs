@@ -1,8 +1,9 @@
 //! An instruction, with everything about it that can be worked out before it runs.
 
-use wavec_target::{Cost, Hazard, HazardRule, Inst, Opcode, Operand, Reg, Target, Unit};
+use wavec_target::{Cost, Feature, Hazard, HazardRule, Inst, Opcode, Operand, Reg, Target, Unit};
 
 use super::control::Control;
+use super::formatted::Formatted;
 use super::operand::Location;
 use super::salu::Salu;
 use super::transfer::Transfer;
@@ -18,6 +19,9 @@ pub enum Action {
     Lanes,
     ScalarLoad,
     Transfer(Transfer),
+    Formatted(Formatted),
+    /// Its data goes nowhere, but is read late.
+    Export,
     Control(Control),
     /// Stands for a plain move, once M0 is known.
     Relative,
@@ -67,7 +71,13 @@ impl Step {
                 |uses: [(bool, Operand); 3]| uses.into_iter().filter(|it| it.0).map(|it| it.1);
             let sources = implicit([
                 (info.reads_scc(), scc),
-                (info.reads_m0(), m0),
+                (
+                    info.reads_m0()
+                        || info.unit == Unit::Lds
+                            && info.bytes != 0
+                            && target.has(Feature::LdsNeedsM0),
+                    m0,
+                ),
                 (info.reads_vcc(), target.vcc()),
             ]);
             let results = implicit([
@@ -93,7 +103,10 @@ impl Step {
                     .collect::<Option<_>>()
                     .map(Action::Valu),
                 Unit::Smem => None,
-                _ => Transfer::new(&inst).map(Action::Transfer),
+                Unit::Export => Some(Action::Export),
+                _ => Formatted::new(&inst)
+                    .map(Action::Formatted)
+                    .or_else(|| Transfer::new(target, &inst).map(Action::Transfer)),
             }),
         };
         let wait_states = match inst.opcode {
@@ -179,7 +192,9 @@ impl Step {
 
 fn is_modelled(target: &Target, reg: Reg) -> bool {
     let elsewhere = [Reg::LDS_DIRECT, Reg::POPS_EXITING_WAVE_ID].contains(&reg);
-    let trap_handlers = reg.special().is_some_and(|special| special.first == Reg::TTMP);
+    let trap_handlers = reg
+        .special()
+        .is_some_and(|special| [Reg::TTMP, Reg::TBA, Reg::TMA].contains(&special.first));
     reg == Reg::SCC || (target.has_register(reg) && !elsewhere && !trap_handlers)
 }
 
@@ -201,7 +216,7 @@ mod tests {
     use crate::meaning::{Compute, scalar};
 
     /// Parts of the keys of the instructions that compiled compute kernels do without.
-    const UNMODELLED: &str = "_format_ _src2_ _addtid _gws_ _gs_reg _ordered_ _bvh_ _wmma_ _bf16 qsad \
+    const UNMODELLED: &str = "_src2_ _addtid _gws_ _gs_reg _ordered_ _bvh_ _wmma_ _bf16 qsad \
         _cdbg _fork _join _rfe_ _saved _setkill _setvskip _subvector_ _wait_event _sendmsg_rtn \
         s_store_ s_scratch_ s_buffer_store_ s_atomic_ s_buffer_atomic_ s_atc_ _discard \
         ds_append ds_consume condxchg wrxchg2 _partition_ pkaccum swaprel mullit";

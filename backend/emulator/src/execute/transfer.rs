@@ -2,7 +2,7 @@
 //!
 //! Data moves when the instruction issues. That the code waits for it is checked apart.
 
-use wavec_target::{Flags, Inst, Operand, Reg, Target, Unit};
+use wavec_target::{Feature, Flags, Inst, Operand, Reg, Target, Unit};
 
 use super::address::{Addressing, Place};
 use super::operand::Location;
@@ -15,6 +15,9 @@ pub struct Transfer {
     access: Access,
     /// The bytes at each address.
     size: usize,
+    /// What an address must be a multiple of, in LDS and elsewhere.
+    lds_alignment: u64,
+    alignment: u64,
     /// Each address's offset from the lane's, and the registers that are stored there.
     parts: Vec<(u32, Operand)>,
     /// How a load of less than a dword is extended.
@@ -33,7 +36,7 @@ pub struct Spaces<'a> {
 }
 
 impl Transfer {
-    pub fn new(inst: &Inst) -> Option<Transfer> {
+    pub fn new(target: &Target, inst: &Inst) -> Option<Transfer> {
         let (info, key) = (inst.opcode.info(), inst.opcode.name());
         let unmodelled =
             ["format", "addtid", "src2", "_lds_"].iter().any(|word| key.contains(word));
@@ -64,7 +67,16 @@ impl Transfer {
         };
         let signed = key.split('_').any(|word| matches!(word, "sbyte" | "sshort" | "i8" | "i16"));
         let class = if signed { Class::Signed } else { Class::Unsigned };
+        let natural = u64::from(info.bytes.next_power_of_two());
+        let has_bug = target.has(Feature::LdsMisalignedBug) && !target.has(Feature::CuMode);
+        let lds_alignment = match (target.has(Feature::UnalignedAccess), info.unit) {
+            (true, _) if has_bug && size > 4 => natural,
+            (false, Unit::Lds) => natural,
+            _ => 1,
+        };
         Some(Transfer {
+            lds_alignment,
+            alignment: if target.has(Feature::UnalignedGlobalAccess) { 1 } else { natural.min(4) },
             access: match (info.load(), info.store()) {
                 (true, true) => Access::Atomic,
                 (true, false) => Access::Load,
@@ -104,8 +116,17 @@ impl Transfer {
                         *value = wave.vgpr(reg.offset(dword as u16)).get(lane);
                     }
                 }
-                self.move_part(place, lane, values, wave, spaces)
-                    .map_err(|cause| format!("{cause}, in lane {lane}"))?;
+                let in_lane = |cause| format!("{cause}, in lane {lane}");
+                self.check_alignment(place).map_err(in_lane)?;
+                if addressing.is_swizzled() && self.size > 4 && self.update.is_none() {
+                    for (at, value) in (0..).step_by(4).zip(values.chunks_mut(1)) {
+                        let place = addressing.place(wave, lane, at)?;
+                        self.move_part((place, 4), lane, value, wave, spaces).map_err(in_lane)?;
+                    }
+                } else {
+                    self.move_part((place, self.size), lane, values, wave, spaces)
+                        .map_err(in_lane)?;
+                }
             }
             if let Some(result) = inst.defs[0].register() {
                 self.deliver(result, lane, &values[..dwords * self.parts.len()], wave);
@@ -114,23 +135,38 @@ impl Transfer {
         Ok(reached_lds)
     }
 
+    #[inline]
+    fn check_alignment(&self, place: Place) -> Result<(), String> {
+        let (address, alignment) = match place {
+            Place::Local(offset) => (offset.into(), self.lds_alignment),
+            Place::Global { address, .. } => (address, self.alignment),
+            Place::Private(offset) => (offset as u64, self.alignment),
+        };
+        match address & (alignment - 1) {
+            0 => Ok(()),
+            _ => Err(format!(
+                "this processor needs the address {address:#x} aligned to {alignment} bytes"
+            )),
+        }
+    }
+
     /// Exchanges `values` with memory: they hold the data before, and what was loaded after.
     #[inline]
     fn move_part(
         &self,
-        place: Place,
+        (place, whole): (Place, usize),
         lane: usize,
         values: &mut [Tracked],
         wave: &mut Wave,
         spaces: &mut Spaces,
     ) -> Result<(), String> {
         let size = match place {
-            Place::Global { in_range, .. } if in_range < self.size as u64 => {
+            Place::Global { in_range, .. } if in_range < whole as u64 => {
                 if self.access == Access::Atomic { 0 } else { in_range as usize / 4 * 4 }
             }
-            _ => self.size,
+            _ => whole,
         };
-        if size < self.size {
+        if size < whole {
             values[size / 4..].fill(Tracked::known(0));
             if size == 0 {
                 return Ok(());
@@ -192,7 +228,7 @@ impl Transfer {
 
 impl Spaces<'_> {
     #[inline]
-    fn resolve<'a>(
+    pub fn resolve<'a>(
         &'a mut self,
         place: Place,
         size: usize,

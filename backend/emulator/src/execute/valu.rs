@@ -7,7 +7,9 @@
 
 use std::ops::Range;
 
-use wavec_target::{Extension, Form, Inst, Modifiers, Operand, OperandType, Reg, Target, Unused};
+use wavec_target::{
+    Extension, Feature, Form, Inst, Modifiers, Opcode, Operand, OperandType, Reg, Target, Unused,
+};
 
 use super::dpp::Routing;
 use super::operand::Location;
@@ -67,6 +69,10 @@ pub struct Valu {
     destination: Option<Destination>,
     /// Where a comparison's result or a carry goes.
     flags: Operand,
+    /// Whether an erratum makes the flags useless.
+    spoils_flags: bool,
+    /// Whether denormals are kept whatever the mode.
+    keeps_denormals: bool,
     mods: Modifiers,
 }
 
@@ -233,7 +239,15 @@ impl Destination {
 impl Valu {
     pub fn new(target: &Target, inst: &Inst) -> Option<Valu> {
         let info = inst.opcode.info();
-        let vector::Lanewise { operation, style } = vector::meaning(inst.opcode.name())?;
+        let bounded = target.has(Feature::TrigReducedRange);
+        let key = match inst.opcode {
+            Opcode::v_fract_f64 if target.has(Feature::FractBug) => "v_fract_unclamped_f64",
+            Opcode::v_sin_f32 if bounded => "v_sin_bounded_f32",
+            Opcode::v_cos_f32 if bounded => "v_cos_bounded_f32",
+            opcode => opcode.name(),
+        };
+        let chooses = ["v_min", "v_max", "v_med3"].iter().any(|stem| key.starts_with(stem));
+        let vector::Lanewise { operation, style } = vector::meaning(key)?;
         let signed = operation.source.class == Class::Signed;
         Some(Valu {
             operation,
@@ -246,6 +260,9 @@ impl Valu {
             },
             destination: Destination::new(target, inst),
             flags: inst.defs[usize::from(!info.is_compare())],
+            spoils_flags: inst.opcode == Opcode::v_div_scale_f64
+                && target.has(Feature::DivScaleConditionBug),
+            keeps_denormals: chooses && target.has(Feature::MinMaxKeepDenormals),
             mods: inst.mods,
         })
     }
@@ -271,7 +288,8 @@ impl Valu {
             }
         };
 
-        let mut context = self.operation.under(wave.mode);
+        let mode = if self.keeps_denormals { wave.mode.with_denormals(!0) } else { wave.mode };
+        let mut context = self.operation.under(mode);
         (context.clamp, context.omod) = (self.mods.clamp, self.mods.omod);
         let [values, masks] = columns;
         gather(Plane::Bits, values);
@@ -304,7 +322,10 @@ impl Valu {
     }
 
     pub fn commit(&self, wave: &mut Wave, results: &Results) {
-        wave.set_result(self.flags, results.flags);
+        wave.set_result(
+            self.flags,
+            if self.spoils_flags { Tracked::NEVER_WRITTEN } else { results.flags },
+        );
         if self.style == (Style::Compare { to_exec: true }) {
             wave.set_mask(Reg::EXEC, results.flags);
         }

@@ -58,6 +58,7 @@ pub fn arithmetic(stem: &str) -> Option<ValueFunction> {
             let fraction = x.float.sub(a, x.float.unary(a, f64::floor));
             fraction - u64::from(fraction == x.float.format.one())
         },
+        "fract_unclamped" => |x, &[a, ..]| x.float.sub(a, x.float.unary(a, f64::floor)),
         "frexp_mant" => |x, &[a, ..]| x.float.frexp(a).0,
         "frexp_exp" => |x, &[a, ..]| x.float.frexp(a).1 as u64,
         "ldexp" => |x, &[a, power, ..]| {
@@ -70,6 +71,19 @@ pub fn arithmetic(stem: &str) -> Option<ValueFunction> {
         "sqrt" => |x, &[a, ..]| approximate(x.float, a, f64::sqrt),
         "exp" | "exp_legacy" => |x, &[a, ..]| approximate(x.float, a, f64::exp2),
         "log" | "log_legacy" => |x, &[a, ..]| approximate(x.float, a, f64::log2),
+        "rcp_clamp" => |x, &[a, ..]| clamped(x.float, approximate(x.float, a, f64::recip)),
+        "rsq_clamp" => {
+            |x, &[a, ..]| clamped(x.float, approximate(x.float, a, |a| a.sqrt().recip()))
+        }
+        "log_clamp" => |x, &[a, ..]| clamped(x.float, approximate(x.float, a, f64::log2)),
+        "rcp_legacy" => |x, &[a, ..]| zeroed(x.float, approximate(x.float, a, f64::recip)),
+        "rsq_legacy" => {
+            |x, &[a, ..]| zeroed(x.float, approximate(x.float, a, |a| a.sqrt().recip()))
+        }
+        "sin_bounded" => |x, &[a, ..]| x.float.unary(a, |turns| sine_of_turns(bounded(turns))),
+        "cos_bounded" => {
+            |x, &[a, ..]| x.float.unary(a, |turns| sine_of_turns(bounded(turns).fract() + 0.25))
+        }
         "sin" => |x, &[a, ..]| x.float.unary(a, sine_of_turns),
         "cos" => |x, &[a, ..]| x.float.unary(a, |turns| sine_of_turns(turns.fract() + 0.25)),
         "div_fmas" => |x, &[a, b, c, scaled]| div_fmas(x.float, a, b, c, scaled != 0),
@@ -83,6 +97,21 @@ pub fn arithmetic(stem: &str) -> Option<ValueFunction> {
         "pack" => |x, &[a, b, ..]| pack(x.float.input(a), x.float.input(b)),
         _ => return None,
     })
+}
+
+/// An infinity becomes the greatest finite value of its sign.
+fn clamped(float: Float, bits: u64) -> u64 {
+    bits - u64::from(bits & !float.format.sign() == float.format.infinity())
+}
+
+/// An infinity becomes the zero of its sign.
+fn zeroed(float: Float, bits: u64) -> u64 {
+    if clamped(float, bits) == bits { bits } else { bits & float.format.sign() }
+}
+
+/// Where the range of `v_sin` and `v_cos` is reduced, they take a finite angle beyond it for zero.
+fn bounded(turns: f64) -> f64 {
+    if turns.is_finite() && turns.abs() > 256.0 { 0.0 } else { turns }
 }
 
 /// The conversion named `cvt` followed by `variant`, if either side is a float.
