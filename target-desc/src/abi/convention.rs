@@ -1,17 +1,19 @@
 //! The schema of `conventions/`: one file a calling convention.
 
-use super::{Input, Registers, check_place};
+use super::{Input, Known, Registers, Shader, check_place};
 use crate::{File, Name, Result, Spanned, Table};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Convention {
-    /// As LLVM spells it.
+    /// As LLVM spells it. Shaders give this and the size for each stage.
+    #[serde(default)]
     pub names: Vec<Name>,
     pub ieee_mode: bool,
-    pub max_workgroup_size: u32,
+    pub max_workgroup_size: Option<u32>,
     pub kernel: Option<Entry>,
+    pub shader: Option<Shader>,
     pub callable: Option<Callable>,
 }
 
@@ -63,26 +65,32 @@ pub struct UnknownCallee {
 }
 
 impl Convention {
+    fn spellings(&self) -> impl Iterator<Item = &Name> {
+        let stages = self.shader.iter().flat_map(|shader| shader.stages.iter());
+        self.names.iter().chain(stages.flat_map(|(_, stage)| &stage.names))
+    }
+
     pub(super) fn check(
         &self,
         file: &File,
-        inputs: &Table<Input>,
+        known: &Known,
         all: &[(&File, Convention)],
     ) -> Result<()> {
-        for name in &self.names {
+        for name in self.spellings() {
             let mut others = all.iter().filter(|other| other.0.path < file.path);
-            if let Some((other, _)) = others.find(|other| other.1.names.contains(name)) {
+            if let Some((other, _)) = others.find(|it| it.1.spellings().any(|it| it == name)) {
                 return Err(file.error(name, format!("{} also names `{name}`", other.path)));
             }
         }
-        match (&self.kernel, &self.callable) {
-            (Some(entry), None) => {
-                let callable = all.iter().filter(|other| other.1.callable.is_some());
-                let stems = callable.map(|other| other.0.stem());
-                file.lookup("callable convention", &entry.calls, stems).map(drop)
-            }
-            (None, Some(callable)) => callable.check(file, inputs),
-            _ => Err(file.error_at(0..0, "a convention has either `kernel` or `callable`")),
+        let check_callee = |calls| {
+            let callable = all.iter().filter(|other| other.1.callable.is_some());
+            file.lookup("callable convention", calls, callable.map(|it| it.0.stem())).map(drop)
+        };
+        match (&self.kernel, &self.shader, &self.callable) {
+            (Some(entry), None, None) => check_callee(&entry.calls),
+            (None, Some(shader), None) => check_callee(&shader.calls).and(shader.check(file, known)),
+            (None, None, Some(callable)) => callable.check(file, known.inputs),
+            _ => Err(file.error_at(0..0, "a convention has one of `kernel`, `shader` and `callable`")),
         }
     }
 }

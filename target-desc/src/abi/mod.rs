@@ -4,10 +4,18 @@
 //! [`When`]. The parsed files are the result; loading checks every name and number in them.
 
 mod convention;
+mod dispatch;
 mod os;
+mod program;
+mod reports;
+mod shader;
 
 pub use convention::*;
+pub use dispatch::*;
 pub use os::*;
+pub use program::*;
+pub use reports::*;
+pub use shader::*;
 
 use crate::processors::Tree;
 use crate::{File, Files, Name, Result, Spanned, Table};
@@ -15,12 +23,43 @@ use serde::{Deserialize, Deserializer, de};
 
 /// The most features that one condition may name.
 pub const MAX_CONDITIONS: usize = 4;
+/// A set of conventions is the bits of a `u32`.
+const MAX_ROLES: usize = 32;
 
 #[derive(Debug)]
 pub struct Abis<'a> {
     pub inputs: Table<Input>,
     pub conventions: Vec<(&'a File, Convention)>,
     pub oses: Vec<(&'a File, Os)>,
+    pub dispatch: (&'a File, Dispatch),
+    pub program: (&'a File, Program),
+    pub elf: SharedElf,
+    /// What a condition may call a convention: a file's name, or that of a stage of shaders.
+    pub roles: Vec<String>,
+}
+
+/// The names that a row may use.
+struct Known<'a> {
+    tree: &'a Tree,
+    inputs: &'a Table<Input>,
+    roles: &'a [String],
+    /// Of descriptors and of `program.toml`.
+    fields: Vec<&'a str>,
+    layouts: &'a Table<Vec<LayoutRow>>,
+}
+
+impl Known<'_> {
+    fn roles<'a>(&self, file: &File, names: impl IntoIterator<Item = &'a Name>) -> Result<()> {
+        names.into_iter().try_for_each(|name| file.lookup("convention", name, self.roles).map(drop))
+    }
+
+    fn field(&self, file: &File, name: &Name) -> Result<()> {
+        file.lookup("descriptor field", name, &self.fields).map(drop)
+    }
+
+    fn layout(&self, file: &File, name: &Name) -> Result<()> {
+        file.lookup("layout", name, self.layouts.names()).map(drop)
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -44,6 +83,10 @@ pub struct When {
     /// Each is a feature that the target has or, after `!`, lacks.
     pub features: Vec<Name>,
     pub code_objects: Vec<Spanned<u32>>,
+    pub conventions: Vec<Name>,
+    /// This generation, and those that inherit from it.
+    pub from: Option<Name>,
+    pub wave_size: Option<u8>,
 }
 
 impl When {
@@ -55,9 +98,13 @@ impl When {
         })
     }
 
-    fn check(&self, file: &File, tree: &Tree, versions: &[CodeObject]) -> Result<()> {
+    fn check(&self, file: &File, known: &Known, versions: &[CodeObject]) -> Result<()> {
         for (name, _) in self.features() {
-            tree.feature(file, &name)?;
+            known.tree.feature(file, &name)?;
+        }
+        known.roles(file, &self.conventions)?;
+        if let Some(name) = &self.from {
+            file.lookup("generation", name, &known.tree.generations)?;
         }
         if let Some(extra) = self.features.get(MAX_CONDITIONS) {
             let cause = format!("a condition names at most {MAX_CONDITIONS} features");
@@ -126,6 +173,27 @@ fn check_place(
     Ok(())
 }
 
+fn check_bits(file: &File, name: &Name, bit: u8, width: u8) -> Result<()> {
+    match u32::from(bit) + u32::from(width) {
+        1..=u32::BITS if width > 0 => Ok(()),
+        _ => Err(file.error(name, format!("`{name}` does not fit in its word"))),
+    }
+}
+
+fn check_power_of_two(file: &File, size: &Spanned<u32>) -> Result<()> {
+    match size.get_ref().is_power_of_two() {
+        true => Ok(()),
+        false => Err(file.error(size, "this must be a power of two")),
+    }
+}
+
+fn check_one_sgpr(file: &File, register: &Spanned<Registers>) -> Result<()> {
+    match register.get_ref() {
+        Registers { vector: false, count: 1, .. } => Ok(()),
+        _ => Err(file.error(register, "this must be one SGPR")),
+    }
+}
+
 impl<'a> Abis<'a> {
     pub fn load(files: &'a Files, tree: &Tree) -> Result<Self> {
         let file = files.get("inputs.toml")?;
@@ -135,15 +203,35 @@ impl<'a> Abis<'a> {
         }
         let conventions = files.under("conventions").map(|file| Ok((file, file.parse()?)));
         let conventions: Vec<(_, Convention)> = conventions.collect::<Result<_>>()?;
-        for (file, convention) in &conventions {
-            convention.check(file, &inputs, &conventions)?;
-        }
         let oses = files.under("abi").map(|file| Ok((file, file.parse()?)));
         let oses: Vec<(_, Os)> = oses.collect::<Result<_>>()?;
-        for (file, os) in &oses {
-            os.check(file, tree, &inputs)?;
+        let (dispatch, program) = (files.get("dispatch.toml")?, files.get("program.toml")?);
+        let dispatch: (_, Dispatch) = (dispatch, dispatch.parse()?);
+        let program: (_, Program) = (program, program.parse()?);
+        let elf = SharedElf::load(files.get("elf.toml")?, tree)?;
+
+        let mut roles = Vec::new();
+        for (file, convention) in &conventions {
+            match &convention.shader {
+                Some(shader) => roles.extend(shader.stages.names().map(str::to_owned)),
+                None => roles.push(file.stem().to_owned()),
+            }
+            if roles.len() > MAX_ROLES {
+                return Err(file.error_at(0..0, format!("there are at most {MAX_ROLES} conventions")));
+            }
         }
-        Ok(Self { inputs, conventions, oses })
+        let descriptors = oses.iter().flat_map(|os| &os.1.descriptor).flat_map(|it| &it.fields);
+        let fields = descriptors.map(|field| field.name.get_ref().as_str());
+        let fields = fields.chain(program.1.fields.names()).collect();
+        let known =
+            Known { tree, inputs: &inputs, roles: &roles, fields, layouts: &program.1.layouts };
+        for (file, convention) in &conventions {
+            convention.check(file, &known, &conventions)?;
+        }
+        oses.iter().try_for_each(|(file, os)| os.check(file, &known))?;
+        dispatch.1.check(dispatch.0, &known)?;
+        program.1.check(program.0, &known)?;
+        Ok(Self { inputs, conventions, oses, dispatch, program, elf, roles })
     }
 }
 
@@ -176,6 +264,15 @@ mod tests {
         assert!(hsa("user_sgpr_dispatch_id", "dispatch").starts_with("unknown descriptor field"));
         assert!(hsa("always = true", "allways = true").starts_with("unknown field `allways`"));
         assert_eq!(hsa("[5, 6]", "[5, 7]"), "unknown code object version 7");
+    }
+
+    #[test]
+    fn a_rule_names_known_conventions_generations_and_layouts() {
+        let pal = |from, to| error_after("abi/amdpal.toml", from, to);
+        assert!(pal(r#"["hs", "gs"], f"#, r#"["hull"], f"#).starts_with("unknown convention `hull`"));
+        assert!(pal(r#"from = "gfx11""#, r#"from = "rdna3""#).starts_with("unknown generation"));
+        assert!(pal("graphics_rsrc2", "graphics_rsrc3").starts_with("unknown layout"));
+        assert_eq!(pal(r#"low = "s8""#, r#"low = "v8""#), "this must be one SGPR");
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The schema of `abi/`: one file an operating system.
 
-use super::{Input, Registers, When, check_place};
-use crate::processors::Tree;
+use super::{Config, Descriptor, KernelHeader, Known, Pipeline, Registers, When};
+use super::{check_one_sgpr, check_place, check_power_of_two};
 use crate::{File, Name, Result, Spanned, Table};
 use serde::Deserialize;
 
@@ -9,24 +9,87 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields)]
 pub struct Os {
     pub triple: Name,
+    /// Whether it stands for every triple that names no other.
+    #[serde(default)]
+    pub is_fallback: bool,
+    pub conventions: Spanned<Vec<Name>>,
+    #[serde(default)]
+    pub prefetched_lines: u32,
+    #[serde(default)]
+    pub absolute_addresses: bool,
     pub elf: Elf,
+    #[serde(default)]
     pub code_objects: Vec<CodeObject>,
     pub kernel: Kernel,
     #[serde(default)]
+    pub shader: ShaderInputs,
+    #[serde(default)]
+    pub table_pointer: Vec<TablePointer>,
+    #[serde(default)]
+    pub scratch_base: Vec<Spanned<ScratchBase>>,
+    #[serde(default)]
     pub apertures: Vec<Apertures>,
+    #[serde(default)]
     pub dispatch_packet: Record,
+    #[serde(default)]
     pub queue: Record,
-    pub descriptor: Descriptor,
+    pub descriptor: Option<Descriptor>,
+    pub config: Option<Config>,
+    pub kernel_header: Option<KernelHeader>,
+    pub pipeline: Option<Pipeline>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Elf {
     pub os_abi: u8,
-    pub metadata_note: Note,
-    pub relocations: Table<u32>,
     #[serde(default)]
-    pub settings: Vec<Setting>,
+    pub loads_shared_objects: bool,
+    pub metadata_note: Option<Note>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct ShaderInputs {
+    pub user_sgprs: Vec<ShaderInput>,
+    pub enables_interpolation: bool,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ShaderInput {
+    pub input: Name,
+    #[serde(default)]
+    pub when: When,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TablePointer {
+    pub low: Spanned<Registers>,
+    /// The attribute that may give the high half.
+    pub high: String,
+    #[serde(default)]
+    pub when: When,
+}
+
+/// It has one of the four ways.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScratchBase {
+    pub input: Option<Name>,
+    pub memory: Option<BehindPointer>,
+    pub table: Option<Spanned<u32>>,
+    pub symbols: Option<[Name; 2]>,
+    #[serde(default)]
+    pub when: When,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BehindPointer {
+    pub pointer: Name,
+    pub offset: u32,
 }
 
 #[derive(Debug, Deserialize)]
@@ -34,14 +97,6 @@ pub struct Elf {
 pub struct Note {
     pub owner: String,
     pub r#type: u32,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Setting {
-    pub feature: Name,
-    pub supported: Name,
-    pub bit: u8,
 }
 
 #[derive(Debug, Deserialize)]
@@ -58,15 +113,25 @@ pub struct CodeObject {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Kernel {
-    pub code_alignment: Spanned<u32>,
     pub kernarg_alignment: Spanned<u32>,
     pub hidden_alignment: Spanned<u32>,
-    pub prefetched_lines: u32,
+    /// For an OS that has no versions of code objects.
+    #[serde(default)]
+    pub hidden_bytes: u32,
+    #[serde(default)]
+    pub inputs_follow_attributes: bool,
     pub user_sgprs: Vec<InputRule>,
-    pub system_sgprs: Vec<InputRule>,
-    pub vgprs: Vec<InputRule>,
-    pub least_initial_sgprs: Option<LeastInitialSgprs>,
+    #[serde(default)]
+    pub header: Vec<HeaderDword>,
+    #[serde(default)]
     pub hidden_arguments: Vec<HiddenArgument>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HeaderDword {
+    pub intrinsic: Name,
+    pub offset: u32,
 }
 
 #[derive(Debug, Deserialize)]
@@ -82,15 +147,6 @@ pub struct InputRule {
     pub bit: u8,
     #[serde(default)]
     pub width: u8,
-    #[serde(default)]
-    pub when: When,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LeastInitialSgprs {
-    pub count: u32,
-    pub wave_size: u32,
     #[serde(default)]
     pub when: When,
 }
@@ -123,7 +179,7 @@ pub enum StoredAperture {
 }
 
 /// A structure that the runtime fills.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Record {
     pub size: u32,
@@ -135,55 +191,6 @@ pub struct Record {
 pub struct RecordField {
     pub offset: u32,
     pub size: u32,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Descriptor {
-    pub size: u32,
-    pub alignment: Spanned<u32>,
-    pub entry_offset: u32,
-    pub prefetch_unit: Spanned<u32>,
-    /// The byte at which each word starts.
-    pub words: Table<u32>,
-    pub fields: Vec<DescriptorField>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct DescriptorField {
-    pub name: Name,
-    pub word: Option<Name>,
-    #[serde(default)]
-    pub bit: u8,
-    width: Option<u8>,
-    pub directive: Option<String>,
-    /// The assembler computes it, so it has no directive.
-    #[serde(default)]
-    pub computed: bool,
-    #[serde(default)]
-    pub when: When,
-}
-
-impl DescriptorField {
-    /// One bit unless it says otherwise, and none outside a word.
-    pub fn width(&self) -> u8 {
-        self.word.as_ref().map_or(0, |_| self.width.unwrap_or(1))
-    }
-
-    fn bits(&self) -> std::ops::Range<u32> {
-        self.bit.into()..u32::from(self.bit) + u32::from(self.width())
-    }
-
-    /// Whether some target may have both fields in the same bits.
-    fn overlaps(&self, other: &Self) -> bool {
-        let opposed = |(name, has): (Name, bool)| {
-            other.when.features().any(|other| other.0 == name && other.1 != has)
-        };
-        self.word == other.word
-            && self.bits().any(|bit| other.bits().contains(&bit))
-            && !self.when.features().any(opposed)
-    }
 }
 
 impl Record {
@@ -201,72 +208,80 @@ impl Record {
     }
 }
 
-impl Descriptor {
-    fn check(&self, file: &File) -> Result<()> {
-        if let Some((name, _)) = self.words.iter().find(|it| it.1.saturating_add(4) > self.size) {
-            return Err(file.error(name, format!("`{name}` is outside the descriptor")));
-        }
-        for (index, field) in self.fields.iter().enumerate() {
-            let name = &field.name;
-            file.identifier(name)?;
-            if let Some(word) = &field.word {
-                file.lookup("word", word, self.words.names())?;
-            }
-            if field.bits().end > u32::BITS {
-                return Err(file.error(name, format!("`{name}` does not fit in its word")));
-            }
-            if let Some(other) = self.fields[..index].iter().find(|other| field.overlaps(other)) {
-                return Err(file.error(name, format!("`{name}` overlaps `{}`", other.name)));
-            }
+impl InputRule {
+    pub(super) fn check(
+        &self,
+        file: &File,
+        known: &Known,
+        versions: &[CodeObject],
+        is_vector: bool,
+    ) -> Result<()> {
+        self.when.check(file, known, versions)?;
+        check_place(file, known.inputs, &self.input, self.register, (self.bit, self.width))?;
+        known.field(file, &self.field)?;
+        if self.register.map(|register| register.vector) != is_vector.then_some(true) {
+            let cause = "an input in a VGPR names its `register`, and one in SGPRs does not";
+            return Err(file.error(&self.input, cause));
         }
         Ok(())
     }
 }
 
 impl Os {
-    pub(super) fn check(&self, file: &File, tree: &Tree, inputs: &Table<Input>) -> Result<()> {
-        let Self { kernel, descriptor, .. } = self;
-        if self.code_objects.is_empty() {
-            return Err(file.error(&self.triple, "an OS has at least one code object version"));
+    fn check_scratch_base(&self, file: &File, known: &Known, rule: &Spanned<ScratchBase>) -> Result<()> {
+        let ScratchBase { input, memory, table, symbols, when } = rule.get_ref();
+        let ways = [input.is_some(), memory.is_some(), table.is_some(), symbols.is_some()];
+        if ways.into_iter().filter(|&way| way).count() != 1 {
+            return Err(file.error(rule, "a rule has one of `input`, `memory`, `table` and `symbols`"));
         }
+        for input in input.iter().chain(memory.iter().map(|memory| &memory.pointer)) {
+            let pair = Registers { vector: false, first: 0, count: 2 };
+            check_place(file, known.inputs, input, Some(pair), (0, 0))?;
+        }
+        if let Some(table) = table.as_ref().filter(|_| self.table_pointer.is_empty()) {
+            return Err(file.error(table, "this OS has no `table_pointer`"));
+        }
+        when.check(file, known, &self.code_objects)
+    }
+
+    pub(super) fn check(&self, file: &File, known: &Known) -> Result<()> {
+        let kernel = &self.kernel;
         if let Some(row) = self.code_objects.iter().find(|row| *row.version.get_ref() >= u32::BITS)
         {
             return Err(file.error(&row.version, "a code object version is below 32"));
         }
-        let sizes = [&kernel.code_alignment, &kernel.kernarg_alignment, &kernel.hidden_alignment];
-        let mut sizes = sizes.into_iter().chain([&descriptor.alignment, &descriptor.prefetch_unit]);
-        if let Some(size) = sizes.find(|size| !size.get_ref().is_power_of_two()) {
-            return Err(file.error(size, "this must be a power of two"));
+        if (self.descriptor.is_some() || self.pipeline.is_some()) != self.elf.metadata_note.is_some() {
+            let cause = "a `metadata_note` goes with a `descriptor` or a `pipeline`";
+            return Err(file.error(&self.triple, cause));
         }
-        for (name, _) in self.elf.relocations.iter() {
-            file.identifier(name)?;
-        }
-        for setting in &self.elf.settings {
-            tree.feature(file, &setting.feature)?;
-            tree.feature(file, &setting.supported)?;
-        }
+        known.roles(file, self.conventions.get_ref())?;
+        check_power_of_two(file, &kernel.kernarg_alignment)?;
+        check_power_of_two(file, &kernel.hidden_alignment)?;
         self.dispatch_packet.check(file)?;
         self.queue.check(file)?;
-        descriptor.check(file)?;
+        self.descriptor.iter().try_for_each(|descriptor| descriptor.check(file))?;
+        self.config.iter().flat_map(|it| &it.registers).try_for_each(|it| it.check(file, known))?;
+        self.kernel_header.iter().try_for_each(|header| header.check(file, known))?;
+        self.pipeline.iter().try_for_each(|pipeline| pipeline.check(file, known))?;
 
-        let check = |when: &When| when.check(file, tree, &self.code_objects);
-        let sgprs = kernel.user_sgprs.iter().chain(&kernel.system_sgprs).map(|rule| (rule, false));
-        for (rule, fixed) in sgprs.chain(kernel.vgprs.iter().map(|rule| (rule, true))) {
-            check(&rule.when)?;
-            check_place(file, inputs, &rule.input, rule.register, (rule.bit, rule.width))?;
-            let fields = descriptor.fields.iter().map(|field| field.name.get_ref());
-            file.lookup("descriptor field", &rule.field, fields)?;
-            if rule.register.map(|register| register.vector) != fixed.then_some(true) {
-                let cause = "an input in a VGPR names its `register`, and one in SGPRs does not";
-                return Err(file.error(&rule.input, cause));
-            }
+        let check = |when: &When| when.check(file, known, &self.code_objects);
+        for rule in &kernel.user_sgprs {
+            rule.check(file, known, &self.code_objects, false)?;
         }
+        for rule in &self.shader.user_sgprs {
+            check_place(file, known.inputs, &rule.input, None, (0, 0))?;
+            check(&rule.when)?;
+        }
+        for rule in &self.table_pointer {
+            check_one_sgpr(file, &rule.low)?;
+            check(&rule.when)?;
+        }
+        self.scratch_base.iter().try_for_each(|it| self.check_scratch_base(file, known, it))?;
         for argument in &kernel.hidden_arguments {
             file.identifier(&argument.name)?;
             check(&argument.when)?;
         }
-        kernel.least_initial_sgprs.iter().try_for_each(|least| check(&least.when))?;
-        descriptor.fields.iter().try_for_each(|field| check(&field.when))?;
+        self.descriptor.iter().flat_map(|it| &it.fields).try_for_each(|it| check(&it.when))?;
         for rule in &self.apertures {
             check(&rule.when)?;
             for aperture in [&rule.shared, &rule.private] {

@@ -1,0 +1,93 @@
+//! The schemas of `dispatch.toml` and `elf.toml`: what holds under every OS.
+
+use super::{InputRule, Known, When, check_power_of_two};
+use crate::processors::Tree;
+use crate::{File, Name, Result, Spanned, Table};
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dispatch {
+    pub code_alignment: Spanned<u32>,
+    pub system_sgprs: Vec<InputRule>,
+    pub vgprs: Vec<InputRule>,
+    pub least_initial_sgprs: Option<LeastInitialSgprs>,
+    pub scratch: ScratchDescriptor,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LeastInitialSgprs {
+    pub count: u32,
+    pub wave_size: u32,
+    #[serde(default)]
+    pub when: When,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScratchDescriptor {
+    pub address_bits: Spanned<u8>,
+    pub size: u32,
+    pub stride_64_bit: Spanned<u8>,
+    pub flat_offset_shift: u8,
+    pub formats: Spanned<Vec<ScratchFormat>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScratchFormat {
+    pub word: u32,
+    pub when: Option<When>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SharedElf {
+    pub relocations: Table<u32>,
+    #[serde(default)]
+    pub settings: Vec<Setting>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Setting {
+    pub feature: Name,
+    pub supported: Name,
+    pub bit: u8,
+}
+
+impl Dispatch {
+    pub(super) fn check(&self, file: &File, known: &Known) -> Result<()> {
+        check_power_of_two(file, &self.code_alignment)?;
+        self.system_sgprs.iter().try_for_each(|rule| rule.check(file, known, &[], false))?;
+        self.vgprs.iter().try_for_each(|rule| rule.check(file, known, &[], true))?;
+        let ScratchDescriptor { address_bits, stride_64_bit, formats, .. } = &self.scratch;
+        if !(33..=64).contains(address_bits.get_ref()) {
+            return Err(file.error(address_bits, "an address ends in its second word"));
+        }
+        if *stride_64_bit.get_ref() >= 32 {
+            return Err(file.error(stride_64_bit, "this must be a bit of a word"));
+        }
+        if formats.get_ref().last().is_none_or(|last| last.when.is_some()) {
+            return Err(file.error(formats, "the last format has no condition"));
+        }
+        let least = self.least_initial_sgprs.iter().map(|least| &least.when);
+        let mut conditions = least.chain(formats.get_ref().iter().flat_map(|it| &it.when));
+        conditions.try_for_each(|when| when.check(file, known, &[]))
+    }
+}
+
+impl SharedElf {
+    pub(super) fn load(file: &File, tree: &Tree) -> Result<Self> {
+        let elf: Self = file.parse()?;
+        for (name, _) in elf.relocations.iter() {
+            file.identifier(name)?;
+        }
+        for setting in &elf.settings {
+            tree.feature(file, &setting.feature)?;
+            tree.feature(file, &setting.supported)?;
+        }
+        Ok(elf)
+    }
+}
