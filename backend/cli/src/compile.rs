@@ -138,7 +138,10 @@ impl Request {
                 Flag::FileType => file_type = Some(flags.text()?),
                 Flag::Processor => options.processor = Some(flags.text()?.into()),
                 Flag::Triple => options.triple = Some(flags.text()?.into()),
-                Flag::Architecture => choose("architecture", "", flags.text()?, &[("amdgcn", ())])?,
+                Flag::Architecture => {
+                    choose("architecture", "", flags.text()?, &[("amdgcn", ())])?;
+                    options.fallback_triple = Some("amdgcn".into());
+                }
                 Flag::Features => options.features.extend([",", flags.text()?]),
                 Flag::Feature(name) => {
                     options.features.extend([if flags.switch()? { ",+" } else { ",-" }, name]);

@@ -55,6 +55,7 @@ pub fn compile(mut module: Module, job: &Job) -> Result<Vec<u8>, Error> {
     for function in module.functions.iter_mut() {
         function.body.take_if(|_| function.symbol.linkage == Linkage::AvailableExternally);
     }
+    abi::declare_scratch_symbols(&mut module, &job.abi);
     let plans = abi::plan_module(&module, job.abi, &prepared.lds_bytes)?;
     watch.count(Stage::Abi);
 

@@ -14,6 +14,16 @@ pub struct Module {
     pub code_object_version: Option<u32>,
     /// `!opencl.ocl.version`.
     pub opencl_version: Option<(u32, u32)>,
+    pub pal_metadata: Option<PalMetadata>,
+}
+
+/// What a front end tells PAL of its pipeline. The compiler adds to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PalMetadata {
+    /// `!amdgpu.pal.metadata.msgpack`.
+    MessagePack(Vec<u8>),
+    /// `!amdgpu.pal.metadata`: keys and their values.
+    Pairs(Vec<(u32, u32)>),
 }
 
 #[derive(Clone, Debug)]

@@ -2,11 +2,13 @@
 //!
 //! The description lists its fields. A descriptor is their values, which are packed into bytes,
 //! printed as directives, or read back. The distance to the code is a relocation, and is not here.
+//!
+//! The same values describe a shader, and a kernel under an OS that has no descriptors.
 
 use crate::Error;
 use std::fmt::Write;
 use wavec_target::Feature;
-use wavec_target::abi::{Abi, DescriptorField, DescriptorRow, Input, Place};
+use wavec_target::abi::{Abi, DescriptorField, Input, Place};
 
 #[derive(Clone, Debug)]
 pub struct KernelDescriptor {
@@ -27,12 +29,23 @@ pub struct RegisterCounts {
 impl RegisterCounts {
     /// The SGPRs, with those that the special registers take from the same file.
     pub fn all_sgprs(&self, abi: &Abi) -> u32 {
-        self.sgprs + abi.target.extra_sgprs(self.vcc, self.flat_scratch)
+        match abi.target.has(Feature::SgprInitBug) {
+            true => abi.target.limits().sgprs_per_wave,
+            false => self.sgprs + abi.target.extra_sgprs(self.vcc, self.flat_scratch),
+        }
     }
 }
 
-fn largest(row: &DescriptorRow) -> u32 {
-    ((1u64 << row.width) - 1) as u32
+pub(crate) fn largest(width: u8) -> u32 {
+    ((1u64 << width) - 1) as u32
+}
+
+/// `value` in its place in a word.
+pub(crate) fn fit(field: DescriptorField, value: u32, bit: u8, width: u8) -> Result<u32, Error> {
+    match value <= largest(width) {
+        true => Ok(value << bit),
+        false => Err(Error(format!("{value} is too much for the descriptor's `{}`", field.name()))),
+    }
 }
 
 impl KernelDescriptor {
@@ -60,7 +73,7 @@ impl KernelDescriptor {
     /// As [`Self::set`], for a hint that may stop at the most that its field holds.
     pub fn set_saturated(&mut self, field: DescriptorField, value: u32) {
         let row = self.abi.descriptor_fields().find(|row| row.field == field);
-        self.set(field, value.min(row.map_or(0, largest)));
+        self.set(field, value.min(row.map_or(0, |row| largest(row.width))));
     }
 
     pub fn set_registers(&mut self, counts: RegisterCounts) {
@@ -69,6 +82,7 @@ impl KernelDescriptor {
         let blocks = |count: u32, granule| count.max(1).div_ceil(granule) - 1;
         self.set(NextFreeVgpr, counts.vgprs.max(1));
         self.set(NextFreeSgpr, counts.sgprs);
+        self.set(SgprCount, counts.all_sgprs(&self.abi));
         self.set(ReserveVcc, counts.vcc);
         self.set(ReserveFlatScratch, counts.flat_scratch);
         self.set(VgprBlocks, blocks(counts.vgprs, limits.vgpr_encoding_granule));
@@ -100,12 +114,8 @@ impl KernelDescriptor {
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let mut bytes = vec![0; self.abi.os.descriptor.size as usize];
         for row in self.abi.descriptor_fields().filter(|row| row.width != 0) {
-            let value = self.get(row.field);
-            if value > largest(row) {
-                let name = row.field.name();
-                return Err(Error(format!("{value} is too much for the descriptor's `{name}`")));
-            }
-            let word = bytes[row.word as usize..].iter_mut().zip((value << row.bit).to_le_bytes());
+            let bits = fit(row.field, self.get(row.field), row.bit, row.width)?;
+            let word = bytes[row.word as usize..].iter_mut().zip(bits.to_le_bytes());
             word.for_each(|(byte, bits)| *byte |= bits);
         }
         Ok(bytes)
@@ -117,11 +127,15 @@ impl KernelDescriptor {
         let mut descriptor = Self { abi, values: [0; DescriptorField::ALL.len()] };
         for row in abi.descriptor_fields() {
             let word = u32::from_le_bytes(*bytes[row.word as usize..].first_chunk()?);
-            descriptor.set(row.field, word >> row.bit & largest(row));
+            descriptor.set(row.field, word >> row.bit & largest(row.width));
         }
-        let lanes = if descriptor.get(DescriptorField::WavefrontSize32) != 0 { 32 } else { 64 };
-        descriptor.abi.target = abi.target.with_wave_size(lanes)?;
-        Some(descriptor)
+        descriptor.with_stated_wave_size()
+    }
+
+    pub(crate) fn with_stated_wave_size(mut self) -> Option<Self> {
+        let lanes = if self.get(DescriptorField::WavefrontSize32) != 0 { 32 } else { 64 };
+        self.abi.target = self.abi.target.with_wave_size(lanes)?;
+        Some(self)
     }
 
     /// Appends what stands between `.amdhsa_kernel` and its end.

@@ -2,13 +2,17 @@
 //!
 //! An [`Object`] is sections, symbols and relocations. It is written as it is, for a linker, or
 //! linked here into the shared object that a driver loads. [`CodeObject::load`] is that driver's
-//! half.
+//! half. Drivers that take relocatable objects read a [`KernelDescriptor`]'s values in other
+//! forms: as registers, as a header before the code, or in a [`PipelineNote`].
 
 mod descriptor;
+mod header;
 mod link;
 mod load;
 mod metadata;
 mod model;
+mod pipeline;
+mod registers;
 mod relocatable;
 mod yaml;
 
@@ -18,3 +22,4 @@ pub use metadata::{Argument, KernelMetadata, Metadata, ValueKind};
 pub use model::{
     Binding, Error, Object, Relocation, Section, SectionKind, Symbol, SymbolKind, Visibility,
 };
+pub use pipeline::{PipelineNote, Program};

@@ -113,6 +113,9 @@ impl Addresses<'_> {
                     dynamic.push(self.for_loader(here, relocation.symbol, relocation.addend)?);
                     continue;
                 }
+                Abs32Lo | Abs32Hi => {
+                    return Err(Error("the code of a shared object cannot hold an address".into()));
+                }
                 Gotpcrel32Lo | Gotpcrel32Hi => {
                     let entry = self.table.0.partition_point(|&it| it < relocation.symbol);
                     self.table.1 + (entry * POINTER) as u64

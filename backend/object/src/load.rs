@@ -4,7 +4,7 @@ use crate::{Error, KernelDescriptor, KernelMetadata, Metadata};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, SymbolTable};
 use object::{LittleEndian as LE, SymbolIndex, elf};
 use wavec_target::Target;
-use wavec_target::abi::{Abi, RelocationKind};
+use wavec_target::abi::{Abi, Note, RelocationKind};
 
 type Header = elf::FileHeader64<LE>;
 
@@ -145,6 +145,9 @@ impl CodeObject {
                  (flags {flags:#x}, OS ABI {os}, ABI version {version})"
             ))
         })?;
+        if !abi.os.loads_shared_objects {
+            return Err(Error(format!("the driver of {} loads no shared objects", abi.os.triple)));
+        }
 
         let (mut segments, mut metadata) = (Vec::new(), Metadata::default());
         let mut image_end = 0;
@@ -165,9 +168,9 @@ impl CodeObject {
             }
             for note in program.notes(LE, file)?.into_iter().flatten() {
                 let note = note?;
-                if note.name() == abi.os.note_owner.as_bytes()
-                    && note.n_type(LE) == abi.os.note_type
-                {
+                let is_ours =
+                    |it: Note| note.name() == it.owner.as_bytes() && note.n_type(LE) == it.kind;
+                if abi.os.note.is_some_and(is_ours) {
                     metadata.kernels.extend(Metadata::from_message_pack(note.desc())?.kernels);
                 }
             }

@@ -224,7 +224,11 @@ impl Metadata {
 
     /// Appends what stands between `.amdgpu_metadata` and its end.
     pub fn print(&self, abi: &Abi, out: &mut String) {
-        crate::yaml::print_document(&self.tree(abi, &abi.target_id()), out);
+        crate::yaml::print_document(
+            &self.tree(abi, &abi.target_id()),
+            crate::yaml::Numbers::Decimal,
+            out,
+        );
     }
 
     pub fn from_message_pack(mut bytes: &[u8]) -> Result<Self, Error> {

@@ -4,7 +4,7 @@ use object::elf;
 use object::write::StringId;
 use object::write::elf::{FileHeader, SectionHeader, SectionIndex, Sym};
 use std::fmt;
-use wavec_target::abi::{Abi, RelocationKind};
+use wavec_target::abi::{Abi, Note, RelocationKind};
 
 /// Why an object cannot be linked or loaded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub struct Object {
     pub abi: Abi,
     pub sections: Vec<Section>,
     pub symbols: Vec<Symbol>,
-    /// The contents of the metadata note.
+    /// The contents of the metadata note, for an OS that loads shared objects.
     pub metadata: Vec<u8>,
 }
 
@@ -48,6 +48,9 @@ pub enum SectionKind {
     Data,
     /// Data that takes no room in the file.
     Zero,
+    /// The driver reads these two from the file.
+    Unloaded,
+    Note,
 }
 
 impl SectionKind {
@@ -59,6 +62,8 @@ impl SectionKind {
             Self::Relocated => ".data.rel.ro",
             Self::Data => ".data",
             Self::Zero => ".bss",
+            Self::Unloaded => ".comment",
+            Self::Note => ".note",
         }
     }
 }
@@ -88,6 +93,10 @@ pub struct Symbol {
 pub enum SymbolKind {
     Function,
     Variable,
+    /// A kernel that starts with a header, and the type that the OS gives such symbols.
+    Kernel(u8),
+    /// The start of a section.
+    Section,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,16 +127,10 @@ impl Object {
         }
     }
 
-    /// The section that holds the metadata.
+    /// The section that holds the metadata; empty if the OS has it elsewhere.
     pub(crate) fn note(&self) -> Vec<u8> {
-        let owner = self.abi.os.note_owner;
-        let header = [owner.len() as u32 + 1, self.metadata.len() as u32, self.abi.os.note_type];
-        let mut note: Vec<u8> = header.into_iter().flat_map(u32::to_le_bytes).collect();
-        note.extend(owner.as_bytes());
-        note.resize((note.len() + 1).next_multiple_of(NOTE_ALIGN), 0);
-        note.extend(&self.metadata);
-        note.resize(note.len().next_multiple_of(NOTE_ALIGN), 0);
-        note
+        let note = self.abi.os.note.filter(|_| self.abi.os.loads_shared_objects);
+        note.map(|note| Section::note(note, &self.metadata).bytes).unwrap_or_default()
     }
 }
 
@@ -159,6 +162,17 @@ impl Section {
         Self { name: name.to_owned(), kind, align: 1, bytes, size: 0, relocations }
     }
 
+    pub(crate) fn note(Note { owner, kind }: Note, contents: &[u8]) -> Self {
+        let header = [owner.len() as u32 + 1, contents.len() as u32, kind];
+        let header = header.map(u32::to_le_bytes);
+        let mut section = Self::new(SectionKind::Note.usual_name(), SectionKind::Note);
+        for (bytes, nul) in [(header.as_flattened(), 0), (owner.as_bytes(), 1), (contents, 0)] {
+            let size = (bytes.len() + nul).next_multiple_of(NOTE_ALIGN);
+            section.append(bytes, size as u64, NOTE_ALIGN as u64);
+        }
+        section
+    }
+
     /// Adds `size` bytes that start with `bytes` and go on with zeros, and gives their offset.
     pub fn append(&mut self, bytes: &[u8], size: u64, align: u64) -> u64 {
         let offset = self.size.next_multiple_of(align);
@@ -174,14 +188,17 @@ impl Section {
 
     pub(crate) fn header(&self, name: StringId, place: (usize, u64)) -> SectionHeader {
         let (sh_type, flags) = match self.kind {
-            SectionKind::ReadOnly => (elf::SHT_PROGBITS, 0),
-            SectionKind::Code => (elf::SHT_PROGBITS, elf::SHF_EXECINSTR),
-            SectionKind::Relocated | SectionKind::Data => (elf::SHT_PROGBITS, elf::SHF_WRITE),
-            SectionKind::Zero => (elf::SHT_NOBITS, elf::SHF_WRITE),
+            SectionKind::ReadOnly => (elf::SHT_PROGBITS, elf::SHF_ALLOC),
+            SectionKind::Code => (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
+            SectionKind::Relocated | SectionKind::Data => {
+                (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_WRITE)
+            }
+            SectionKind::Zero => (elf::SHT_NOBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
+            SectionKind::Unloaded => (elf::SHT_PROGBITS, 0),
+            SectionKind::Note => (elf::SHT_NOTE, 0),
         };
-        let mut header = loaded_header(name, sh_type, place, self.size, self.align);
-        header.sh_flags |= u64::from(flags);
-        header
+        let header = loaded_header(name, sh_type, place, self.size, self.align);
+        SectionHeader { sh_flags: flags.into(), ..header }
     }
 }
 
@@ -202,6 +219,8 @@ impl Symbol {
             (None, _) => elf::STT_NOTYPE,
             (_, SymbolKind::Function) => elf::STT_FUNC,
             (_, SymbolKind::Variable) => elf::STT_OBJECT,
+            (_, SymbolKind::Kernel(kind)) => kind,
+            (_, SymbolKind::Section) => elf::STT_SECTION,
         };
         let st_other = match self.visibility {
             Visibility::Default => elf::STV_DEFAULT,
@@ -209,7 +228,7 @@ impl Symbol {
             Visibility::Protected => elf::STV_PROTECTED,
         };
         Sym {
-            name: Some(name),
+            name: (self.kind != SymbolKind::Section).then_some(name),
             section,
             st_info: binding << 4 | kind,
             st_other,

@@ -1,9 +1,10 @@
-//! Writes an object for a linker.
+//! Writes an object for a linker, or for a driver that is its own.
 
 use crate::model::{NOTE_ALIGN, loaded_header};
-use crate::{Binding, Object};
+use crate::{Binding, Object, Symbol, SymbolKind, Visibility};
 use object::write::elf::{Rel, Writer};
 use object::{Endianness, elf};
+use wavec_target::abi::RelocationKind;
 
 /// A section's place in the file says nothing of its address, so a larger alignment buys nothing.
 const MAX_FILE_ALIGN: u64 = 256;
@@ -11,9 +12,49 @@ const MAX_FILE_ALIGN: u64 = 256;
 impl Object {
     /// The relocatable ELF file.
     pub fn to_relocatable(&self) -> Vec<u8> {
-        let note = self.note();
+        match self.abi.os.loads_shared_objects {
+            true => self.write(true),
+            false => self.with_addends_in_place().write(false),
+        }
+    }
+
+    /// As an assembler does, it refers to a local symbol by its section, so the bytes are the same.
+    fn with_addends_in_place(&self) -> Self {
+        let (mut sections, mut symbols) = (self.sections.clone(), self.symbols.clone());
+        let mut starts = vec![None; sections.len()];
+        for section in &mut sections {
+            for relocation in &mut section.relocations {
+                use RelocationKind::*;
+                let Symbol { section: home, offset, binding, .. } = symbols[relocation.symbol];
+                let is_entry = matches!(relocation.kind, Gotpcrel32Lo | Gotpcrel32Hi);
+                if let Some(home) = home.filter(|_| binding == Binding::Local && !is_entry) {
+                    relocation.addend += offset as i64;
+                    relocation.symbol = *starts[home].get_or_insert_with(|| {
+                        symbols.push(Symbol {
+                            name: self.sections[home].name.clone(),
+                            section: Some(home),
+                            offset: 0,
+                            size: 0,
+                            kind: SymbolKind::Section,
+                            binding,
+                            visibility: Visibility::Default,
+                        });
+                        symbols.len() - 1
+                    });
+                }
+                let size =
+                    if matches!(relocation.kind, Abs64 | Rel64 | Relative64) { 8 } else { 4 };
+                let field = &mut section.bytes[relocation.offset as usize..][..size];
+                field.copy_from_slice(&relocation.addend.to_le_bytes()[..size]);
+            }
+        }
+        Self { abi: self.abi, sections, symbols, metadata: Vec::new() }
+    }
+
+    fn write(&self, is_rela: bool) -> Vec<u8> {
+        let (note, prefix) = (self.note(), if is_rela { ".rela" } else { ".rel" });
         let rela_names: Vec<_> =
-            self.sections.iter().map(|it| format!(".rela{}", it.name)).collect();
+            self.sections.iter().map(|it| format!("{prefix}{}", it.name)).collect();
         let mut file = Vec::new();
         let mut writer = Writer::new(Endianness::Little, true, &mut file);
 
@@ -26,13 +67,15 @@ impl Object {
             let offset = writer.reserve(section.bytes.len(), align);
             let rela = (!section.relocations.is_empty()).then(|| {
                 writer.reserve_section_index();
-                let offset = writer.reserve_relocations(section.relocations.len(), true);
+                let offset = writer.reserve_relocations(section.relocations.len(), is_rela);
                 (writer.add_section_name(rela_name.as_bytes()), offset)
             });
             sections.push((index, name, offset, rela));
         }
-        writer.reserve_section_index();
-        let note_name = writer.add_section_name(b".note");
+        let note_name = (!note.is_empty()).then(|| {
+            writer.reserve_section_index();
+            writer.add_section_name(b".note")
+        });
         let note_offset = writer.reserve(note.len(), NOTE_ALIGN);
 
         let is_local = |symbol: usize| self.symbols[symbol].binding == Binding::Local;
@@ -66,7 +109,7 @@ impl Object {
             for relocation in &section.relocations {
                 let (r_offset, r_addend) = (relocation.offset, relocation.addend);
                 let (r_sym, r_type) = (numbers[relocation.symbol], relocation.kind.number());
-                writer.write_relocation(true, &Rel { r_offset, r_sym, r_type, r_addend });
+                writer.write_relocation(is_rela, &Rel { r_offset, r_sym, r_type, r_addend });
             }
         }
         writer.pad_until(note_offset);
@@ -81,12 +124,14 @@ impl Object {
             writer.write_section_header(&section.header(name, (offset, 0)));
             if let Some((name, offset)) = rela {
                 let count = section.relocations.len();
-                writer.write_relocation_section_header(name, index, symtab, offset, count, true);
+                writer.write_relocation_section_header(name, index, symtab, offset, count, is_rela);
             }
         }
-        let (size, align) = (note.len() as u64, NOTE_ALIGN as u64);
-        let note = loaded_header(note_name, elf::SHT_NOTE, (note_offset, 0), size, align);
-        writer.write_section_header(&note);
+        if let Some(name) = note_name {
+            let (size, align) = (note.len() as u64, NOTE_ALIGN as u64);
+            let note = loaded_header(name, elf::SHT_NOTE, (note_offset, 0), size, align);
+            writer.write_section_header(&note);
+        }
         writer.write_symtab_section_header(1 + order.partition_point(|&it| is_local(it)) as u32);
         writer.write_strtab_section_header();
         writer.write_shstrtab_section_header();

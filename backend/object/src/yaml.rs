@@ -9,40 +9,69 @@ use std::fmt::Write;
 /// The column, from a map's own, at which its scalar values start.
 const VALUE_COLUMN: usize = 17;
 
-pub(crate) fn print_document(tree: &ValueRef, out: &mut String) {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Numbers {
+    Decimal,
+    Hexadecimal,
+}
+
+pub(crate) fn print_document(tree: &ValueRef, numbers: Numbers, out: &mut String) {
     out.push_str("---\n");
-    print(tree, 0, out);
+    print(tree, 0, numbers, out);
     out.push_str("...\n");
 }
 
 /// Prints `value` from where the line stands, and its further lines at `indent`.
-fn print(value: &ValueRef, indent: usize, out: &mut String) {
+fn print(value: &ValueRef, indent: usize, numbers: Numbers, out: &mut String) {
     let start_line = |index: usize, out: &mut String| {
         out.extend(std::iter::repeat_n(' ', if index == 0 { 0 } else { indent }));
     };
     match value {
-        ValueRef::Map(entries) => {
+        ValueRef::Map(entries) if !entries.is_empty() => {
             for (index, (key, value)) in entries.iter().enumerate() {
                 start_line(index, out);
-                let ValueRef::String(key) = key else { unreachable!("every key is a string") };
-                let key = key.as_str().unwrap_or_default();
-                let gap = match value.as_array() {
-                    Some(items) if !items.is_empty() => format!("\n{:1$}", "", indent + 2),
-                    _ => " ".repeat(VALUE_COLUMN.saturating_sub(key.len() + 1).max(1)),
+                let start = out.len();
+                print_key(key, out);
+                let is_nested = matches!(value, ValueRef::Array(items) if !items.is_empty())
+                    || matches!(value, ValueRef::Map(entries) if !entries.is_empty());
+                let gap = match is_nested {
+                    true => format!("\n{:1$}", "", indent + 2),
+                    false => " ".repeat(VALUE_COLUMN.saturating_sub(out.len() - start + 1).max(1)),
                 };
-                out.extend([key, ":", &gap]);
-                print(value, indent + 2, out);
+                out.extend([":", &gap]);
+                print(value, indent + 2, numbers, out);
             }
         }
         ValueRef::Array(items) if !items.is_empty() => {
             for (index, item) in items.iter().enumerate() {
                 start_line(index, out);
                 out.push_str("- ");
-                print(item, indent + 2, out);
+                print(item, indent + 2, numbers, out);
             }
         }
         ValueRef::String(text) => print_string(text.as_str().unwrap_or_default(), out),
-        scalar => _ = writeln!(out, "{scalar}"),
+        scalar => match scalar.as_u64().filter(|&it| it != 0 && numbers == Numbers::Hexadecimal) {
+            Some(number) => _ = writeln!(out, "{number:#x}"),
+            None => _ = writeln!(out, "{scalar}"),
+        },
+    }
+}
+
+fn print_key(key: &ValueRef, out: &mut String) {
+    let ValueRef::String(text) = key else {
+        _ = write!(out, "{:#x}", key.as_u64().expect("a key is a string or a number"));
+        return;
+    };
+    let text = text.as_str().unwrap_or_default();
+    let has_only =
+        |others: &[u8]| text.bytes().all(|it| it.is_ascii_alphanumeric() || others.contains(&it));
+    if text.starts_with('.') && has_only(b"._") {
+        out.push_str(text);
+    } else if text.ends_with(')') && has_only(b"_ ()") {
+        out.extend(["'", text, "'"]);
+    } else {
+        print_string(text, out);
+        out.pop();
     }
 }
 

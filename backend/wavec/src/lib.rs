@@ -40,8 +40,10 @@ use wavec_codegen::stage::Stopwatch;
 pub struct Options {
     /// One of [`processors`]. With `None`, the `target-cpu` of the module's functions applies.
     pub processor: Option<String>,
-    /// With `None`, the module's triple applies, or else `amdgcn-amd-amdhsa`.
+    /// With `None`, the module's triple applies, or else [`Options::fallback_triple`].
     pub triple: Option<String>,
+    /// The triple of a module that states none. With `None`, it is `amdgcn-amd-amdhsa`.
+    pub fallback_triple: Option<String>,
     /// Features as llc's `-mattr` takes them: `+wavefrontsize64,-xnack`.
     pub features: String,
     /// What to produce. The default is a loadable code object.
@@ -62,6 +64,7 @@ impl Default for Options {
         Self {
             processor: None,
             triple: None,
+            fallback_triple: None,
             features: String::new(),
             file_type: FileType::default(),
             code_object_version: None,
@@ -100,11 +103,12 @@ pub fn compile_observed(
     observer: &dyn Observer,
 ) -> Result<Vec<u8>, Error> {
     let mut watch = Stopwatch::start(observer);
-    let module = wavec_ir::read(source)?;
+    let mut module = wavec_ir::read(source)?;
     wavec_ir::verify(&module)?;
     watch.lap(Stage::Read, || wavec_ir::print(&module));
     let Options { file_type, optimize, threads, verify, .. } = *options;
     let abi = target::choose(&module, options)?;
+    module.triple = options.triple.clone().or(module.triple);
     let job = wavec_codegen::Job { abi, file_type, optimize, threads, verify, observer };
     Ok(wavec_codegen::compile(module, &job)?)
 }

@@ -101,7 +101,8 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
         chosen.map_or_else(|| target_of(&none, options), Ok).map_err(Error::new)?;
 
     let triple = options.triple.as_deref().or(module.triple.as_deref());
-    let os = match triple.filter(|triple| !triple.is_empty()) {
+    let os = match triple.filter(|triple| !triple.is_empty()).or(options.fallback_triple.as_deref())
+    {
         None => Abi::default_for(target).os,
         Some(triple) => Os::of_triple(triple).ok_or_else(|| {
             let known: Vec<_> = Os::all().iter().map(|os| os.triple).collect();

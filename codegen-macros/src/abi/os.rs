@@ -177,14 +177,8 @@ impl Place<'_> {
             let (count, wave_size, when) = (least.count, least.wave_size, self.when(&least.when));
             quote!(LeastInitialSgprs { count: #count, wave_size: #wave_size, when: #when })
         }));
-        let scratch = &dispatch.scratch;
-        let abi::ScratchDescriptor { size, flat_offset_shift, .. } = scratch;
-        let [address_bits, stride] =
-            [&scratch.address_bits, &scratch.stride_64_bit].map(Spanned::get_ref);
-        let formats = array(scratch.formats.get_ref().iter().map(|abi::ScratchFormat { word, when }| {
-            let when = self.when(when.as_ref().unwrap_or(&abi::When::default()));
-            quote!((#word, #when))
-        }));
+        let flat = &dispatch.flat_scratch;
+        let (address_bits, offset_shift) = (flat.address_bits.get_ref(), flat.offset_shift);
         let settings = array(self.abis.elf.settings.iter().map(|setting| {
             let [feature, supported] = [&setting.feature, &setting.supported].map(|it| camel(it.get_ref()));
             let bit = setting.bit;
@@ -196,14 +190,8 @@ impl Place<'_> {
             static SYSTEM_SGPRS: &[InputRule] = &#system;
             static VGPR_INPUTS: &[InputRule] = &#vgprs;
             static LEAST_INITIAL_SGPRS: Option<LeastInitialSgprs> = #least;
-            /// The buffer descriptor through which private memory is reached.
-            pub static SCRATCH_DESCRIPTOR: ScratchDescriptor = ScratchDescriptor {
-                address_bits: #address_bits,
-                size: #size,
-                stride_64_bit: #stride,
-                flat_offset_shift: #flat_offset_shift,
-                formats: &#formats,
-            };
+            pub const FLAT_SCRATCH: FlatScratch =
+                FlatScratch { address_bits: #address_bits, offset_shift: #offset_shift };
         }
     }
 }

@@ -102,7 +102,8 @@ impl Place<'_> {
             &pipeline.named_graphics_keys,
         ]
         .map(|keys| self.keys(keys));
-        let (functions, version) = (self.named_roles(&pipeline.functions), pipeline.named_from_version);
+        let (functions, version) =
+            (self.named_roles(&pipeline.functions), pipeline.named_from_version);
         let pairs_note = note(&pipeline.pairs_note);
         quote!(&Pipeline {
             stages: &#stages,
@@ -116,29 +117,31 @@ impl Place<'_> {
         })
     }
 
-pub fn descriptor(&self, descriptor: &abi::Descriptor) -> TokenStream {
-    let fields = array(descriptor.fields.iter().map(|row| {
-        let (name, bit, width) = (row.name.get_ref(), row.bit, row.width());
-        let directive = option((!row.computed).then(|| row.directive.as_ref().unwrap_or(name)));
-        let word = descriptor.words.iter().find(|word| Some(&word.0) == row.word.as_ref());
-        let (field, word, when) = (camel(name), word.map_or(0, |word| word.1), self.when(&row.when));
-        quote!(DescriptorRow {
-            field: DescriptorField::#field,
-            directive: #directive,
-            word: #word,
-            bit: #bit,
-            width: #width,
-            when: #when,
+    pub fn descriptor(&self, descriptor: &abi::Descriptor) -> TokenStream {
+        let fields = array(descriptor.fields.iter().map(|row| {
+            let (name, bit, width) = (row.name.get_ref(), row.bit, row.width());
+            let directive = option((!row.computed).then(|| row.directive.as_ref().unwrap_or(name)));
+            let word = descriptor.words.iter().find(|word| Some(&word.0) == row.word.as_ref());
+            let (field, word, when) =
+                (camel(name), word.map_or(0, |word| word.1), self.when(&row.when));
+            quote!(DescriptorRow {
+                field: DescriptorField::#field,
+                directive: #directive,
+                word: #word,
+                bit: #bit,
+                width: #width,
+                when: #when,
+            })
+        }));
+        let abi::Descriptor { size, entry_offset, .. } = descriptor;
+        let (alignment, unit) =
+            (descriptor.alignment.get_ref(), descriptor.prefetch_unit.get_ref());
+        quote!(DescriptorLayout {
+            size: #size,
+            alignment: #alignment,
+            entry_offset: #entry_offset,
+            prefetch_unit: #unit,
+            fields: &#fields,
         })
-    }));
-    let abi::Descriptor { size, entry_offset, .. } = descriptor;
-    let (alignment, unit) = (descriptor.alignment.get_ref(), descriptor.prefetch_unit.get_ref());
-    quote!(DescriptorLayout {
-        size: #size,
-        alignment: #alignment,
-        entry_offset: #entry_offset,
-        prefetch_unit: #unit,
-        fields: &#fields,
-    })
-}
+    }
 }

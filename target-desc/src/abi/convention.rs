@@ -88,9 +88,14 @@ impl Convention {
         };
         match (&self.kernel, &self.shader, &self.callable) {
             (Some(entry), None, None) => check_callee(&entry.calls),
-            (None, Some(shader), None) => check_callee(&shader.calls).and(shader.check(file, known)),
+            (None, Some(shader), None) => {
+                check_callee(&shader.calls).and(shader.check(file, known))
+            }
             (None, None, Some(callable)) => callable.check(file, known.inputs),
-            _ => Err(file.error_at(0..0, "a convention has one of `kernel`, `shader` and `callable`")),
+            _ => {
+                Err(file
+                    .error_at(0..0, "a convention has one of `kernel`, `shader` and `callable`"))
+            }
         }
     }
 }

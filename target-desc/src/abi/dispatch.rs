@@ -12,7 +12,7 @@ pub struct Dispatch {
     pub system_sgprs: Vec<InputRule>,
     pub vgprs: Vec<InputRule>,
     pub least_initial_sgprs: Option<LeastInitialSgprs>,
-    pub scratch: ScratchDescriptor,
+    pub flat_scratch: FlatScratch,
 }
 
 #[derive(Debug, Deserialize)]
@@ -26,19 +26,9 @@ pub struct LeastInitialSgprs {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct ScratchDescriptor {
+pub struct FlatScratch {
     pub address_bits: Spanned<u8>,
-    pub size: u32,
-    pub stride_64_bit: Spanned<u8>,
-    pub flat_offset_shift: u8,
-    pub formats: Spanned<Vec<ScratchFormat>>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ScratchFormat {
-    pub word: u32,
-    pub when: Option<When>,
+    pub offset_shift: u8,
 }
 
 #[derive(Debug, Deserialize)]
@@ -62,19 +52,11 @@ impl Dispatch {
         check_power_of_two(file, &self.code_alignment)?;
         self.system_sgprs.iter().try_for_each(|rule| rule.check(file, known, &[], false))?;
         self.vgprs.iter().try_for_each(|rule| rule.check(file, known, &[], true))?;
-        let ScratchDescriptor { address_bits, stride_64_bit, formats, .. } = &self.scratch;
+        let address_bits = &self.flat_scratch.address_bits;
         if !(33..=64).contains(address_bits.get_ref()) {
             return Err(file.error(address_bits, "an address ends in its second word"));
         }
-        if *stride_64_bit.get_ref() >= 32 {
-            return Err(file.error(stride_64_bit, "this must be a bit of a word"));
-        }
-        if formats.get_ref().last().is_none_or(|last| last.when.is_some()) {
-            return Err(file.error(formats, "the last format has no condition"));
-        }
-        let least = self.least_initial_sgprs.iter().map(|least| &least.when);
-        let mut conditions = least.chain(formats.get_ref().iter().flat_map(|it| &it.when));
-        conditions.try_for_each(|when| when.check(file, known, &[]))
+        self.least_initial_sgprs.iter().try_for_each(|least| least.when.check(file, known, &[]))
     }
 }
 

@@ -217,7 +217,9 @@ impl<'a> Abis<'a> {
                 None => roles.push(file.stem().to_owned()),
             }
             if roles.len() > MAX_ROLES {
-                return Err(file.error_at(0..0, format!("there are at most {MAX_ROLES} conventions")));
+                return Err(
+                    file.error_at(0..0, format!("there are at most {MAX_ROLES} conventions"))
+                );
             }
         }
         let descriptors = oses.iter().flat_map(|os| &os.1.descriptor).flat_map(|it| &it.fields);
@@ -269,7 +271,9 @@ mod tests {
     #[test]
     fn a_rule_names_known_conventions_generations_and_layouts() {
         let pal = |from, to| error_after("abi/amdpal.toml", from, to);
-        assert!(pal(r#"["hs", "gs"], f"#, r#"["hull"], f"#).starts_with("unknown convention `hull`"));
+        assert!(
+            pal(r#"["hs", "gs"], f"#, r#"["hull"], f"#).starts_with("unknown convention `hull`")
+        );
         assert!(pal(r#"from = "gfx11""#, r#"from = "rdna3""#).starts_with("unknown generation"));
         assert!(pal("graphics_rsrc2", "graphics_rsrc3").starts_with("unknown layout"));
         assert_eq!(pal(r#"low = "s8""#, r#"low = "v8""#), "this must be one SGPR");

@@ -228,11 +228,18 @@ impl InputRule {
 }
 
 impl Os {
-    fn check_scratch_base(&self, file: &File, known: &Known, rule: &Spanned<ScratchBase>) -> Result<()> {
+    fn check_scratch_base(
+        &self,
+        file: &File,
+        known: &Known,
+        rule: &Spanned<ScratchBase>,
+    ) -> Result<()> {
         let ScratchBase { input, memory, table, symbols, when } = rule.get_ref();
         let ways = [input.is_some(), memory.is_some(), table.is_some(), symbols.is_some()];
         if ways.into_iter().filter(|&way| way).count() != 1 {
-            return Err(file.error(rule, "a rule has one of `input`, `memory`, `table` and `symbols`"));
+            return Err(
+                file.error(rule, "a rule has one of `input`, `memory`, `table` and `symbols`")
+            );
         }
         for input in input.iter().chain(memory.iter().map(|memory| &memory.pointer)) {
             let pair = Registers { vector: false, first: 0, count: 2 };
@@ -250,7 +257,9 @@ impl Os {
         {
             return Err(file.error(&row.version, "a code object version is below 32"));
         }
-        if (self.descriptor.is_some() || self.pipeline.is_some()) != self.elf.metadata_note.is_some() {
+        if (self.descriptor.is_some() || self.pipeline.is_some())
+            != self.elf.metadata_note.is_some()
+        {
             let cause = "a `metadata_note` goes with a `descriptor` or a `pipeline`";
             return Err(file.error(&self.triple, cause));
         }

@@ -1,12 +1,13 @@
 //! Places the arguments and results of a callable function.
 //!
 //! A value is split into dwords: an aggregate member by member, a vector element by element, and a
-//! wide scalar from its low end. Only 16-bit elements share a dword, in pairs. Each dword takes the
-//! next free register, or else the next slot of the stack.
+//! wide scalar from its low end. Only 16-bit elements share a dword, in pairs, and only where the
+//! processor computes with them. Each dword takes the next free register, or else the next slot of
+//! the stack.
 
 use wavec_ir::{Param, Signature, Space, Type, Types};
-use wavec_target::Reg;
 use wavec_target::abi::{Convention, Registers, Source};
+use wavec_target::{Opcode, Reg, Target};
 
 /// The most members and dwords that one argument may have.
 const MAX_PARTS: u64 = 1 << 16;
@@ -33,26 +34,43 @@ pub enum Location {
     Stack(u32),
 }
 
-/// Whether the elements of this type go two to a dword.
-pub(super) fn is_paired(ty: Type) -> bool {
-    ty.is_vector() && ty.element_bits() == 16
+/// How values of 16 bits are passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Halves {
+    /// The elements of a vector go two to a dword.
+    Paired,
+    /// Each has a dword, and a float is converted to single precision.
+    Widened,
 }
 
-/// The dwords of a scalar or vector.
-pub(super) fn leaf_dwords(ty: Type) -> u32 {
-    if is_paired(ty) { ty.lanes().div_ceil(2) } else { ty.lanes() * ty.element_bits().div_ceil(32) }
+impl Halves {
+    pub fn of(target: &Target) -> Self {
+        if target.supports(Opcode::v_add_f16) { Self::Paired } else { Self::Widened }
+    }
+
+    /// Whether the elements of this type go two to a dword.
+    pub fn pairs(self, ty: Type) -> bool {
+        self == Self::Paired && ty.is_vector() && ty.element_bits() == 16
+    }
+
+    /// The dwords of a scalar or vector.
+    pub fn dwords(self, ty: Type) -> u32 {
+        let each = ty.element_bits().div_ceil(32);
+        if self.pairs(ty) { ty.lanes().div_ceil(2) } else { ty.lanes() * each }
+    }
 }
 
 /// Calls `visit` with each scalar and vector of `ty`, in order.
 pub(super) fn for_each_leaf(
     types: &Types,
     ty: Type,
+    halves: Halves,
     mut visit: impl FnMut(Type),
 ) -> Result<(), &'static str> {
     let (mut pending, mut weight) = (smallvec::SmallVec::<[Type; 8]>::from_slice(&[ty]), 0u64);
     while let Some(ty) = pending.pop() {
         let members = ty.aggregate().map(|id| (id, types.member_count(id)));
-        weight = weight.saturating_add(members.map_or(leaf_dwords(ty).into(), |it| it.1));
+        weight = weight.saturating_add(members.map_or(halves.dwords(ty).into(), |it| it.1));
         match members {
             _ if weight > MAX_PARTS => return Err("is too large to pass by value"),
             Some((id, count)) => pending.extend((0..count).rev().map(|at| types.member(id, at).0)),
@@ -62,9 +80,9 @@ pub(super) fn for_each_leaf(
     Ok(())
 }
 
-fn dwords(types: &Types, ty: Type) -> Result<u32, &'static str> {
+pub(super) fn dwords(types: &Types, ty: Type, halves: Halves) -> Result<u32, &'static str> {
     let mut count = 0;
-    for_each_leaf(types, ty, |leaf| count += leaf_dwords(leaf))?;
+    for_each_leaf(types, ty, halves, |leaf| count += halves.dwords(leaf))?;
     Ok(count)
 }
 
@@ -86,6 +104,7 @@ pub(super) fn place(
     signature: &Signature,
     convention: &Convention,
     descriptor: Option<Reg>,
+    halves: Halves,
 ) -> Result<Placed, String> {
     let is_private = |param: &Param| param.ty == Type::pointer(Space::PRIVATE);
     if signature.params.iter().any(|param| param.byval.is_some() && !is_private(param)) {
@@ -108,7 +127,8 @@ pub(super) fn place(
     let (mut scalars, mut vectors) =
         (free(convention.scalar_arguments), free(convention.vector_arguments));
 
-    let result = dwords(types, signature.result.ty).map_err(|cause| format!("a result {cause}"))?;
+    let result =
+        dwords(types, signature.result.ty, halves).map_err(|cause| format!("a result {cause}"))?;
     let in_memory = result > convention.results.0.count.into();
     let results = convention.results.0.iter().take(if in_memory { 0 } else { result as usize });
 
@@ -130,7 +150,9 @@ pub(super) fn place(
             parts.push(Part { passes, location, source });
             continue;
         }
-        for _ in 0..dwords(types, param.ty).map_err(|cause| format!("an argument {cause}"))? {
+        for _ in
+            0..dwords(types, param.ty, halves).map_err(|cause| format!("an argument {cause}"))?
+        {
             let register = param.inreg.then(|| scalars.next()).flatten().or_else(|| vectors.next());
             let (location, source) = register.unwrap_or_else(|| on_stack(slot.into(), slot));
             parts.push(Part { passes, location, source });

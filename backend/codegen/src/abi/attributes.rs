@@ -69,8 +69,8 @@ pub(super) fn number(attributes: &Attributes, key: &str, index: usize) -> Option
 pub fn max_workgroup_size(module: &Module, function: FunctionId, target: &Target) -> u32 {
     let limit = target.limits().workgroup_size;
     let role = Role::named(&module.functions[function].signature.convention);
-    stated_workgroup_size(module.attributes_of(function), target)
-        .unwrap_or(role.map_or(limit, |role| role.max_workgroup_size.min(limit)))
+    let usual = role.map_or(limit, |role| role.max_workgroup_size.unwrap_or(target.wave_size()));
+    stated_workgroup_size(module.attributes_of(function), target).unwrap_or(usual.min(limit))
 }
 
 pub(super) fn stated_workgroup_size(attributes: &Attributes, target: &Target) -> Option<u32> {

@@ -1,9 +1,10 @@
-//! The layout of a kernel's arguments in memory: its own, then those that the runtime supplies.
+//! The layout of a kernel's arguments in memory: the OS's header if it has one, the kernel's own,
+//! then those that the runtime supplies. Each is aligned from the end of the header.
 
 use super::attributes::number;
 use wavec_ir::{Attributes, Param, Types};
 use wavec_target::Segment;
-use wavec_target::abi::{Abi, Hidden, HiddenArgument, Input, Inputs};
+use wavec_target::abi::{Abi, HeaderDword, Hidden, HiddenArgument, Input, Inputs, Source};
 
 const DWORD_BYTES: u32 = 4;
 
@@ -15,8 +16,11 @@ pub struct Kernarg {
 
 #[derive(Clone, Debug)]
 pub struct Kernargs {
+    pub header: &'static [HeaderDword],
     /// One for each parameter.
     pub explicit: Vec<Kernarg>,
+    /// The rule by which those are laid out.
+    pub explicit_source: Source,
     /// Where the hidden arguments start.
     pub hidden_offset: u32,
     pub hidden: Vec<&'static HiddenArgument>,
@@ -34,16 +38,20 @@ impl Kernargs {
         attributes: &Attributes,
         needs: Inputs,
     ) -> Option<Self> {
+        let header = abi.os.kernarg_header;
+        let start = header.iter().map(|dword| dword.offset + DWORD_BYTES).max().unwrap_or(0);
         let (mut explicit, mut end, mut align) = (Vec::with_capacity(params.len()), 0, DWORD_BYTES);
         for param in params {
             let ty = param.byref.unwrap_or(param.ty);
             let own_align = param.byref.and(param.align).unwrap_or(types.align(ty));
             let offset = u32::checked_next_multiple_of(end, own_align)?;
             let size = types.size(ty).try_into().ok()?;
-            explicit.push(Kernarg { offset, size });
+            explicit.push(Kernarg { offset: offset.checked_add(start)?, size });
             (end, align) = (offset.checked_add(size)?, align.max(own_align));
         }
-        let hidden_offset = end.checked_next_multiple_of(abi.os.hidden_alignment)?;
+        let hidden_offset =
+            end.checked_next_multiple_of(abi.os.hidden_alignment)?.checked_add(start)?;
+        end = end.checked_add(start)?;
         let mut hidden = Vec::new();
         if needs.contains(Input::ImplicitArgPtr) {
             let stated = number(attributes, "amdgpu-implicitarg-num-bytes", 0);
@@ -61,6 +69,7 @@ impl Kernargs {
             (end, align) = (hidden_offset.checked_add(bytes)?, align.max(abi.os.hidden_alignment));
         }
         let size = end.checked_next_multiple_of(DWORD_BYTES).filter(|&size| size as i32 >= 0)?;
-        Some(Self { explicit, hidden_offset, hidden, size, align })
+        let explicit_source = abi.os.kernarg_source;
+        Some(Self { header, explicit, explicit_source, hidden_offset, hidden, size, align })
     }
 }

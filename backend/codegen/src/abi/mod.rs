@@ -11,12 +11,16 @@ mod bind;
 mod kernargs;
 mod needs;
 mod plan;
+mod scratch;
+mod shader;
 
 pub use arguments::{Location, Part, Passes};
 pub use attributes::{Denormals, FloatMode, max_workgroup_size};
 pub use bind::bind;
 pub use kernargs::{Kernarg, Kernargs};
-pub use plan::{Kernel, Plan, Plans, Scratch, plan_module};
+pub use plan::{Kernel, Plan, Plans, plan_module};
+pub use scratch::{Scratch, ScratchOrigin, declare_scratch_symbols};
+pub use shader::{PixelInputs, Shader};
 pub use wavec_target::abi::{Abi, Convention, Input, Inputs};
 
 #[cfg(test)]

@@ -4,14 +4,16 @@
 //! replaced, needs every input that its attributes do not rule out.
 
 use wavec_ir::{Attributes, Body, Error, FunctionId, IdMap, Linkage, Module, Op, Space};
-use wavec_target::Segment;
 use wavec_target::abi::{Abi, Input, Inputs, StoredAperture};
+use wavec_target::{Feature, Segment};
 
 /// What a call of a function means to the ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meaning {
     Call,
     Reads(Input),
+    /// The dword at this offset of the header before a kernel's arguments.
+    ReadsHeader(u32),
     /// Whether a flat pointer points into this space.
     IsIn(Space),
     /// A cast between address spaces of a pointer that is not null.
@@ -20,7 +22,10 @@ pub(super) enum Meaning {
 }
 
 impl Meaning {
-    fn of(name: &str) -> Self {
+    fn of(name: &str, abi: &Abi) -> Self {
+        if let Some(dword) = abi.os.kernarg_header.iter().find(|dword| dword.intrinsic == name) {
+            return Self::ReadsHeader(dword.offset);
+        }
         match name {
             _ if !name.starts_with("llvm.") => Self::Call,
             "llvm.amdgcn.is.shared" => Self::IsIn(Space::LOCAL),
@@ -50,7 +55,7 @@ pub(super) fn aperture_source(abi: &Abi, space: Space) -> Option<ApertureSource>
     if abi.target.aperture(segment).is_some() {
         return Some(ApertureSource::Register);
     }
-    let rule = abi.stored_apertures()?;
+    let rule = abi.stored_apertures().filter(|_| abi.target.has(Feature::FlatAddressSpace))?;
     Some(ApertureSource::Stored(if space == Space::LOCAL { rule.shared } else { rule.private }))
 }
 
@@ -63,6 +68,9 @@ pub(super) fn unknown_needs(attributes: &Attributes) -> Inputs {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Needs {
     pub inputs: Inputs,
+    /// Those of `inputs` that some body is seen to use.
+    pub seen: Inputs,
+    pub reads_header: bool,
     /// The functions that it calls directly, each once.
     pub callees: Vec<FunctionId>,
     pub calls_indirectly: bool,
@@ -78,7 +86,7 @@ pub(super) struct CallGraph {
 impl CallGraph {
     pub fn of(module: &Module, abi: &Abi) -> Result<Self, Error> {
         let functions = &module.functions;
-        let meanings = functions.iter().map(|it| Meaning::of(&it.symbol.name)).collect();
+        let meanings = functions.iter().map(|it| Meaning::of(&it.symbol.name, abi)).collect();
         let mut graph = Self { meanings, needs: IdMap::filled(functions.len(), Needs::default()) };
         for id in functions.ids() {
             if let Some(body) = &functions[id].body {
@@ -98,12 +106,15 @@ impl CallGraph {
             }
         }
 
-        // A function returns to the list only when its set grows, which it can do once an input.
+        // A function returns to the list only when a set grows, which each can do once an input.
         let mut changed: Vec<_> = functions.ids().filter(|&id| graph.needs[id].is_called).collect();
         while let Some(callee) = changed.pop() {
             for &caller in &callers[callee] {
-                let inputs = graph.needs[caller].inputs.union(graph.needs[callee].inputs);
-                if std::mem::replace(&mut graph.needs[caller].inputs, inputs) != inputs {
+                let Needs { inputs, seen, .. } = graph.needs[callee];
+                let own = &mut graph.needs[caller];
+                let before = (own.inputs, own.seen);
+                (own.inputs, own.seen) = (own.inputs.union(inputs), own.seen.union(seen));
+                if before != (own.inputs, own.seen) {
                     changed.push(caller);
                 }
             }
@@ -128,7 +139,6 @@ impl CallGraph {
                 Op::AddrSpaceCast => Meaning::NonNullCast,
                 Op::CallIndirect(_) => {
                     self.needs[id].calls_indirectly = true;
-                    inputs = inputs.union(unknown_needs(&Attributes::default()));
                     continue;
                 }
                 _ => continue,
@@ -136,6 +146,10 @@ impl CallGraph {
             let space = match meaning {
                 Meaning::Reads(input) => {
                     inputs.insert(input);
+                    continue;
+                }
+                Meaning::ReadsHeader(_) => {
+                    self.needs[id].reads_header = true;
                     continue;
                 }
                 Meaning::IsIn(space) => Some(space),
@@ -155,14 +169,21 @@ impl CallGraph {
                     StoredAperture::HiddenArgument(_) => Input::ImplicitArgPtr,
                 }),
                 Some(None) => {
-                    let cause = "this target has no flat addresses of LDS or private memory";
+                    let (processor, os) = (abi.target.name(), abi.os.triple);
+                    let cause = match abi.target.has(Feature::FlatAddressSpace) {
+                        true => format!("{os} gives {processor} no apertures for flat addresses"),
+                        false => format!("{processor} has no flat addresses"),
+                    };
                     return Err(Error::at(body[value].line, cause));
                 }
             }
         }
         callees.sort_unstable();
         callees.dedup();
-        (self.needs[id].inputs, self.needs[id].callees) = (inputs, callees);
+        let needs = &mut self.needs[id];
+        let unknown = needs.calls_indirectly.then(|| unknown_needs(&Attributes::default()));
+        needs.inputs = inputs.union(unknown.unwrap_or_default());
+        (needs.seen, needs.callees) = (inputs, callees);
         Ok(())
     }
 }

@@ -1,13 +1,14 @@
 //! The plan of each function: the registers with which it is entered and left, and its budget.
 
+use super::arguments::{self, Halves};
 use super::attributes::{Budget, FloatMode, max_workgroup_size, stated_workgroup_size};
-use super::needs::{CallGraph, Meaning, unknown_needs};
-use super::{Kernargs, Location, Part, arguments};
+use super::needs::{CallGraph, Meaning, Needs, unknown_needs};
+use super::{Kernargs, Location, Part, Scratch, Shader};
 use std::ops::Index;
 use wavec_ir::{Attributes, Error, FunctionId, IdMap, Initializer, Module};
 use wavec_ir::{Param, Signature, Space, SymbolId, Type};
 use wavec_target::abi::{Abi, Convention, Input, Inputs, KernelInputs, PlacedInput};
-use wavec_target::abi::{Role, RoleKind};
+use wavec_target::abi::{Role, RoleKind, Source};
 use wavec_target::{Feature, Reg};
 
 pub(super) const WORKITEM_IDS: [Input; 3] =
@@ -15,6 +16,7 @@ pub(super) const WORKITEM_IDS: [Input; 3] =
 
 #[derive(Clone, Debug)]
 pub struct Plan {
+    pub role: &'static Role,
     /// Whether the hardware starts it.
     pub is_entry: bool,
     /// How it is called, or for an entry how it calls.
@@ -24,6 +26,8 @@ pub struct Plan {
     pub entry: Vec<(Reg, u8)>,
     /// Once bound, the arguments of a return, and the results of a call to this function.
     pub results: Vec<(Reg, u8)>,
+    /// The row that placed each of `results`.
+    pub result_sources: Vec<Source>,
     /// The bytes of arguments at the start of its frame.
     pub stack_arguments: u32,
     pub mode: FloatMode,
@@ -37,24 +41,14 @@ pub struct Plan {
     pub scratch: Scratch,
     /// The inputs that are among `entry`.
     pub inputs: Vec<PlacedInput>,
-    /// The arguments of a callable function.
+    /// All that an entry is given beside its arguments, whether or not it reads it.
+    pub provided: Vec<PlacedInput>,
+    /// The arguments of a callable function or a shader.
     pub arguments: Vec<Part>,
     pub kernel: Option<Kernel>,
+    pub shader: Option<Shader>,
     /// One for each signature of the body's indirect calls.
     pub indirect_callees: Vec<Plan>,
-}
-
-/// How private memory is reached. None of these registers is in [`Plan::entry`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Scratch {
-    /// Where the buffer descriptor is on entry. With one, buffer instructions reach private memory
-    /// and the stack pointer counts the bytes of a whole wave. With none, scratch instructions do,
-    /// and it counts those of one lane.
-    pub descriptor: Option<Reg>,
-    /// The wave's byte offset, which an entry adds to the descriptor's base and to the flat base.
-    pub wave_offset: Option<Reg>,
-    /// The pair from which an entry must set FLAT_SCRATCH, if it or a callee uses private memory.
-    pub flat_init: Option<Reg>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +59,11 @@ pub struct Kernel {
 }
 
 impl Plan {
+    /// Whether its wave ends with it. A shader with results runs on into the driver's code.
+    pub fn ends_wave(&self) -> bool {
+        self.is_entry && self.results.is_empty()
+    }
+
     /// How many low bits of the parameter `entry[index]` may be set, where that is known.
     pub fn known_width(&self, index: usize) -> Option<u32> {
         let reg = self.entry.get(index).filter(|_| self.is_entry)?.0;
@@ -81,13 +80,15 @@ impl Plan {
     }
 
     /// A plan with no inputs or arguments yet.
-    fn new(abi: &Abi, role: &Role, attributes: &Attributes) -> Self {
+    fn new(abi: &Abi, role: &'static Role, attributes: &Attributes) -> Self {
         let limits = abi.target.limits();
         Self {
+            role,
             is_entry: role.kind != RoleKind::Callable,
             convention: role.convention,
             entry: Vec::new(),
             results: Vec::new(),
+            result_sources: Vec::new(),
             stack_arguments: 0,
             mode: FloatMode::read(attributes, role.ieee_mode),
             max_workgroup_size: limits.workgroup_size,
@@ -97,18 +98,68 @@ impl Plan {
             lds_bytes: 0,
             scratch: Scratch::default(),
             inputs: Vec::new(),
+            provided: Vec::new(),
             arguments: Vec::new(),
             kernel: None,
+            shader: None,
             indirect_callees: Vec::new(),
         }
     }
 
-    fn take_inputs(&mut self, available: impl Iterator<Item = PlacedInput>, needs: Inputs) {
+    pub(super) fn take_inputs(
+        &mut self,
+        available: impl Iterator<Item = PlacedInput>,
+        needs: Inputs,
+    ) {
         self.inputs.extend(available.filter(|placed| needs.contains(placed.input)));
         for &PlacedInput { place, .. } in &self.inputs {
             if !self.entry.contains(&(place.reg, place.dwords)) {
                 self.entry.push((place.reg, place.dwords));
             }
+        }
+    }
+
+    pub(super) fn take_arguments(&mut self, parts: Vec<Part>) {
+        self.entry.extend(parts.iter().filter_map(|part| match part.location {
+            Location::Register(reg) => Some((reg, 1)),
+            Location::Stack(_) => None,
+        }));
+        self.arguments = parts;
+    }
+
+    /// Refuses an input that the function, or a callee, is seen to read and cannot be given.
+    fn check_inputs(&self, abi: &Abi, needs: &Needs) -> Result<(), String> {
+        let (convention, os) = (self.role.names.first().unwrap_or(&self.role.name), abi.os.triple);
+        if needs.reads_header && self.kernel.is_none() {
+            return Err("only a kernel can read the header before its arguments".into());
+        }
+        let is_missing = |&input: &Input| match input {
+            _ if !needs.seen.contains(input) => false,
+            _ if self.inputs.iter().any(|placed| placed.input == input) => false,
+            // The first is the prologue's to set up, and the second is null in a callee.
+            Input::FlatScratchInit => false,
+            Input::KernargSegmentPtr if !self.is_entry => false,
+            Input::ImplicitArgPtr if self.kernel.is_some() => false,
+            _ => self.kernel.is_none() || self.input_width(input) != Some(0),
+        };
+        Input::ALL.into_iter().find(is_missing).map_or(Ok(()), |input| {
+            let name = input.name();
+            Err(format!("it needs the input `{name}`, which `{convention}` lacks under {os}"))
+        })
+    }
+
+    /// Widens the budget to the registers that the ABI names, whatever the attributes ask.
+    fn cover_registers(&mut self, abi: &Abi) -> Result<(), String> {
+        let provided = self.provided.iter().map(|it| (it.place.reg, it.place.dwords));
+        let named = self.entry.iter().chain(&self.results).copied().chain(provided);
+        for (reg, dwords) in named.chain(self.scratch.registers()) {
+            let most = if reg.is_vgpr() { &mut self.max_vgprs } else { &mut self.max_sgprs };
+            *most = u32::from(reg.index() + u16::from(dwords)).max(*most);
+        }
+        let limit = abi.target.max_sgprs(1, abi.target.extra_sgprs(true, true));
+        match self.is_entry && self.max_sgprs > limit {
+            true => Err(format!("it starts with {} SGPRs, of at most {limit}", self.max_sgprs)),
+            false => Ok(()),
         }
     }
 
@@ -123,14 +174,11 @@ impl Plan {
         let is_buffer = !abi.target.has(Feature::EnableFlatScratch);
         self.scratch.descriptor = is_buffer.then_some(convention.scratch_descriptor);
         self.take_inputs(convention.inputs.iter().copied(), needs);
-        let placed =
-            arguments::place(&module.types, signature, convention, self.scratch.descriptor)?;
-        self.entry.extend(placed.parts.iter().filter_map(|part| match part.location {
-            Location::Register(reg) => Some((reg, 1)),
-            Location::Stack(_) => None,
-        }));
-        (self.arguments, self.stack_arguments) = (placed.parts, placed.stack_bytes);
-        self.results = placed.results;
+        let (descriptor, halves) = (self.scratch.descriptor, Halves::of(&abi.target));
+        let placed = arguments::place(&module.types, signature, convention, descriptor, halves)?;
+        self.take_arguments(placed.parts);
+        self.result_sources = vec![convention.results.1; placed.results.len()];
+        (self.results, self.stack_arguments) = (placed.results, placed.stack_bytes);
         Ok(())
     }
 
@@ -160,21 +208,23 @@ impl Plan {
         for id in WORKITEM_IDS.into_iter().filter(|&id| self.input_width(id) == Some(0)) {
             needs.remove(id);
         }
-        let inputs =
-            abi.place_kernel_inputs(|rule| rule.always || needs.contains(rule.input), None);
-        let limit = abi.target.limits().user_sgprs;
-        if inputs.user_sgprs > limit {
-            return Err(format!("it needs {} user SGPRs, of at most {limit}", inputs.user_sgprs));
+        let mut given = needs;
+        if abi.os.inputs_follow_attributes {
+            given = given.union(unknown_needs(attributes));
+            given.insert(Input::KernargSegmentPtr);
         }
-        let placed = inputs.placed.iter().map(|placed| placed.0);
-        let reg = |input| Some(placed.clone().find(|it| it.input == input)?.place.reg);
-        self.scratch = Scratch {
-            descriptor: reg(Input::PrivateSegmentBuffer),
-            wave_offset: reg(Input::PrivateSegmentWavefrontOffset),
-            flat_init: reg(Input::FlatScratchInit),
-        };
+        let inputs =
+            abi.place_kernel_inputs(|rule| rule.always || given.contains(rule.input), None);
+        let (count, limit) = (inputs.user_sgprs, abi.target.limits().user_sgprs);
+        if count > limit {
+            let os = abi.os.triple;
+            return Err(format!(
+                "`user_sgprs` of {os} gives it {count} user SGPRs, of at most {limit}"
+            ));
+        }
+        self.provided = inputs.placed.iter().map(|placed| placed.0).collect();
         needs.remove(Input::FlatScratchInit);
-        self.take_inputs(placed, needs);
+        self.take_inputs(inputs.placed.iter().map(|placed| placed.0), needs);
         self.kernel = Some(Kernel { inputs, kernargs });
         Ok(())
     }
@@ -196,13 +246,16 @@ impl Index<FunctionId> for Plans {
     }
 }
 
-fn role_of(signature: &Signature, is_called: bool) -> Result<&'static Role, String> {
-    let name = &signature.convention;
+fn role_of(abi: &Abi, signature: &Signature, is_called: bool) -> Result<&'static Role, String> {
+    let (name, (roles, rule)) = (&signature.convention, abi.os.roles);
     match Role::named(name) {
         None => Err(format!("the calling convention `{name}` is not supported")),
-        Some(role) if is_called && role.kind != RoleKind::Callable => {
-            Err(format!("a function of the convention `{name}` cannot be called"))
+        Some(role) if !roles.contains(role) => {
+            Err(format!("`{name}` is not among the `conventions` of {} ({rule})", abi.os.triple))
         }
+        Some(role) if is_called && role.kind != RoleKind::Callable => Err(format!(
+            "a function of the convention `{name}` is an entry point, so it cannot be called"
+        )),
         Some(role) => Ok(role),
     }
 }
@@ -230,7 +283,7 @@ fn budgets(module: &Module, abi: &Abi, graph: &CallGraph) -> IdMap<FunctionId, O
             true => stated_workgroup_size(attributes, target).unwrap_or(1),
             false => max_workgroup_size(module, id, target),
         };
-        let is_callable = role_of(&function.signature, true).is_ok();
+        let is_callable = role_of(abi, &function.signature, true).is_ok();
         let calls = is_callable || needs.calls_indirectly || !needs.callees.is_empty();
         Some(Budget::new(target, attributes, work_items, calls))
     };
@@ -257,7 +310,7 @@ pub fn plan_module(
     let budgets = budgets(module, &abi, &graph);
     let plan = |id: FunctionId| -> Result<Plan, String> {
         let (function, needs) = (&module.functions[id], &graph.needs[id]);
-        let role = role_of(&function.signature, needs.is_called)?;
+        let role = role_of(&abi, &function.signature, needs.is_called)?;
         let mut plan = Plan::new(&abi, role, module.attributes_of(id));
         plan.max_workgroup_size = max_workgroup_size(module, id, &abi.target);
         plan.lds_bytes = lds_bytes[id];
@@ -266,13 +319,19 @@ pub fn plan_module(
         }
         match role.kind {
             RoleKind::Kernel => plan.place_kernel(&abi, module, id, needs.inputs)?,
+            RoleKind::Shader => plan.place_shader(&abi, module, id, needs.inputs)?,
             RoleKind::Callable => {
                 plan.place_callable(&abi, module, &function.signature, needs.inputs)?
             }
         }
+        if plan.is_entry {
+            plan.place_scratch(&abi, module, id, needs)?;
+        }
+        plan.check_inputs(&abi, needs)?;
+        plan.cover_registers(&abi)?;
         let none = Attributes::default();
         for signature in function.body.iter().flat_map(|body| &body.signatures) {
-            let mut callee = Plan::new(&abi, role_of(signature, true)?, &none);
+            let mut callee = Plan::new(&abi, role_of(&abi, signature, true)?, &none);
             callee.place_callable(&abi, module, signature, unknown_needs(&none))?;
             plan.indirect_callees.push(callee);
         }

@@ -51,13 +51,14 @@ const READS_IDS: &str = "
 #[test]
 fn a_kernel_asks_for_what_its_callees_read() {
     let plans = plans("gfx900", READS_IDS).unwrap();
+    let scratch = plans[0].scratch;
     assert_eq!(
         inputs(&plans[0]),
         "dispatch_ptr s4, kernarg_segment_ptr s6, workgroup_id_z s9, workitem_id_y v1"
     );
     assert_eq!(
-        format!("{:?}", plans[0].scratch),
-        "Scratch { descriptor: Some(s0), wave_offset: Some(s10), flat_init: None }"
+        format!("{:?}", [scratch.descriptor, scratch.wave_offset, scratch.flat_init]),
+        "[Some(s0), Some(s10), None]"
     );
     assert_eq!(inputs(&plans[1]), "dispatch_ptr s4, workgroup_id_z s14, workitem_id_y v31");
 }

@@ -63,7 +63,7 @@ pub fn run(body: &mut Body, layout: &Layout, cx: &Context) -> Classes {
         block = classifier.visit(body, block);
     }
     let escaping_masks = classifier.add_escapes(body);
-    let routes = classifier.flow.finish(body, cx.plan.is_entry);
+    let routes = classifier.flow.finish(body, cx.plan.ends_wave());
     Classes { values: classifier.values, routes, escaping_masks }
 }
 

@@ -52,7 +52,7 @@ fn has_effect(inst: &Inst) -> bool {
                 || info.branch()
                 || inst.memory == Memory::Ordered
         }
-        Op::Copy | Op::Address(_) | Op::TableEntry(_) => false,
+        Op::Copy | Op::Address(_) | Op::TableEntry(_) | Op::Absolute(_) => false,
         Op::Start(_) | Op::Call(_) | Op::Return(_) | Op::Wait(_) => true,
     }
 }

@@ -5,8 +5,10 @@ use super::{
 };
 use crate::abi::Plans;
 use std::fmt::{self, Display, Write};
-use wavec_ir::SymbolId;
-use wavec_object::{Binding, Section, SectionKind, Symbol, SymbolKind, Visibility};
+use wavec_ir::{Error, SymbolId};
+use wavec_object::{
+    Binding, KernelDescriptor, Section, SectionKind, Symbol, SymbolKind, Visibility,
+};
 
 const BYTES_PER_LINE: usize = 16;
 const ADDRESS_BYTES: u64 = 8;
@@ -21,19 +23,45 @@ impl Display for Name<'_> {
     }
 }
 
-pub(super) fn print(layout: &Layout, plans: &Plans, functions: &Functions) -> String {
+pub(super) fn print(
+    layout: &Layout,
+    plans: &Plans,
+    functions: &Functions,
+) -> Result<String, Error> {
     let listings: usize = defined(functions).map(|(_, it)| it.code.listing.len()).sum();
     let mut out = String::with_capacity(listings);
     module(layout, plans, functions, &mut out).expect("a string can grow");
-    out
+    if let Some(pipeline) = &layout.pipeline {
+        pipeline.print(&mut out).map_err(|error| Error::at(0, error.0))?;
+    }
+    Ok(out)
+}
+
+/// The assembler insists on the triple as it was given it, with `unknown` for a missing vendor.
+fn target_id(layout: &Layout, plans: &Plans) -> String {
+    let (id, os) = (plans.abi.target_id(), plans.abi.os);
+    let parts: Vec<_> = layout.module.triple.as_deref().unwrap_or(os.triple).split('-').collect();
+    let Some(at) = parts.iter().position(|&part| part == os.name()) else { return id };
+    let vendor = Some(parts[at - 1]).filter(|vendor| at > 1 && !vendor.is_empty());
+    let environment = parts.get(at + 1).unwrap_or(&"");
+    let rest = &id[os.triple.len() + 1..];
+    format!("{}-{}-{}-{environment}{rest}", parts[0], vendor.unwrap_or("unknown"), os.name())
 }
 
 fn module(layout: &Layout, plans: &Plans, functions: &Functions, out: &mut String) -> fmt::Result {
     let abi = &plans.abi;
-    writeln!(out, "\t.amdgcn_target \"{}\"", abi.target_id())?;
-    writeln!(out, "\t.amdhsa_code_object_version {}\n\t.text", abi.code_object.version)?;
-    let mut descriptors = layout.descriptors.iter();
+    if abi.os.descriptor.exists() {
+        writeln!(out, "\t.amdgcn_target \"{}\"", target_id(layout, plans))?;
+        writeln!(out, "\t.amdhsa_code_object_version {}", abi.code_object.version)?;
+    }
+    out.push_str("\t.text\n");
     for (id, compiled) in defined(functions) {
+        let report = &layout.reports[id];
+        if let Some(section) = abi.os.config_section.filter(|_| !report.config.is_empty()) {
+            writeln!(out, "\t.section\t{section},\"\",@progbits")?;
+            report.config.iter().try_for_each(|word| writeln!(out, "\t.long\t{word}"))?;
+            out.push_str("\t.text\n");
+        }
         let symbol = layout.symbols.get(SymbolId::Function(id)).expect("a function has a symbol");
         // The assembler protects a kernel's code itself, after its descriptor has copied this.
         let is_default =
@@ -44,9 +72,14 @@ fn module(layout: &Layout, plans: &Plans, functions: &Functions, out: &mut Strin
             function_alignment(layout.module, plans, id),
             out,
         )?;
+        if let Some(header) = abi.os.kernel_header.filter(|_| !report.header.is_empty()) {
+            out.push_str("\t.amd_kernel_code_t\n");
+            KernelDescriptor::print_header(header, &report.header, out);
+            out.push_str("\t.end_amd_kernel_code_t\n");
+        }
         out.push_str(&compiled.code.listing);
         end(symbol, out)?;
-        if let Some(descriptor) = plans[id].is_entry.then(|| descriptors.next()).flatten() {
+        if let Some(descriptor) = &report.descriptor {
             switch_to(&layout.sections[super::READ_ONLY], out)?;
             writeln!(out, "\t.p2align\t{}", abi.os.descriptor.alignment.ilog2())?;
             writeln!(out, "\t.amdhsa_kernel {}", Name(&symbol.name))?;
@@ -71,9 +104,11 @@ fn module(layout: &Layout, plans: &Plans, functions: &Functions, out: &mut Strin
     for symbol in layout.symbols.all.iter().filter(|symbol| symbol.section.is_none()) {
         linkage(symbol, out)?;
     }
-    out.push_str("\n\t.amdgpu_metadata\n");
-    layout.metadata.print(abi, out);
-    out.push_str("\t.end_amdgpu_metadata\n");
+    if abi.os.descriptor.exists() {
+        out.push_str("\n\t.amdgpu_metadata\n");
+        layout.metadata.print(abi, out);
+        out.push_str("\t.end_amdgpu_metadata\n");
+    }
     Ok(())
 }
 
@@ -83,6 +118,7 @@ fn switch_to(section: &Section, out: &mut String) -> fmt::Result {
         SectionKind::Code => "\"ax\",@progbits",
         SectionKind::Relocated | SectionKind::Data => "\"aw\",@progbits",
         SectionKind::Zero => "\"aw\",@nobits",
+        SectionKind::Unloaded | SectionKind::Note => unreachable!("no variable is there"),
     };
     match section.name == section.kind.usual_name() {
         true => writeln!(out, "\t.section\t{},{flags}", section.name),
@@ -106,12 +142,16 @@ fn linkage(symbol: &Symbol, out: &mut String) -> fmt::Result {
 
 fn start(symbol: &Symbol, align: u64, out: &mut String) -> fmt::Result {
     let kind = match symbol.kind {
-        SymbolKind::Function => "function",
-        SymbolKind::Variable => "object",
+        SymbolKind::Function | SymbolKind::Kernel(_) => "function",
+        SymbolKind::Variable | SymbolKind::Section => "object",
     };
     let name = Name(&symbol.name);
     linkage(symbol, out)?;
-    writeln!(out, "\t.p2align\t{}\n\t.type\t{name},@{kind}\n{name}:", align.ilog2())
+    writeln!(out, "\t.p2align\t{}\n\t.type\t{name},@{kind}", align.ilog2())?;
+    if let SymbolKind::Kernel(_) = symbol.kind {
+        writeln!(out, "\t.amdgpu_hsa_kernel {name}")?;
+    }
+    writeln!(out, "{name}:")
 }
 
 /// The size is left to the assembler, so that it stays true when the text is edited.

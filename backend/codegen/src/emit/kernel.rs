@@ -1,61 +1,14 @@
-//! What a driver is told of a kernel: its descriptor and its metadata, both from its plan.
+//! What the HSA metadata says of a kernel, from its plan.
 
+use super::program::spans_processor;
 use super::resources::Resources;
 use crate::abi::{Kernarg, Kernel, Plan, Plans};
 use crate::mir::Frame;
 use wavec_ir::{Function, FunctionId, Module, Space};
-use wavec_object::{Argument, KernelDescriptor, KernelMetadata, ValueKind};
-use wavec_target::Feature;
-use wavec_target::abi::{Abi, DescriptorField};
+use wavec_object::{Argument, KernelMetadata, ValueKind};
 
 fn kernel_of(plan: &Plan) -> &Kernel {
-    plan.kernel.as_ref().expect("only a kernel has a descriptor")
-}
-
-/// Whether a work-group may span a work-group processor; `None` where there are none.
-fn spans_processor(abi: &Abi) -> Option<bool> {
-    abi.target.has(Feature::WorkgroupProcessors).then(|| !abi.target.has(Feature::CuMode))
-}
-
-pub(super) fn descriptor(
-    plans: &Plans,
-    id: FunctionId,
-    resources: &Resources,
-    code_bytes: usize,
-) -> KernelDescriptor {
-    use DescriptorField::*;
-    let (abi, plan) = (&plans.abi, &plans[id]);
-    let Kernel { inputs, kernargs } = kernel_of(plan);
-    let mut descriptor = KernelDescriptor::new(*abi);
-    descriptor.set(GroupSegmentFixedSize, plan.lds_bytes);
-    descriptor.set(PrivateSegmentFixedSize, resources.stack);
-    descriptor.set(UsesDynamicStack, resources.is_stack_dynamic);
-    descriptor.set(KernargSize, kernargs.size);
-    descriptor.set_registers(resources.registers);
-
-    descriptor.set(UserSgprCount, inputs.user_sgprs);
-    for (_, rule) in &inputs.placed {
-        descriptor.set(rule.field, rule.level.max(descriptor.get(rule.field)));
-    }
-    // An input that comes with private memory can go with it, if no other moves up for that.
-    let mut sgprs = inputs.placed.iter().filter(|(input, _)| !input.place.reg.is_vgpr()).rev();
-    sgprs.next();
-    let holds_place = sgprs.any(|(_, rule)| rule.field == EnablePrivateSegment);
-    descriptor.set(
-        EnablePrivateSegment,
-        resources.stack > 0 || resources.is_stack_dynamic || holds_place,
-    );
-
-    descriptor.set(FloatDenormMode32, plan.mode.f32_denormals.bits());
-    descriptor.set(FloatDenormMode1664, plan.mode.f64_denormals.bits());
-    descriptor.set(IeeeMode, plan.mode.ieee);
-    descriptor.set(Dx10Clamp, plan.mode.dx10_clamp);
-    descriptor.set(WorkgroupProcessorMode, spans_processor(abi) == Some(true));
-    descriptor.set(MemoryOrdered, true);
-    descriptor.set(ForwardProgress, true);
-    descriptor
-        .set_saturated(InstPrefSize, (code_bytes as u32).div_ceil(abi.os.descriptor.prefetch_unit));
-    descriptor
+    plan.kernel.as_ref().expect("only a kernel has arguments in memory")
 }
 
 pub(super) fn metadata(

@@ -1,10 +1,12 @@
-//! Puts the finished functions, the kernels' descriptors and the variables into one file.
+//! Puts the finished functions, what the driver is told of them and the variables into one file.
 //!
 //! Everything is first laid out as an object. The assembly text is printed from that same layout,
 //! with directives under which an assembler pads the code as the object does.
 
 mod assembly;
+mod drivers;
 mod kernel;
+mod program;
 mod resources;
 mod symbols;
 mod variables;
@@ -13,10 +15,10 @@ pub use symbols::{is_reached_directly, print_symbol};
 
 use crate::abi::Plans;
 use crate::finish::{self, Code};
+use drivers::Report;
 use symbols::Symbols;
 use wavec_ir::{Error, FunctionId, IdMap, Module, SymbolId};
-use wavec_object::{KernelDescriptor, Metadata, Object, Relocation, Section, SectionKind};
-use wavec_object::{Symbol, Visibility};
+use wavec_object::{Metadata, Object, PipelineNote, Relocation, Section, SectionKind};
 use wavec_target::abi::{Abi, RelocationKind};
 use wavec_target::{Inst, Opcode};
 
@@ -28,7 +30,8 @@ pub enum FileType {
     Assembly,
     /// A relocatable ELF object, for a linker.
     Object,
-    /// A code object that a driver loads as it is: an `.hsaco`.
+    /// A code object that a driver loads as it is: an `.hsaco` under HSA, and under the other
+    /// OSes the relocatable object.
     #[default]
     CodeObject,
 }
@@ -54,9 +57,9 @@ struct Layout<'a> {
     module: &'a Module,
     sections: Vec<Section>,
     symbols: Symbols<'a>,
-    /// The kernels' descriptors, in the order of `metadata`.
-    descriptors: Vec<KernelDescriptor>,
+    reports: IdMap<FunctionId, Report>,
     metadata: Metadata,
+    pipeline: Option<PipelineNote>,
 }
 
 pub fn run(
@@ -70,24 +73,26 @@ pub fn run(
         module,
         sections: sections.map(|kind| Section::new(kind.usual_name(), kind)).into(),
         symbols: Symbols::new(module),
-        descriptors: Vec::new(),
+        reports: IdMap::filled(functions.len(), Report::default()),
         metadata: Metadata::default(),
+        pipeline: None,
     };
     layout.add_code(plans, functions)?;
-    layout.add_kernels(plans, functions)?;
+    layout.add_reports(plans, functions)?;
     layout.add_variables()?;
     if file_type == FileType::Assembly {
         layout.symbols.check_printable(&layout.sections)?;
-        return Ok(assembly::print(&layout, plans, functions).into_bytes());
+        return assembly::print(&layout, plans, functions).map(String::into_bytes);
     }
     let (abi, metadata) = (plans.abi, layout.metadata.to_message_pack(&plans.abi));
-    if file_type == FileType::CodeObject {
+    let is_linked = file_type == FileType::CodeObject && abi.os.loads_shared_objects;
+    if is_linked {
         layout.symbols.check_loadable()?;
     }
     let object = Object { abi, sections: layout.sections, symbols: layout.symbols.all, metadata };
-    match file_type {
-        FileType::CodeObject => object.to_loadable().map_err(|error| Error::at(0, error.0)),
-        _ => Ok(object.to_relocatable()),
+    match is_linked {
+        true => object.to_loadable().map_err(|error| Error::at(0, error.0)),
+        false => Ok(object.to_relocatable()),
     }
 }
 
@@ -119,7 +124,7 @@ struct CodeEnd {
 impl CodeEnd {
     fn of(abi: &Abi) -> Option<Self> {
         let align = abi.target.limits().instruction_cache_line;
-        let word = word_of(abi, Opcode::s_code_end)?;
+        let word = word_of(abi, Opcode::s_code_end).filter(|_| abi.os.prefetched_lines > 0)?;
         Some(Self { word, align, bytes: align * abi.os.prefetched_lines })
     }
 }
@@ -134,23 +139,30 @@ impl Layout<'_> {
         let nop = word_of(&plans.abi, Opcode::s_nop).expect("every processor has `s_nop`");
         let text = &mut self.sections[TEXT];
         for (id, Compiled { code, .. }) in defined(functions) {
+            let header = plans.abi.os.kernel_header.filter(|_| plans[id].kernel.is_some());
+            let header = header.map_or(0, |header| u64::from(header.size));
             let (align, size) =
-                (function_alignment(self.module, plans, id), code.bytes.len() as u64);
+                (function_alignment(self.module, plans, id), header + code.bytes.len() as u64);
             let start = text.size.next_multiple_of(align);
             if align.max(start + size) > MAX_SECTION_BYTES {
                 let line = self.module.functions[id].symbol.line;
                 return Err(Error::at(line, "the module's code is too large"));
             }
             pad(text, nop, start);
-            text.append(&code.bytes, size, align);
+            text.append(&[], header, align);
+            text.append(&code.bytes, size - header, 1);
             self.symbols.define(SymbolId::Function(id), TEXT, start, size);
             text.relocations.extend(code.relocations.iter().map(|relocation| Relocation {
-                offset: start + u64::from(relocation.offset),
+                offset: start + header + u64::from(relocation.offset),
                 kind: match relocation.kind {
                     finish::RelocationKind::RelativeLow => RelocationKind::Rel32Lo,
                     finish::RelocationKind::RelativeHigh => RelocationKind::Rel32Hi,
                     finish::RelocationKind::TableLow => RelocationKind::Gotpcrel32Lo,
                     finish::RelocationKind::TableHigh => RelocationKind::Gotpcrel32Hi,
+                    finish::RelocationKind::AbsoluteLow | finish::RelocationKind::Absolute => {
+                        RelocationKind::Abs32Lo
+                    }
+                    finish::RelocationKind::AbsoluteHigh => RelocationKind::Abs32Hi,
                 },
                 symbol: self.symbols.index(relocation.symbol),
                 addend: relocation.addend,
@@ -165,47 +177,5 @@ impl Layout<'_> {
             text.align = text.align.max(end.align.into());
         }
         Ok(())
-    }
-
-    fn add_kernels(&mut self, plans: &Plans, functions: &Functions) -> Result<(), Error> {
-        let mut sums = resources::Sums::new(plans, functions);
-        let format = plans.abi.os.descriptor;
-        for (id, compiled) in defined(functions).filter(|(id, _)| plans[*id].is_entry) {
-            let source = &self.module.functions[id].symbol;
-            let fault = |cause| Error::at(source.line, format!("`@{}`: {cause}", source.name));
-            let resources = sums.of_entry(id).map_err(fault)?;
-            let descriptor = kernel::descriptor(plans, id, &resources, compiled.code.bytes.len());
-            let metadata = kernel::metadata(self.module, plans, id, &resources, &compiled.frame);
-            let bytes = descriptor.to_bytes().map_err(|error| fault(error.0))?;
-
-            let section = &mut self.sections[READ_ONLY];
-            let offset = section.append(&bytes, format.size.into(), format.alignment.into());
-            let code = self.symbols.index(SymbolId::Function(id));
-            section.relocations.push(Relocation {
-                offset: offset + u64::from(format.entry_offset),
-                kind: RelocationKind::Rel64,
-                symbol: code,
-                addend: format.entry_offset.into(),
-            });
-            let entry = &mut self.symbols.all[code];
-            let symbol = Symbol {
-                name: metadata.symbol.clone(),
-                section: Some(READ_ONLY),
-                offset,
-                size: format.size.into(),
-                kind: wavec_object::SymbolKind::Variable,
-                ..*entry
-            };
-            // The descriptor holds the distance to this very code, so no other may replace it.
-            if entry.visibility == Visibility::Default
-                && entry.binding != wavec_object::Binding::Local
-            {
-                entry.visibility = Visibility::Protected;
-            }
-            self.symbols.all.push(symbol);
-            self.descriptors.push(descriptor);
-            self.metadata.kernels.push(metadata);
-        }
-        self.symbols.check_descriptor_names(&self.metadata)
     }
 }

@@ -1,4 +1,4 @@
-//! What a kernel must ask for: the most registers of all that it may call, and the deepest stack.
+//! What an entry must ask for: the most registers of all that it may call, and the deepest stack.
 //!
 //! Recursion, an indirect call, or a callee that the module does not define leaves the stack's
 //! depth unknown. The kernel then says so to a runtime that can be told, and otherwise sets aside
@@ -8,6 +8,7 @@ use super::{Functions, defined};
 use crate::abi::Plans;
 use wavec_ir::{FunctionId, IdMap};
 use wavec_object::RegisterCounts;
+use wavec_target::abi::{Input, PlacedInput};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Resources {
@@ -78,14 +79,19 @@ impl<'a> Sums<'a> {
         let unknown = plan.convention.unknown_callee;
         if calls_unknown {
             let (sgprs, vgprs, flat_scratch) =
-                (unknown.sgprs, unknown.vgprs, plan.scratch.flat_init.is_some());
+                (unknown.sgprs, unknown.vgprs, plan.scratch.sets_flat);
             include(&mut registers, crate::finish::Usage { sgprs, vgprs, vcc: true, flat_scratch });
             for (_, callable) in defined(self.functions).filter(|it| !self.plans[it.0].is_entry) {
                 include(&mut registers, callable.code.usage);
             }
         }
-        for (input, _) in plan.kernel.iter().flat_map(|kernel| &kernel.inputs.placed) {
-            let place = input.place;
+        registers.vgprs = registers.vgprs.max(plan.shader.as_ref().map_or(0, |it| it.vgprs));
+        let is_set = |input: &&PlacedInput| match input.input {
+            Input::GlobalTableLow => false,
+            Input::PrivateSegmentWavefrontOffset => plan.kernel.is_some(),
+            _ => true,
+        };
+        for &PlacedInput { place, .. } in plan.provided.iter().filter(is_set) {
             let count =
                 if place.reg.is_vgpr() { &mut registers.vgprs } else { &mut registers.sgprs };
             *count = u32::from(place.reg.index() + u16::from(place.dwords)).max(*count);

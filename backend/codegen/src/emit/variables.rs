@@ -98,6 +98,7 @@ impl Layout<'_> {
             });
         let section = &mut self.sections[index];
         let fits = match usual {
+            _ if matches!(section.kind, Unloaded | Note) => false,
             None => {
                 section.kind = section.kind.max(needed);
                 true

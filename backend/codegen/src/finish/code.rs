@@ -35,6 +35,10 @@ pub enum RelocationKind {
     /// The target is the symbol's entry in the global offset table.
     TableLow,
     TableHigh,
+    /// These hold the target itself, with no distance taken: a half, or all of a 32-bit value.
+    AbsoluteLow,
+    AbsoluteHigh,
+    Absolute,
 }
 
 /// The registers that the function itself names, or that cross its entry, calls and returns.

@@ -34,7 +34,9 @@ pub fn bytes(
             Role::Reference(reference) => {
                 let (reference, offset) =
                     (stream.references[reference as usize], end - LITERAL_BYTES);
-                let addend = i64::from(reference.offset) + i64::from(offset - program_counter);
+                let distance =
+                    if inst.opcode == Opcode::s_mov_b32 { 0 } else { offset - program_counter };
+                let addend = i64::from(reference.offset) + i64::from(distance);
                 code.relocations.push(Relocation {
                     offset,
                     symbol: reference.symbol,
@@ -76,7 +78,10 @@ pub fn listing(
             Role::Reference(_) => {
                 let relocation = relocations.next().expect("each reference has its relocation");
                 name(relocation.symbol, &mut symbol);
-                _ = write!(symbol, "@{}{:+}", specifier(relocation.kind), relocation.addend);
+                symbol.push_str(specifier(relocation.kind));
+                if relocation.addend != 0 {
+                    _ = write!(symbol, "{:+}", relocation.addend);
+                }
             }
             _ => {}
         }
@@ -95,9 +100,12 @@ pub fn listing(
 
 fn specifier(kind: RelocationKind) -> &'static str {
     match kind {
-        RelocationKind::RelativeLow => "rel32@lo",
-        RelocationKind::RelativeHigh => "rel32@hi",
-        RelocationKind::TableLow => "gotpcrel32@lo",
-        RelocationKind::TableHigh => "gotpcrel32@hi",
+        RelocationKind::RelativeLow => "@rel32@lo",
+        RelocationKind::RelativeHigh => "@rel32@hi",
+        RelocationKind::TableLow => "@gotpcrel32@lo",
+        RelocationKind::TableHigh => "@gotpcrel32@hi",
+        RelocationKind::AbsoluteLow => "@abs32@lo",
+        RelocationKind::AbsoluteHigh => "@abs32@hi",
+        RelocationKind::Absolute => "",
     }
 }

@@ -42,6 +42,18 @@ pub fn run(
     Ok(expander.stream)
 }
 
+/// Sends a shader that has results to the end of its code, where the driver's goes on. Until now
+/// that was a return, so that it waits as one does.
+pub fn run_off_end(stream: &mut Stream) {
+    let runs_on = |item: &Item| item.role == Role::Return && item.inst.opcode == Opcode::s_branch;
+    stream.items.pop_if(|item| runs_on(item));
+    if stream.items.iter().any(runs_on) {
+        let end = stream.new_label();
+        stream.items.iter_mut().filter(|item| runs_on(item)).for_each(|it| *it = Item::jump(end));
+        stream.items.push(Item::marker(Role::Label(end)));
+    }
+}
+
 fn branch_opcode(condition: Condition) -> Opcode {
     match condition {
         Condition::SccSet => Opcode::s_cbranch_scc1,
@@ -107,7 +119,23 @@ impl Expander<'_> {
                 if self.function.boundaries[boundary as usize].is_tail_call {
                     self.note_callee(boundary);
                 }
-                self.push(Inst::new(Opcode::s_setpc_b64, &[], &srcs[..1]), Role::Return)?;
+                let leave = match srcs[0] {
+                    Operand::None => Inst::immediate(Opcode::s_branch, 0),
+                    _ => Inst::new(Opcode::s_setpc_b64, &[], &srcs[..1]),
+                };
+                self.push(leave, Role::Return)?;
+            }
+            Op::Absolute(symbol) => {
+                let kinds = match inst.defs[0].dword_count() {
+                    1 => &[RelocationKind::Absolute][..],
+                    _ => &[RelocationKind::AbsoluteLow, RelocationKind::AbsoluteHigh],
+                };
+                for (half, &kind) in (0..).zip(kinds) {
+                    let half = Operand::reg(defs[0].register()?.offset(half), 1);
+                    let role = Role::Reference(self.stream.references.len() as u32);
+                    self.stream.references.push(Reference { symbol, kind, offset: 0 });
+                    self.push(Inst::new(Opcode::s_mov_b32, &[half], &[Operand::Literal(0)]), role)?;
+                }
             }
             Op::Address(symbol) => {
                 let kinds = [RelocationKind::RelativeLow, RelocationKind::RelativeHigh];

@@ -59,6 +59,9 @@ fn assemble(
     if optimize {
         hints::run(&mut stream, target);
     }
+    if is_entry {
+        expand::run_off_end(&mut stream);
+    }
     let offsets = range::run(&mut stream, target)
         .ok_or_else(|| fault("the function has too many long branches".into()))?;
     encode::bytes(&stream, &offsets, target, &mut code).map_err(|inst| {

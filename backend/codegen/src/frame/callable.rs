@@ -68,8 +68,10 @@ impl<'a> Saves<'a> {
     fn plan(function: &mut Function, cx: &'a Context<'a>) -> Result<Self, Error> {
         let convention = cx.plan.convention;
         let registers = Registers::new(cx, function);
-        let written = function.written_registers();
+        let calls = function.boundaries.iter().skip(1);
+        let written = calls.fold(function.written_registers(), |set, call| set | call.writes);
         let mut saved = (written & registers.preserved) - function.frame.lane_registers;
+        cx.plan.results.iter().for_each(|&(reg, len)| saved.remove(reg, len));
         saved.remove(convention.return_address, 2);
         saved.remove(convention.stack_pointer, 1);
         if function.frame.has_calls {

@@ -28,13 +28,15 @@ pub enum Op {
     /// Calls the address in `srcs[0]`, leaving the return address in the physical `defs[0]`. It
     /// clobbers SCC and all that the convention does not preserve.
     Call(u32),
-    /// Returns to the address in `srcs[0]`.
+    /// Returns to the address in `srcs[0]`. With none, it runs on past the function's end.
     Return(u32),
     /// The address of a symbol plus `mods.offset`, from the program counter, in the SGPR pair
     /// `defs[0]`. It clobbers SCC.
     Address(SymbolId),
     /// As `Address`, of the symbol's entry in the global offset table.
     TableEntry(SymbolId),
+    /// A symbol's value, which the loader writes into the code, in `defs[0]`: one SGPR or a pair.
+    Absolute(SymbolId),
     /// Waits for whatever is outstanding on these counters. No memory access moves across it.
     Wait(Counters),
 }

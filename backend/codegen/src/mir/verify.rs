@@ -78,12 +78,19 @@ impl Verifier<'_> {
             Op::Start(boundary) => require(has_boundary(boundary), "no such boundary"),
             Op::Call(boundary) | Op::Return(boundary) => {
                 require(has_boundary(boundary), "no such boundary")?;
-                require(is_address(inst.srcs[0]), "a destination that is not an SGPR pair")?;
+                let runs_on = matches!((inst.op, inst.srcs[0]), (Op::Return(_), Operand::None));
+                require(
+                    runs_on || is_address(inst.srcs[0]),
+                    "a destination that is not an SGPR pair",
+                )?;
                 let is_known = self.function.frame.has_calls || matches!(inst.op, Op::Return(_));
                 require(is_known, "a call that the frame does not know of")
             }
             Op::Address(_) | Op::TableEntry(_) => {
                 require(is_address(inst.defs[0]), "an address that is not an SGPR pair")
+            }
+            Op::Absolute(_) => {
+                require(inst.defs[0].file() == Some(RegFile::Scalar), "a symbol in no SGPR")
             }
             Op::Wait(_) => Ok(()),
         }

@@ -47,6 +47,10 @@ pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepa
                 spaces::infer(&mut body, function);
             }
         }
+        // Which inputs a pixel shader has depends on which arguments are really used.
+        if optimize && role_of(function) == Some(RoleKind::Shader) {
+            crate::edit::remove_dead(&mut body);
+        }
         spaces::guard_wide_atomics(&mut body);
         if optimize && is_kernel(function) {
             invariant::mark_loads(&mut body, function, module);

@@ -125,7 +125,7 @@ fn find_partner(
                     || other.memory == Memory::Ordered
                     || reaches_lds && (passed.store() || info.store()) && !is_disjoint_store
             }
-            Op::Copy | Op::Address(_) | Op::TableEntry(_) => false,
+            Op::Copy | Op::Address(_) | Op::TableEntry(_) | Op::Absolute(_) => false,
             _ => true,
         };
         let overwrites = |def: &Operand| match *def {

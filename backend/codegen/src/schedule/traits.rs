@@ -60,6 +60,7 @@ impl Traits {
             // What arrives in a physical register is copied out before anything needs registers.
             Op::Copy if is_physical(&inst.srcs[0]) => Self { motion: Motion::Pinned, ..free },
             Op::Copy => free,
+            Op::Absolute(_) => free,
             Op::Address(_) | Op::TableEntry(_) => Self { writes_scc: true, ..free },
             Op::Wait(_) => Self { motion: FENCE, ..free },
             Op::Start(_) | Op::Call(_) | Op::Return(_) => {

@@ -288,14 +288,19 @@ impl Selector<'_> {
         let known = self.b.recall(key);
         let address = known.unwrap_or_else(|| {
             let mut address = self.b.new_register(RegFile::Scalar, 2);
-            if crate::emit::is_reached_directly(self.cx.module.symbol(id)) {
+            let is_absolute = self.cx.plans.abi.os.absolute_addresses;
+            if !is_absolute && crate::emit::is_reached_directly(self.cx.module.symbol(id)) {
                 self.b.push(Inst::new(mir::Op::Address(id), &[address], &[]));
                 self.b.last().mods.offset = offset;
             } else {
-                let entry = self.b.new_register(RegFile::Scalar, 2);
-                self.b.push(Inst::new(mir::Op::TableEntry(id), &[entry], &[]));
-                self.b.push(Inst::machine(s_load_dwordx2, &[address], &[entry]));
-                self.b.last().memory = mir::Memory::Invariant;
+                if is_absolute {
+                    self.b.push(Inst::new(mir::Op::Absolute(id), &[address], &[]));
+                } else {
+                    let entry = self.b.new_register(RegFile::Scalar, 2);
+                    self.b.push(Inst::new(mir::Op::TableEntry(id), &[entry], &[]));
+                    self.b.push(Inst::machine(s_load_dwordx2, &[address], &[entry]));
+                    self.b.last().memory = mir::Memory::Invariant;
+                }
                 if offset != 0 {
                     let halves = [address.slice(0, 1), address.slice(1, 1)];
                     let offset = [Literal(offset as u32), Literal((offset >> 31) as u32)];

@@ -2,7 +2,9 @@
 
 use super::Selector;
 use crate::abi::Plan;
+use crate::allocate::Registers;
 use crate::classify::Class;
+use crate::frame::DESCRIPTOR_DWORDS;
 use crate::mir::{self, Boundary, Inst, Operand, RegFile, RegSet};
 use smallvec::SmallVec;
 use wavec_ir::{Block, Body, Flags, FunctionId, Op, SymbolId, TargetOp, Value};
@@ -62,6 +64,14 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// The registers that this function's convention preserves, and a callee's does not.
+    fn unpreserved_by(&self, callee: &Plan) -> RegSet {
+        let target = &self.cx.target;
+        let sgprs = RegSet::run(Reg::sgpr(0), target.max_sgprs(1, target.extra_sgprs(true, true)));
+        let [own, other] = [self.cx.plan, callee].map(|it| Registers::preserved_by(it.convention));
+        (own - other) & (sgprs | RegSet::file(RegFile::Vector))
+    }
+
     /// A call's arguments, and those of its operands that must be in SGPRs: the callee, if it is
     /// not named, and then arguments.
     fn call_operands(&self, call: Value) -> (&'a [Value], SmallVec<[Value; 8]>) {
@@ -96,8 +106,16 @@ impl<'a> Selector<'a> {
         args: &[Value],
     ) {
         let plan = self.cx.callee(self.body[value].op);
-        let reads = self.give(args, &plan.entry);
-        let writes = set_of(&plan.results);
+        let mut reads = self.give(args, &plan.entry);
+        if let (Some(own), Some(wanted)) =
+            (self.cx.plan.scratch.descriptor, plan.scratch.descriptor)
+            && own != wanted
+        {
+            let [to, from] = [wanted, own].map(|reg| physical((reg, DESCRIPTOR_DWORDS)));
+            self.b.push(Inst::copy(to, from));
+            reads.insert(wanted, DESCRIPTOR_DWORDS);
+        }
+        let writes = set_of(&plan.results) | self.unpreserved_by(plan);
         let boundary = self.boundary(Boundary { reads, writes, callee, ..<_>::default() });
         let return_address = physical(self.return_address_place());
         self.b.push(Inst::new(mir::Op::Call(boundary), &[return_address], &[address]));
@@ -201,7 +219,7 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn leave_function(&mut self, terminator: Value) {
-        if self.cx.plan.is_entry {
+        if self.cx.plan.ends_wave() {
             return self.b.immediate(s_endpgm, 0);
         }
         let reads = self.give(self.body.args(terminator), &self.cx.plan.results);

@@ -3,7 +3,7 @@
 use super::cursor::unescape;
 use super::types::Written;
 use super::{Reader, Result};
-use crate::{Flags, KernelMetadata, Kind, Op, Orders, Space, Type, Value, spelling};
+use crate::{Flags, KernelMetadata, Kind, Op, Orders, PalMetadata, Space, Type, Value, spelling};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -15,6 +15,8 @@ pub(super) struct Index {
     sparse: FxHashMap<u64, u32>,
     module_flags: Option<usize>,
     opencl_version: Option<usize>,
+    pal_pairs: Option<usize>,
+    pal_message_pack: Option<usize>,
 }
 
 /// A member of a tuple.
@@ -54,6 +56,10 @@ impl<'a> Reader<'a> {
             self.metadata.module_flags = Some(at);
         } else if name == b"opencl.ocl.version" {
             self.metadata.opencl_version = Some(at);
+        } else if name == b"amdgpu.pal.metadata" {
+            self.metadata.pal_pairs = Some(at);
+        } else if name == b"amdgpu.pal.metadata.msgpack" {
+            self.metadata.pal_message_pack = Some(at);
         }
         self.skip_node()
     }
@@ -160,6 +166,18 @@ impl<'a> Reader<'a> {
             && let [Item::Integer(major), Item::Integer(minor), ..] = version[..]
         {
             self.module.opencl_version = Some((major as u32, minor as u32));
+        }
+        if let Some(items) = self.tuples(self.metadata.pal_pairs)?.first() {
+            let pairs = items.chunks(2).filter_map(|pair| match *pair {
+                [Item::Integer(key), Item::Integer(value)] => Some((key as u32, value as u32)),
+                _ => None,
+            });
+            self.module.pal_metadata = Some(PalMetadata::Pairs(pairs.collect()));
+        }
+        if let Some(items) = self.tuples(self.metadata.pal_message_pack)?.first()
+            && let [Item::String(raw), ..] = items[..]
+        {
+            self.module.pal_metadata = Some(PalMetadata::MessagePack(unescape(raw).to_vec()));
         }
         Ok(())
     }

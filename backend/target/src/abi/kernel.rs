@@ -100,7 +100,8 @@ impl Abi {
         let user_sgprs = user_sgprs.unwrap_or(dwords(self.os.user_sgprs).max(padded));
 
         let mut placed = Vec::with_capacity(Input::ALL.len());
-        for (rules, mut next) in [(self.os.user_sgprs, 0), (SYSTEM_SGPRS, user_sgprs), (VGPR_INPUTS, 0)]
+        for (rules, mut next) in
+            [(self.os.user_sgprs, 0), (SYSTEM_SGPRS, user_sgprs), (VGPR_INPUTS, 0)]
         {
             for rule in enabled(rules) {
                 let (input, dwords) = (rule.input, rule.input.dwords());

@@ -126,7 +126,9 @@ pub struct Key {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyKind {
     /// Rounded up to a multiple.
-    Number { multiple: u32 },
+    Number {
+        multiple: u32,
+    },
     Flag,
     /// A map with a flag for each input of a pixel shader.
     PixelInputs,

@@ -1,15 +1,20 @@
 //! How a kernel or a shader finds private memory when it is not handed a buffer descriptor.
 
-use super::{Abi, Input, PlacedInput, Role, SCRATCH_DESCRIPTOR, Source, When};
+use super::{Abi, Input, PlacedInput, Role, Source, When};
 use crate::Reg;
 
 /// Where the first two words of the descriptor, which hold its address, come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScratchBase {
     Input(Input),
-    Memory { pointer: Input, offset: u32 },
+    Memory {
+        pointer: Input,
+        offset: u32,
+    },
     /// The global information table has all four words, as for waves of 64 lanes.
-    Table { offset: u32 },
+    Table {
+        offset: u32,
+    },
     /// The loader defines a symbol for each.
     Symbols([&'static str; 2]),
 }
@@ -29,28 +34,18 @@ pub(super) struct TablePointerRule {
     pub source: Source,
 }
 
-#[derive(Debug)]
-pub struct ScratchDescriptor {
+/// What the FLAT_SCRATCH register holds.
+#[derive(Clone, Copy, Debug)]
+pub struct FlatScratch {
+    /// Where it is an address: the bits of the scratch descriptor that hold the same.
     pub address_bits: u8,
-    pub(super) size: u32,
-    /// The bit of the fourth word that is set for waves of 64 lanes.
-    pub stride_64_bit: u8,
-    /// Where FLAT_SCRATCH holds an offset, it is shifted right by this.
-    pub flat_offset_shift: u8,
-    pub(super) formats: &'static [(u32, When)],
+    /// Where it is a size and an offset: how far the offset is shifted right.
+    pub offset_shift: u8,
 }
 
 impl Abi {
     pub fn scratch_base(&self, role: &Role) -> Option<&'static ScratchRule> {
         self.os.scratch_bases.iter().find(|rule| self.applies_to(&rule.when, role))
-    }
-
-    /// The third and fourth words of the descriptor, for the target's wave size.
-    pub fn scratch_words(&self) -> [u32; 2] {
-        let ScratchDescriptor { size, stride_64_bit, formats, .. } = SCRATCH_DESCRIPTOR;
-        let format = formats.iter().find(|format| self.applies(&format.1));
-        let format = format.expect("the last format has no condition").0;
-        [size, format & !(u32::from(self.target.wave_size() == 32) << stride_64_bit)]
     }
 
     fn table_pointer_rule(&self, role: &Role) -> Option<&'static TablePointerRule> {

@@ -69,7 +69,8 @@ impl Abi {
     /// The wave's offset in scratch, for a shader whose arguments end before `first_free`. `None`
     /// where the hardware adds it itself.
     pub fn wave_offset(&self, role: &Role, first_free: Reg) -> Option<PlacedInput> {
-        let rule = role.shader?.wave_offset.iter().find(|rule| self.applies_to(&rule.when, role))?;
+        let rule =
+            role.shader?.wave_offset.iter().find(|rule| self.applies_to(&rule.when, role))?;
         let input = Input::PrivateSegmentWavefrontOffset;
         Some(PlacedInput::whole(input, rule.reg.unwrap_or(first_free), rule.source))
     }

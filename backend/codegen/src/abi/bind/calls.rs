@@ -3,7 +3,7 @@
 use super::Binder;
 use crate::abi::arguments::copy_layout;
 use crate::abi::{Location, Part, Passes, Plan};
-use wavec_ir::{Access, Error, Flags, Op, Signature, Space, TargetOp, Type, Value};
+use wavec_ir::{Access, Error, Flags, Op, Signature, Space, TargetOp, Type, Value, WaveOp};
 
 const PRIVATE: Type = Type::pointer(Space::PRIVATE);
 
@@ -40,8 +40,10 @@ impl Binder<'_> {
         }
         let mut parts = parts.into_iter();
         self.result_address = returns_in_memory(plan).then(|| self.join(PRIVATE, &mut parts));
-        for (&old, param) in old.iter().zip(params) {
+        let skipped = plan.shader.as_ref().map_or(&[][..], |shader| &shader.skipped);
+        for (index, (&old, param)) in (0..).zip(old.iter().zip(params)) {
             self.replacements[old] = match param.byval {
+                _ if skipped.contains(&index) => self.body.undef(param.ty),
                 Some(_) => parts.next().expect("a copy is one part"),
                 None => self.join(param.ty, &mut parts),
             };
@@ -57,6 +59,12 @@ impl Binder<'_> {
         } else {
             let signature = &self.cx.module.functions[self.cx.function].signature;
             self.split(result, signature.result.extension, &mut parts);
+        }
+        for (part, (reg, _)) in parts.iter_mut().zip(&self.cx.plan.results) {
+            if !reg.is_vgpr() {
+                let first_lane = Op::Target(TargetOp::Wave(WaveOp::ReadFirstLane));
+                *part = self.emit(first_lane, Type::I32, &[*part]);
+            }
         }
         self.body.set_args(inst, &parts);
     }

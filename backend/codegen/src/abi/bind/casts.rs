@@ -140,6 +140,23 @@ impl Binder<'_> {
         self.emit(Op::IntToPtr, ty, &[cast])
     }
 
+    /// Makes a whole address of the argument `index`, if it is a 32-bit pointer to constant memory.
+    /// A constant offset that cannot wrap is added afterwards, so that the load can hold it.
+    #[inline]
+    pub(super) fn widen_source(&mut self, inst: Value, index: usize) {
+        let pointer = self.body.arg(inst, index);
+        if self.body[pointer].ty != Type::pointer(Space::CONSTANT_32) {
+            return;
+        }
+        let sum = self.body[pointer];
+        let cannot_wrap = sum.flags.has(Flags::NUW) || sum.flags.has(Flags::INBOUNDS);
+        let offset = (sum.op == Op::PtrAdd && cannot_wrap).then(|| self.body.arg(pointer, 1));
+        let offset = offset.and_then(|it| i32::try_from(self.body.as_constant(it)?).ok());
+        let base = offset.map_or(pointer, |_| self.body.arg(pointer, 0));
+        let whole = self.cast_scalar(base, Type::pointer(Space::CONSTANT), true);
+        self.body.args_mut(inst)[index] = self.offset(whole, offset.unwrap_or(0) as u32);
+    }
+
     fn join_halves(&mut self, low: Value, high: Value) -> Value {
         self.join(Type::I64, &mut [low, high].into_iter())
     }

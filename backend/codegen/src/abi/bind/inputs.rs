@@ -11,7 +11,7 @@ const DWORD_BYTES: u32 = 4;
 pub(super) fn type_of(input: Input) -> Type {
     use Input::*;
     match input {
-        DispatchPtr | QueuePtr | KernargSegmentPtr | ImplicitArgPtr => {
+        DispatchPtr | QueuePtr | KernargSegmentPtr | ImplicitArgPtr | ImplicitBufferPtr => {
             Type::pointer(Space::CONSTANT)
         }
         _ => Type::int(32 * u32::from(input.dwords())),
@@ -29,8 +29,8 @@ impl Binder<'_> {
         index.expect("every input of a plan is among its entry registers")
     }
 
-    /// An input that the plan does without is zero: the id along an axis of one work-item, or the
-    /// kernel's arguments as a callee sees them.
+    /// An input that the plan does without is zero: the id along an axis of one work-item, the
+    /// kernel's arguments as a callee sees them, or what a shader has for an unknown callee.
     pub(super) fn input(&mut self, input: Input) -> Value {
         let plan = self.cx.plan;
         let Some(place) = self.place_of(input) else {
@@ -62,6 +62,14 @@ impl Binder<'_> {
             return Err(Error::at(self.line, format!("`@{name}` is declared with the wrong type")));
         }
         Ok(self.input(input))
+    }
+
+    pub(super) fn read_header(&mut self, call: Value, offset: u32) -> Result<Value, Error> {
+        if self.body[call].ty != Type::I32 || !self.body.args(call).is_empty() {
+            return Err(Error::at(self.line, "this intrinsic takes nothing and gives an `i32`"));
+        }
+        let kernargs = self.input(Input::KernargSegmentPtr);
+        Ok(self.load_constant(Type::I32, kernargs, self.cx.plans.abi.os.kernarg_alignment, offset))
     }
 
     /// The value that `callee` expects in `reg`: one input, or several packed together.

@@ -2,13 +2,15 @@
 //!
 //! Afterwards the parameters are the plan's entry registers, a call's arguments are its callee's,
 //! and results are [`TargetOp::CallResult`]s. What lies in memory is loaded and stored by ordinary
-//! instructions. No intrinsic reads an input, and no cast between address spaces changes a bit.
+//! instructions. No intrinsic reads an input, no cast between address spaces changes a bit, and
+//! nothing is loaded through a 32-bit pointer to constant memory.
 
 mod calls;
 mod casts;
 mod inputs;
 mod parts;
 
+use super::arguments::Halves;
 use super::needs::Meaning;
 use crate::context::Context;
 use wavec_ir::{Access, Body, Error, Flags, IdMap, Op, Space, TargetOp, Type, Value};
@@ -16,6 +18,7 @@ use wavec_ir::{Access, Body, Error, Flags, IdMap, Op, Space, TargetOp, Type, Val
 struct Binder<'a> {
     cx: &'a Context<'a>,
     body: &'a mut Body,
+    halves: Halves,
     /// The instructions of the block that is being rebuilt.
     out: Vec<Value>,
     line: u32,
@@ -30,8 +33,16 @@ struct Binder<'a> {
 pub fn bind(body: &mut Body, cx: &Context) -> Result<(), Error> {
     let replacements = IdMap::filled(body.values.len(), Value::NONE);
     let (out, allocas) = (Vec::new(), Vec::new());
-    let mut binder =
-        Binder { cx, body, out, line: cx.line(), replacements, result_address: None, allocas };
+    let mut binder = Binder {
+        cx,
+        body,
+        halves: Halves::of(&cx.target),
+        out,
+        line: cx.line(),
+        replacements,
+        result_address: None,
+        allocas,
+    };
     binder.receive();
     for block in binder.body.blocks.ids() {
         let mut insts = std::mem::take(&mut binder.body.blocks[block].insts);
@@ -54,12 +65,17 @@ impl Binder<'_> {
             Op::Call(callee) => match self.cx.plans.meanings[callee] {
                 Meaning::Call => self.call(inst)?,
                 Meaning::Reads(input) => Some(self.read_intrinsic(inst, input)?),
+                Meaning::ReadsHeader(offset) => Some(self.read_header(inst, offset)?),
                 Meaning::IsIn(space) => Some(self.is_in(inst, space)?),
                 Meaning::NonNullCast => Some(self.cast(inst, true)?),
                 Meaning::OtherIntrinsic => return self.keep(inst),
             },
             Op::CallIndirect(_) => self.call(inst)?,
             Op::AddrSpaceCast => Some(self.cast(inst, false)?),
+            Op::Load(_) | Op::MemCopy { .. } => {
+                self.widen_source(inst, usize::from(!matches!(op, Op::Load(_))));
+                return self.keep(inst);
+            }
             Op::Return => {
                 self.give_result(inst);
                 return self.keep(inst);

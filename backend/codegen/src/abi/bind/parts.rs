@@ -4,7 +4,7 @@
 //! [`arguments`](crate::abi::arguments), which counts them.
 
 use super::Binder;
-use crate::abi::arguments::{is_paired, leaf_dwords};
+use crate::abi::arguments::Halves;
 use wavec_ir::{Extension, Kind, Op, Type, Value};
 
 /// The vector of `i16` that fills the dwords of a paired vector.
@@ -23,20 +23,27 @@ impl Binder<'_> {
                     let member = types.member(id, index).0;
                     pending.push(self.emit(Op::ExtractValue(index as u32), member, &[value]));
                 }
-            } else if is_paired(ty) {
+            } else if self.halves.pairs(ty) {
                 let halves = self.convert(Op::Bitcast, value, ty.with_element(Type::I16));
                 let padded = self.resize(halves, padded_pairs(ty));
                 self.split_dwords(padded, parts);
             } else if ty.is_vector() {
                 pending.extend((0..ty.lanes()).rev().map(|lane| self.element(value, lane)));
+            } else if self.is_widened(ty) {
+                let single = self.emit(Op::FpExt, Type::F32, &[value]);
+                self.split_dwords(single, parts);
             } else {
                 let to_bits = if ty.kind() == Kind::Pointer { Op::PtrToInt } else { Op::Bitcast };
                 let bits = self.convert(to_bits, value, Type::int(ty.bits()));
                 let extend = if extension == Extension::Sign { Op::SExt } else { Op::ZExt };
-                let padded = self.convert(extend, bits, Type::int(32 * leaf_dwords(ty)));
+                let padded = self.convert(extend, bits, Type::int(32 * self.halves.dwords(ty)));
                 self.split_dwords(padded, parts);
             }
         }
+    }
+
+    fn is_widened(&self, ty: Type) -> bool {
+        self.halves == Halves::Widened && matches!(ty, Type::F16 | Type::BF16)
     }
 
     fn element(&mut self, vector: Value, lane: u32) -> Value {
@@ -84,13 +91,17 @@ impl Binder<'_> {
     }
 
     fn join_scalar(&mut self, ty: Type, parts: &mut impl Iterator<Item = Value>) -> Value {
-        let padded = self.join_dwords(Type::int(32 * leaf_dwords(ty)), parts);
+        if self.is_widened(ty) {
+            let single = self.join_dwords(Type::F32, parts);
+            return self.emit(Op::FpTrunc, ty, &[single]);
+        }
+        let padded = self.join_dwords(Type::int(32 * self.halves.dwords(ty)), parts);
         let bits = self.convert(Op::Trunc, padded, Type::int(ty.bits()));
         self.convert(if ty.kind() == Kind::Pointer { Op::IntToPtr } else { Op::Bitcast }, bits, ty)
     }
 
     fn join_leaf(&mut self, ty: Type, parts: &mut impl Iterator<Item = Value>) -> Value {
-        if is_paired(ty) {
+        if self.halves.pairs(ty) {
             let padded = self.join_dwords(padded_pairs(ty), parts);
             let halves = self.resize(padded, ty.with_element(Type::I16));
             self.convert(Op::Bitcast, halves, ty)
