@@ -41,7 +41,7 @@ impl Selector<'_> {
         self.body[sum].flags & (Flags::INBOUNDS | Flags::NUW) != Flags::NONE
     }
 
-    /// The offsets that an access may have when it runs on for `extent` bytes after its first part.
+    /// The offsets that an access may have when its last part starts `extent` bytes after its first.
     fn offsets(&self, opcode: Opcode, extent: i32) -> RangeInclusive<i64> {
         let range = self.cx.target.offset_range(opcode);
         let may_be_negative = opcode.info().unit == Unit::Global;
@@ -81,9 +81,17 @@ impl Selector<'_> {
     }
 
     pub(super) fn scalar_address(&mut self, pointer: Value, extent: i32) -> Address {
-        let (base, offset) = self.strip_offset(pointer, false);
+        let (base, offset) = match self.strip_offset(pointer, false) {
+            // The offset field may count in dwords.
+            (base, offset) if offset % 4 == 0 => (base, offset),
+            _ => (pointer, 0),
+        };
         let (displacement, offset) = Self::split(offset, &self.offsets(s_load_dword, extent));
-        if let (Some((base, index)), 0) = (self.base_and_index(base), displacement) {
+        let takes_register =
+            offset == 0 && extent == 0 || self.cx.target.has(Feature::SmemOffsetWithRegister);
+        if let (Some((base, index)), 0, true) =
+            (self.base_and_index(base), displacement, takes_register)
+        {
             let [scalar, scalar_offset] =
                 [base, index].map(|it| self.in_registers(it, RegFile::Scalar));
             return Address { scalar, scalar_offset, offset, ..<_>::default() };
@@ -95,9 +103,55 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn global_address(&mut self, pointer: Value, extent: i32) -> Address {
+    /// The address `further` bytes after `pointer`, for the unit that serves global memory.
+    pub(super) fn global_address(&mut self, pointer: Value, further: i64) -> Address {
         let (base, offset) = self.strip_offset(pointer, false);
-        let (displacement, offset) = Self::split(offset, &self.offsets(global_load_dword, extent));
+        let offset = offset.wrapping_add(further);
+        match self.serving(Unit::Global) {
+            Unit::Global => self.global_segment_address(base, offset),
+            Unit::Buffer => self.global_buffer_address(base, offset),
+            _ => {
+                let (base, offset) = if further == 0 { (pointer, 0) } else { (base, offset) };
+                Address { vector: self.displaced(base, offset, RegFile::Vector), ..<_>::default() }
+            }
+        }
+    }
+
+    /// The descriptor has the part of the address that is in SGPRs, and a VGPR pair any other.
+    fn global_buffer_address(&mut self, base: Value, offset: i64) -> Address {
+        let (displacement, offset) = Self::split(offset, &self.offsets(buffer_load_dword, 0));
+        let is_scalar = |value| self.class(value) == Class::Scalar;
+        let (scalar, vector) = match self.body.args(base) {
+            _ if is_scalar(base) => (Some(base), None),
+            &[start, index] if self.body[base].op == Op::PtrAdd && is_scalar(start) => {
+                (Some(start), Some(index))
+            }
+            _ => (None, Some(base)),
+        };
+        // The offset in an SGPR is unsigned.
+        let (ahead, displacement) = match i32::try_from(displacement) {
+            Ok(ahead @ 0..) => (ahead as u32, 0),
+            _ => (0, displacement),
+        };
+        let start = match (scalar, vector) {
+            (Some(scalar), None) if displacement != 0 => {
+                let sum = self.displaced(scalar, displacement, RegFile::Scalar);
+                [sum.slice(0, 1), sum.slice(1, 1)]
+            }
+            (Some(scalar), _) => self.halves(scalar),
+            (None, _) => [Literal(0); 2],
+        };
+        Address {
+            vector: vector
+                .map_or(Operand::None, |it| self.displaced(it, displacement, RegFile::Vector)),
+            scalar: self.b.descriptor(start),
+            scalar_offset: self.b.without_literal(Literal(ahead)),
+            offset,
+        }
+    }
+
+    fn global_segment_address(&mut self, base: Value, offset: i64) -> Address {
+        let (displacement, offset) = Self::split(offset, &self.offsets(global_load_dword, 0));
         let (scalar, vector) = if let Some((base, index)) = self.base_and_index(base) {
             let scalar = self.displaced(base, displacement, RegFile::Scalar);
             (scalar, self.in_registers(index, RegFile::Vector))
@@ -129,7 +183,8 @@ impl Selector<'_> {
         range: RangeInclusive<i64>,
         unit: i64,
     ) -> Address {
-        let (base, mut offset) = self.strip_offset(pointer, false);
+        let in_bounds = self.cx.target.has(Feature::LdsOffsetNeedsPositiveBase);
+        let (base, mut offset) = self.strip_offset(pointer, in_bounds);
         let mut base = self.dword(base);
         if let Literal(constant) = base {
             (base, offset) = (Literal(0), offset + i64::from(constant));
@@ -173,9 +228,10 @@ impl Selector<'_> {
             |reg: Option<Reg>| reg.map_or(Operand::None, |reg| Operand::Physical { reg, len: 1 });
         let descriptor = self.cx.plan.scratch.descriptor;
         let range = self.offsets(descriptor.map_or(scratch_load_dword, |_| buffer_load_dword), 0);
-        // A buffer access wraps around as a pointer does. A scratch instruction takes each part of
-        // its address as unsigned.
-        let wraps = descriptor.is_some();
+        // A buffer access wraps around as a pointer does, unless its range is checked. A scratch
+        // instruction takes each part of its address as unsigned.
+        let is_buffer = descriptor.is_some();
+        let wraps = is_buffer && !self.cx.target.has(Feature::PrivateRangeChecked);
         let (base, offset) = self.strip_offset(pointer, false);
         let (frame, index, offset) = match self.frame_place(base) {
             Some((frame, at)) => (frame, None, offset + i64::from(at)),
@@ -184,14 +240,14 @@ impl Selector<'_> {
                 let indexed =
                     self.body[base].op == Op::PtrAdd && (wraps || self.stays_in_bounds(base));
                 match indexed.then(|| self.frame_place(self.body.arg(base, 0))).flatten() {
-                    Some((frame, at)) if wraps || frame.is_none() => {
+                    Some((frame, at)) if is_buffer || frame.is_none() => {
                         (frame, Some(self.body.arg(base, 1)), offset + i64::from(at))
                     }
                     _ => (None, Some(base), offset),
                 }
             }
         };
-        let addressless = wraps || self.cx.target.has(Feature::ScratchWithoutAddress);
+        let addressless = is_buffer || self.cx.target.has(Feature::ScratchWithoutAddress);
         let fits = range.contains(&offset) && (addressless || frame.is_some() || index.is_some());
         let (frame, index, offset) =
             if fits { (frame, index, offset as i32) } else { (None, Some(pointer), 0) };
@@ -205,7 +261,7 @@ impl Selector<'_> {
         }
         match index {
             Operand::None if fits => {}
-            _ if wraps || index.is_vector() => {
+            _ if is_buffer || index.is_vector() => {
                 address.vector = self.b.in_register(index, RegFile::Vector)
             }
             _ => address.scalar = self.b.in_register(index, RegFile::Scalar),

@@ -41,6 +41,8 @@ pub(super) enum Key {
     Joined(Value, RegFile),
     /// A pointer plus a constant that no instruction's offset field holds.
     Displaced(Value, i64, RegFile),
+    /// A buffer descriptor, by its base.
+    Descriptor([Operand; 2]),
     Symbol(SymbolId, i32),
 }
 
@@ -286,6 +288,12 @@ impl Builder {
     pub fn constant_pair(&mut self, bits: u64, file: RegFile) -> Operand {
         let parts = [bits as u32, (bits >> 32) as u32].map(Operand::Literal);
         self.materialize(Key::Pair(bits, file), &parts, file)
+    }
+
+    /// A descriptor of all the bytes from the address `base` on, which is in SGPRs or constant.
+    pub fn descriptor(&mut self, base: [Operand; 2]) -> Operand {
+        let [.., size, format] = self.target.plain_descriptor().dwords.map(Operand::Literal);
+        self.materialize(Key::Descriptor(base), &[base[0], base[1], size, format], RegFile::Scalar)
     }
 
     /// A new register that holds `parts`.

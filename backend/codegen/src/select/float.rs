@@ -10,7 +10,7 @@ use crate::mir::{Inst, RegFile};
 use smallvec::SmallVec;
 use wavec_ir::{Flags, Op, Type, Value};
 use wavec_target::Opcode::{self, *};
-use wavec_target::{Form, HwField, Modifiers, Reg};
+use wavec_target::{Feature, Form, HwField, Modifiers, Reg};
 
 fn by_width<T: Copy>(ty: Type, choices: [T; 3]) -> T {
     choices[ty.bits() as usize / 32]
@@ -89,11 +89,23 @@ impl Selector<'_> {
             && self.cx.target.supports(v_mad_f32)
     }
 
+    /// Whether a fused multiply-add is the quickest way to a product and a sum.
+    fn prefers_fusing(&self, ty: Type) -> bool {
+        let target = self.cx.target;
+        let beats_mad = !self.has_exact_mad(ty) || target.supports(v_fmac_f32);
+        ty != Type::F32 || target.has(Feature::FastFmaF32) && beats_mad
+    }
+
     fn fused_float(&mut self, value: Value) -> Option<Operand> {
         let inst = self.body[value];
         match inst.op {
             Op::Fma | Op::FMulAdd => {
-                let unfused = inst.op == Op::FMulAdd && self.has_exact_mad(inst.ty);
+                let unfused = inst.op == Op::FMulAdd && !self.prefers_fusing(inst.ty);
+                if unfused && !self.has_exact_mad(inst.ty) {
+                    let [a, b, c] = self.args(value).map(|arg| self.signed(arg));
+                    let product = self.b.valu(v_mul_f32, [a, b]);
+                    return Some(self.b.valu(v_add_f32, [c, product.into()]));
+                }
                 Some(self.multiply_add(value, self.args(value), [false; 2], unfused))
             }
             Op::FAdd | Op::FSub => {
@@ -109,11 +121,12 @@ impl Selector<'_> {
                     {
                         continue;
                     }
-                    let unfused = self.has_exact_mad(inst.ty);
-                    if unfused || (inst.flags & self.body[product].flags).has(Flags::CONTRACT) {
+                    let fuses = (inst.flags & self.body[product].flags).has(Flags::CONTRACT)
+                        && self.prefers_fusing(inst.ty);
+                    if fuses || self.has_exact_mad(inst.ty) {
                         let [x, y] = self.args(product);
                         let signs = [signs[0] ^ neg, signs[1]];
-                        return Some(self.multiply_add(value, [x, y, addend], signs, unfused));
+                        return Some(self.multiply_add(value, [x, y, addend], signs, !fuses));
                     }
                 }
                 None
@@ -182,7 +195,13 @@ impl Selector<'_> {
         let one = if double { self.f64_constant(1.0) } else { Literal(1f32.to_bits()) };
 
         let divisor = Source::from(self.b.valu(scale, [d, d, n])).negated();
-        let [dividend, scaled] = self.b.valu_all(scale, Operand::None, &[n, d, n]);
+        let [dividend, mut scaled] = self.b.valu_all(scale, Operand::None, &[n, d, n]);
+        if double && self.cx.target.has(Feature::DivScaleConditionBug) {
+            // The quotient is scaled if just one of the two exponents has changed.
+            let kept = [[n.operand, dividend], [d.operand, divisor.operand]]
+                .map(|pair| self.b.valu(v_cmp_eq_u32, pair.map(|float| float.slice(1, 1))));
+            scaled = self.b.salu(self.b.masks.xor, &kept);
+        }
         let mut inverse = self.b.valu(pick(v_rcp_f32, v_rcp_f64), [divisor.operand]);
         let needs_denormals = !double && self.cx.plan.mode.f32_denormals != Denormals::KEPT;
         if needs_denormals {

@@ -24,6 +24,7 @@ const FUSED: [(Op, Op, Opcode); 12] = [
 
 /// `v_perm_b32`'s selector for the low dword's bytes in reverse.
 const REVERSED_BYTES: u32 = 0x0001_0203;
+const EVEN_BYTES: u32 = 0x00ff_00ff;
 
 impl Selector<'_> {
     /// The source, offset, width and signedness of the bit field that `value` extracts.
@@ -113,10 +114,18 @@ impl Selector<'_> {
             Op::Cttz => return self.b.valu(v_ffbl_b32, [a]),
             Op::Ctpop => return self.b.valu(v_bcnt_u32_b32, [a, Literal(0)]),
             Op::BitReverse => return self.b.valu(v_bfrev_b32, [a]),
-            Op::Bswap => return self.b.valu(v_perm_b32, [Literal(0), a, Literal(REVERSED_BYTES)]),
+            Op::Bswap => return self.swap_bytes(a),
             op => unreachable!("{op:?} is no integer operation"),
         };
         self.b.valu(opcode, [a, b])
+    }
+
+    fn swap_bytes(&mut self, a: Operand) -> Operand {
+        if self.cx.target.supports(v_perm_b32) {
+            return self.b.valu(v_perm_b32, [Literal(0), a, Literal(REVERSED_BYTES)]);
+        }
+        let [even, odd] = [24, 8].map(|by| self.b.valu(v_alignbit_b32, [a, a, Literal(by)]));
+        self.b.valu(v_bfi_b32, [Literal(EVEN_BYTES), even, odd])
     }
 
     fn saturating(&mut self, opcode: Opcode, a: Operand, b: Operand) -> Operand {

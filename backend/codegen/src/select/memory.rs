@@ -7,7 +7,7 @@ use crate::mir::Operand::{self, Literal};
 use crate::mir::{Inst, Memory, RegFile};
 use wavec_ir::{Access, Error, Flags, Op, Space, Value};
 use wavec_target::Opcode::{self, *};
-use wavec_target::Unit;
+use wavec_target::{Feature, Unit};
 
 /// A kind of access, as the rows of the tables below list them.
 #[derive(Clone, Copy)]
@@ -124,7 +124,18 @@ impl Width {
 }
 
 impl Selector<'_> {
-    /// The unit whose vector instructions serve the access `value`.
+    /// The unit whose instructions do the work of `unit`'s.
+    pub(super) fn serving(&self, unit: Unit) -> Unit {
+        let target = self.cx.target;
+        match unit {
+            Unit::Global if target.supports(global_load_dword) => unit,
+            Unit::Global if target.has(Feature::FlatAddressSpace) => Unit::Flat,
+            Unit::Global => Unit::Buffer,
+            _ => unit,
+        }
+    }
+
+    /// The unit that the access `value` belongs to. Another may be [`Self::serving`] for it.
     pub(super) fn unit(&mut self, value: Value) -> Result<Unit> {
         let space = self.body[self.body.arg(value, 0)].ty.space().expect("an access has a pointer");
         Ok(match space {
@@ -132,6 +143,11 @@ impl Selector<'_> {
             Space::LOCAL => Unit::Lds,
             Space::PRIVATE if self.cx.plan.scratch.descriptor.is_some() => Unit::Buffer,
             Space::PRIVATE => Unit::Scratch,
+            Space::FLAT if !self.cx.target.has(Feature::FlatAddressSpace) => {
+                let cause =
+                    "this processor has no flat addresses: the pointer needs an address space";
+                return Err(Error::at(self.body[value].line, cause));
+            }
             Space::FLAT => {
                 self.b.function.frame.flat_access |=
                     !self.body[value].flags.has(Flags::NOT_PRIVATE);
@@ -144,10 +160,9 @@ impl Selector<'_> {
         })
     }
 
-    /// `extent` is how many bytes further on the last instruction of the access starts.
-    pub(super) fn address(&mut self, unit: Unit, pointer: Value, extent: i32) -> Address {
+    pub(super) fn address(&mut self, unit: Unit, pointer: Value) -> Address {
         match unit {
-            Unit::Global => self.global_address(pointer, extent),
+            Unit::Global => self.global_address(pointer, 0),
             Unit::Flat => self.flat_address(pointer),
             Unit::Lds => {
                 let last = *self.cx.target.offset_range(ds_read_b32).end();
@@ -173,14 +188,15 @@ impl Selector<'_> {
         };
         let mut inst = Inst::machine(opcode, &[result], &srcs);
         inst.mods.offset = at.offset;
-        inst.mods
-            .flags
-            .set(wavec_target::Flags::OFFEN, unit == Unit::Buffer && at.vector != Operand::None);
-        let constant = self.body[self.body.arg(value, 0)].ty.space() == Some(Space::CONSTANT);
+        for (flag, dwords) in [(wavec_target::Flags::OFFEN, 1), (wavec_target::Flags::ADDR64, 2)] {
+            inst.mods.flags.set(flag, unit == Unit::Buffer && at.vector.dword_count() == dwords);
+        }
+        let space = self.body[self.body.arg(value, 0)].ty.space();
         inst.memory = match self.body[value].op {
-            Op::Load(access) | Op::Store(access) if access.is_simple() => match unit {
-                Unit::Buffer | Unit::Scratch => Memory::Private,
-                _ if constant || self.body[value].flags.has(Flags::INVARIANT) => Memory::Invariant,
+            Op::Load(access) | Op::Store(access) if access.is_simple() => match space {
+                Some(Space::PRIVATE) => Memory::Private,
+                Some(Space::CONSTANT) => Memory::Invariant,
+                _ if self.body[value].flags.has(Flags::INVARIANT) => Memory::Invariant,
                 _ => Memory::Plain,
             },
             _ => Memory::Ordered,
@@ -188,10 +204,12 @@ impl Selector<'_> {
         self.b.push(inst);
     }
 
-    /// The address of an LDS access of two or four dwords that is aligned only to half of that.
+    /// The address of an LDS access of two or four dwords that must go in halves: it is aligned only to
+    /// that, or no instruction moves it whole.
     fn paired_address(&mut self, value: Value, access: Access, dwords: u8) -> Option<Address> {
         let half = 2 * i64::from(dwords);
-        if !matches!(dwords, 2 | 4) || access.align() != half as u64 {
+        let is_too_wide = dwords == 4 && !self.cx.target.supports(ds_read_b128);
+        if !(is_too_wide || matches!(dwords, 2 | 4) && access.align() == half as u64) {
             return None;
         }
         let last = i64::from(*self.cx.target.offset_range(ds_read2_b32).end()) - 1;
@@ -228,14 +246,19 @@ impl Selector<'_> {
             );
             self.b.last().mods.offset1 = address.offset as u8 + 1;
         } else {
-            let extent = i32::from((dwords - 1) / WIDEST * WIDEST) * 4;
-            let address = self.address(unit, self.body.arg(value, 0), extent);
-            for first in (0..dwords).step_by(WIDEST.into()) {
-                let bits = (self.body[value].ty.bits() - 32 * u32::from(first))
-                    .min(32 * u32::from(WIDEST));
-                let opcode = Width::of(bits, !self.slots[value].plain_use).opcode(&LOADS, unit);
+            let lacks_form = dwords == 3 && !self.cx.target.has(Feature::ThreeDwordAccess);
+            let (pointer, step) = (self.body.arg(value, 0), if lacks_form { 2 } else { WIDEST });
+            for first in (0..dwords).step_by(step.into()) {
+                let bits =
+                    (self.body[value].ty.bits() - 32 * u32::from(first)).min(32 * u32::from(step));
+                let width = Width::of(bits, !self.slots[value].plain_use);
+                let opcode = width.opcode(&LOADS, self.serving(unit));
                 let part = result.slice(first, bits.div_ceil(32) as u8);
-                let address = Address { offset: address.offset + 4 * i32::from(first), ..address };
+                // Only a load that the scalar unit might have made comes in several pieces.
+                let address = match first {
+                    0 => self.address(unit, pointer),
+                    _ => self.global_address(pointer, 4 * i64::from(first)),
+                };
                 self.access(value, opcode, part, address, none);
                 self.set_cache_bits(access, unit, |rule| rule.load);
             }
@@ -246,7 +269,8 @@ impl Selector<'_> {
 
     fn scalar_load(&mut self, value: Value, result: Operand) {
         let dwords = result.dword_count();
-        let address = self.scalar_address(self.body.arg(value, 0), 4 * i32::from(dwords));
+        let last_piece = dwords & (dwords - 1);
+        let address = self.scalar_address(self.body.arg(value, 0), 4 * i32::from(last_piece));
         let mut first = 0;
         while first < dwords {
             let log2 = (dwords - first).ilog2();
@@ -284,10 +308,10 @@ impl Selector<'_> {
             let bits = self.body[stored].ty.bits();
             let high =
                 self.high_half_of(stored).filter(|_| self.cx.target.supports(ds_write_b16_d16_hi));
-            let address = self.address(unit, pointer, 0);
+            let address = self.address(unit, pointer);
             let data = self.in_registers(high.unwrap_or(stored), RegFile::Vector);
             self.before_access(access, unit);
-            let opcode = Width::of(bits, high.is_some()).opcode(&STORES, unit);
+            let opcode = Width::of(bits, high.is_some()).opcode(&STORES, self.serving(unit));
             self.access(value, opcode, Operand::None, address, [data, Operand::None]);
             self.set_cache_bits(access, unit, |rule| rule.store);
         }

@@ -14,15 +14,18 @@ impl Selector<'_> {
         let op = self.body[value].op;
         let result = match op {
             Op::Shl | Op::LShr | Op::AShr => {
-                let (on_scalar, on_vector) = match op {
-                    Op::Shl => (s_lshl_b64, v_lshlrev_b64),
-                    Op::LShr => (s_lshr_b64, v_lshrrev_b64),
-                    _ => (s_ashr_i64, v_ashrrev_i64),
+                let (on_scalar, reversed, in_order) = match op {
+                    Op::Shl => (s_lshl_b64, v_lshlrev_b64, v_lshl_b64),
+                    Op::LShr => (s_lshr_b64, v_lshrrev_b64, v_lshr_b64),
+                    _ => (s_ashr_i64, v_ashrrev_i64, v_ashr_i64),
                 };
                 let (a, amount) = (self.operand(a), self.dword(b));
                 match scalar {
                     true => self.b.salu(on_scalar, &[a, amount]),
-                    false => self.b.valu(on_vector, [amount, a]),
+                    false if self.cx.target.supports(reversed) => {
+                        self.b.valu(reversed, [amount, a])
+                    }
+                    false => self.b.valu(in_order, [a, amount]),
                 }
             }
             Op::Mul if scalar => return self.scalar_product(value),
@@ -113,8 +116,17 @@ impl Selector<'_> {
     /// Defines `value` as `product`, plus `addend`.
     fn product(&mut self, value: Value, product: Value, addend: Option<Value>) {
         let ([a, b], signed, crossed) = self.factors(product);
-        let addend = addend.map_or(Literal(0), |addend| self.operand(addend));
-        let sum = self.b.valu(if signed { v_mad_i64_i32 } else { v_mad_u64_u32 }, [a, b, addend]);
+        let sum = if self.cx.target.supports(v_mad_u64_u32) {
+            let addend = addend.map_or(Literal(0), |addend| self.operand(addend));
+            self.b.valu(if signed { v_mad_i64_i32 } else { v_mad_u64_u32 }, [a, b, addend])
+        } else {
+            let opcodes = [v_mul_lo_u32, if signed { v_mul_hi_i32 } else { v_mul_hi_u32 }];
+            let halves = opcodes.map(|opcode| self.b.valu(opcode, [a, b]));
+            match addend.map(|addend| self.halves(addend)) {
+                Some(addend) => self.add_wide(RegFile::Vector, halves, addend, false),
+                None => self.b.join(&halves, RegFile::Vector),
+            }
+        };
         let (low, high) = (sum.slice(0, 1), sum.slice(1, 1));
         let high = match crossed.map(|pair| pair.map(|pair| self.b.valu(v_mul_lo_u32, pair))) {
             [Some(x), Some(y)] if self.cx.target.supports(v_add3_u32) => {

@@ -67,7 +67,9 @@ impl Builder<'_> {
             ordered.swap(0, 1);
         }
         let args = &ordered[..args.len()];
-        self.fold_float(op, args).unwrap_or_else(|| self.emit(op, ty, args, flags))
+        self.fold_float(op, args)
+            .or_else(|| self.missing_float(op, args, flags))
+            .unwrap_or_else(|| self.emit(op, ty, args, flags))
     }
 
     fn fold_float(&mut self, op: Op, args: &[Value]) -> Option<Value> {
@@ -160,6 +162,7 @@ impl Builder<'_> {
         flags: Flags,
     ) -> Value {
         let (a, b) = self.operands(a, b);
+        let (a, b) = (self.widened(a), self.widened(b));
         let outcome = match (self.as_float(a), self.as_float(b)) {
             _ if matches!(predicate, FloatPredicate::FALSE | FloatPredicate::TRUE) => {
                 FloatPredicate::TRUE
@@ -222,6 +225,9 @@ impl Builder<'_> {
 
     /// Applies the form of a one-operand instruction that fits `value`.
     pub fn apply(&mut self, forms: [Opcode; 3], value: Value) -> Value {
-        self.float_instruction(self.opcode_for(value, forms), self.ty(value), &[value])
+        let (ty, value) = (self.ty(value), self.widened(value));
+        let result =
+            self.float_instruction(self.opcode_for(value, forms), self.ty(value), &[value]);
+        self.change_float(result, self.ty(value), ty, Flags::NONE)
     }
 }

@@ -153,6 +153,12 @@ impl Builder<'_> {
         let forms = [v_sqrt_f16, v_sqrt_f32, v_sqrt_f64];
         match (self.ty(value), accuracy) {
             (Type::F64, _) => self.double_sqrt(value),
+            (_, Accuracy::CorrectlyRounded) if self.needs_widening(value) => {
+                let square = self.widened(value);
+                let root = self.apply(forms, square);
+                let root = self.nearest_root(square, root);
+                self.change_float(root, Type::F32, Type::F16, Flags::NONE)
+            }
             (Type::F16, _) | (_, Accuracy::Approximate) => self.apply(forms, value),
             (_, Accuracy::CorrectlyRounded) => {
                 // Scaled, the residuals below are never denormal.

@@ -2,6 +2,7 @@
 
 use crate::legalize::builder::{Builder, Sign, mask};
 use wavec_ir::{Flags, FloatPredicate, Op, Type, Value};
+use wavec_target::Feature;
 use wavec_target::Opcode::*;
 
 /// The classes that `llvm.is.fpclass` and the hardware both number so.
@@ -52,6 +53,11 @@ impl Builder<'_> {
             Some(0) => self.boolean(false),
             Some(class::ALL) => self.boolean(true),
             _ => {
+                let value = if self.needs_widening(value) {
+                    self.single_of_same_class(value)
+                } else {
+                    value
+                };
                 let opcode =
                     self.opcode_for(value, [v_cmp_class_f16, v_cmp_class_f32, v_cmp_class_f64]);
                 self.instruction(opcode, Type::I1, &[value, classes])
@@ -61,15 +67,29 @@ impl Builder<'_> {
 
     /// The fraction in `[0.5, 1)` of `frexp`. A zero, an infinity or a NaN is its own.
     pub fn fraction(&mut self, value: Value) -> Value {
-        self.apply([v_frexp_mant_f16, v_frexp_mant_f32, v_frexp_mant_f64], value)
+        let fraction = self.apply([v_frexp_mant_f16, v_frexp_mant_f32, v_frexp_mant_f64], value);
+        let is_usable = self.can_take_apart(value);
+        self.select(is_usable, fraction, value)
+    }
+
+    /// Whether the instructions for a fraction and an exponent are right for `value`.
+    fn can_take_apart(&mut self, value: Value) -> Value {
+        if !self.target.has(Feature::FractBug) {
+            return self.boolean(true);
+        }
+        let magnitude = self.fabs(value);
+        self.fcmp(FloatPredicate::OLT, magnitude, f64::INFINITY)
     }
 
     /// The exponent of `frexp`, as an `i32`; zero for a zero, an infinity or a NaN.
     pub fn exponent(&mut self, value: Value) -> Value {
+        let value = self.widened(value);
         let opcode =
             self.opcode_for(value, [v_frexp_exp_i16_f16, v_frexp_exp_i32_f32, v_frexp_exp_i32_f64]);
         let exponent = self.instruction(opcode, Type::I32, &[value]);
-        self.extend(exponent, self.ty(value).bits().min(32), Sign::Signed)
+        let exponent = self.extend(exponent, self.ty(value).bits().min(32), Sign::Signed);
+        let is_usable = self.can_take_apart(value);
+        self.select(is_usable, exponent, 0)
     }
 
     /// What truncation drops, with the sign of `value`; zero for an infinity.
@@ -95,10 +115,12 @@ impl Builder<'_> {
     /// `MinNum` or `MaxNum` that ignores a NaN, even a signalling one. In IEEE mode the instruction
     /// would give a NaN for that.
     pub fn extreme_number(&mut self, op: Op, a: Value, b: Value, flags: Flags) -> Value {
+        let (ty, a, b) = (self.ty(a), self.widened(a), self.widened(b));
         let needs_quieting = self.mode.ieee && !flags.has(Flags::NNAN);
         let args =
             [a, b].map(|arg| if needs_quieting { self.unary(Op::Canonicalize, arg) } else { arg });
-        self.float(op, &args, flags)
+        let extreme = self.float(op, &args, flags);
+        self.change_float(extreme, self.ty(a), ty, Flags::NONE)
     }
 
     /// `MinNum` or `MaxNum` that gives a NaN if either operand is one.

@@ -9,6 +9,7 @@ mod division;
 mod elementary;
 mod float_division;
 mod float_parts;
+mod missing;
 mod narrow;
 mod wide;
 

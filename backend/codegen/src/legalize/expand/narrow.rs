@@ -146,7 +146,21 @@ impl Builder<'_> {
         let (a, b) = self.extend_both(a, b, bits, sign);
         let are_constant = self.as_constant(a).and(self.as_constant(b)).is_some();
         if ty == Type::I32 && (bits == 32 || op == Op::USubSat) && !are_constant {
-            return self.emit(op, ty, &[a, b], Flags::NONE);
+            match op {
+                _ if self.target.supports(Opcode::v_add_nc_i32) => {
+                    return self.emit(op, ty, &[a, b], Flags::NONE);
+                }
+                Op::UAddSat => {
+                    let room = self.not(b);
+                    let fitting = self.min(a, room, Unsigned);
+                    return self.add(fitting, b);
+                }
+                Op::USubSat => {
+                    let larger = self.max(a, b, Unsigned);
+                    return self.sub(larger, b);
+                }
+                _ => {}
+            }
         }
         if bits < ty.bits() && op != Op::USubSat {
             let exact = self.integer(plain, ty.bits(), &[a, b], Flags::NONE);

@@ -13,7 +13,7 @@ mod tests;
 
 use crate::edit::{Builder, KnownAlignment, remove_dead};
 use wavec_ir::{Block, Body, Space, Value};
-use wavec_target::{Feature, Reg, Target};
+use wavec_target::{Feature, Opcode, Reg, Target};
 
 /// The most bytes that one vector instruction moves at this alignment: 1, 2, 4, 8 or 16.
 pub fn widest_access(target: &Target, space: Space, align: u64) -> u32 {
@@ -26,15 +26,28 @@ pub fn widest_access(target: &Target, space: Space, align: u64) -> u32 {
         Space::LOCAL | Space::REGION if any_address => 4,
         // A buffer of scratch interleaves the lanes dword by dword.
         Space::PRIVATE if !has_scratch_instructions => align.min(4) as u32,
+        Space::FLAT if align >= 4 && target.has(Feature::FlatScratchSingleDwords) => 4,
+        Space::FLAT if wants_natural_alignment(target) && (align >= 4 || any_address) => {
+            align.clamp(4, 16) as u32
+        }
         _ if align >= 4 || any_address => 16,
         _ => align as u32,
     }
 }
 
+/// Whether a flat access of several dwords, which may reach LDS, must be aligned to its size.
+fn wants_natural_alignment(target: &Target) -> bool {
+    target.has(Feature::LdsMisalignedBug) && !target.has(Feature::CuMode)
+}
+
 /// Whether one vector instruction moves this many dwords at this alignment.
-fn is_one_access(target: &Target, space: Space, dwords: u32, align: u64) -> bool {
-    let has_no_pair_form = dwords == 3 && matches!(space, Space::LOCAL | Space::REGION);
-    4 * dwords <= widest_access(target, space, align) && !(has_no_pair_form && align < 16)
+pub fn is_one_access(target: &Target, space: Space, dwords: u32, align: u64) -> bool {
+    let has_three_dwords = match space {
+        // No instruction with two offsets moves three.
+        Space::LOCAL | Space::REGION => align >= 16 && target.supports(Opcode::ds_read_b96),
+        _ => target.has(Feature::ThreeDwordAccess),
+    };
+    4 * dwords <= widest_access(target, space, align) && (dwords != 3 || has_three_dwords)
 }
 
 /// `entry` has the registers in which the body's parameters arrive.

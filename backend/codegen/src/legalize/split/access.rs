@@ -3,7 +3,7 @@
 use super::layout::{leaf_parts, part_type};
 use super::{Parts, Result, Splitter};
 use crate::legalize::builder::{Byte, Sign};
-use crate::legalize::memory::widest_access;
+use crate::legalize::memory::{is_one_access, widest_access};
 use smallvec::{SmallVec, smallvec};
 use wavec_ir::{Access, Body, Flags, Op, Ordering, Space, Type, Value};
 
@@ -80,8 +80,7 @@ impl Splitter<'_> {
         } else {
             widest_access(&self.cx.target, place.space, align)
         };
-        let has_three_dwords = widest >= 16 && (place.space != Space::LOCAL || align >= 16);
-        if has_three_dwords && (12..16).contains(&bytes) {
+        if (12..16).contains(&bytes) && is_one_access(&self.cx.target, place.space, 3, align) {
             12
         } else {
             widest.min(1 << bytes.ilog2())

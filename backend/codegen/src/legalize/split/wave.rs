@@ -4,6 +4,7 @@
 use super::{Parts, Result, Splitter};
 use crate::legalize::builder::Sign;
 use wavec_ir::{Flags, FloatPredicate, IntPredicate, Kind, Op, TargetOp, Type, Value, WaveOp};
+use wavec_target::Opcode;
 
 /// The number of `eq`, the first integer predicate, in the argument of `llvm.amdgcn.icmp`.
 const FIRST_INT_PREDICATE: u64 = 32;
@@ -21,6 +22,11 @@ impl Splitter<'_> {
                 Ok(())
             }
             WaveOp::Ballot => self.ballot(value, self.part(args[0])),
+            WaveOp::BackwardPermute | WaveOp::Permute
+                if !self.cx.target.supports(Opcode::ds_permute_b32) =>
+            {
+                Err(self.unsupported(value))
+            }
             WaveOp::BackwardPermute | WaveOp::Permute => {
                 let moved =
                     self.wave_instruction(op, Type::I32, &[self.part(args[0]), self.part(args[1])]);
