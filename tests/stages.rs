@@ -95,7 +95,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut rows: Vec<_> =
         [""].into_iter().chain(names).map(|name| format!("{name:<12}")).collect();
     for processor in wavec_tests::processors() {
-        let mut times = measure(&modules, &processor)?;
+        let processor = processor.name();
+        let mut times = measure(&modules, processor)?;
         times.push(times.iter().sum());
         write!(rows[0], "{processor:>10}")?;
         for (row, time) in rows[1..].iter_mut().zip(times) {

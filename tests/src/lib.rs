@@ -14,9 +14,11 @@
 mod items;
 mod number;
 mod operation;
+mod processor;
 mod program;
 
 pub use items::Items;
 pub use number::Ty;
 pub use operation::Operation;
-pub use program::{Arg, Element, Launch, Program, processors};
+pub use processor::{Processor, generations, processors};
+pub use program::{Arg, Element, Launch, Program};

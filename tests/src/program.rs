@@ -1,14 +1,9 @@
 //! A module with its launches, compiled and run on each of the [`processors`].
 
+use crate::{Processor, processors};
 use serde_json::{Value, json};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
-
-/// The processors that tests run on: one of each wave size, or those that `WAVEC_CPUS` lists.
-pub fn processors() -> Vec<String> {
-    let list = std::env::var("WAVEC_CPUS").unwrap_or("gfx900,gfx1100".into());
-    list.split(',').map(String::from).collect()
-}
 
 /// A number that a buffer can hold.
 pub trait Element: Copy {
@@ -96,11 +91,18 @@ impl Launch {
 pub struct Program {
     source: String,
     launches: Vec<Value>,
+    processors: Vec<Processor>,
 }
 
 impl Program {
     pub fn new(source: &str) -> Self {
-        Self { source: source.into(), launches: Vec::new() }
+        Self { source: source.into(), launches: Vec::new(), processors: processors() }
+    }
+
+    /// Runs on these, in place of the test's [`processors`].
+    #[must_use]
+    pub fn on(self, processors: Vec<Processor>) -> Self {
+        Self { processors, ..self }
     }
 
     #[must_use]
@@ -122,8 +124,8 @@ impl Program {
 
     /// What the compiler makes of the module for each processor.
     pub fn assemblies(&self) -> impl Iterator<Item = String> {
-        processors().into_iter().map(|processor| {
-            let mut options = wavec::Options::for_processor(&processor);
+        self.processors.iter().map(|processor| {
+            let mut options = processor.options();
             options.file_type = wavec::FileType::Assembly;
             String::from_utf8(wavec::compile(&self.source, &options).unwrap()).unwrap()
         })
@@ -134,9 +136,9 @@ impl Program {
         if let Some(folder) = std::env::var_os("WAVEC_SAVE") {
             self.save(folder.into(), &launches);
         }
-        for processor in processors() {
-            let mut options = wavec::Options::for_processor(&processor);
-            (options.optimize, options.verify) = (optimize, true);
+        for processor in &self.processors {
+            let mut options = processor.options();
+            options.optimize = optimize;
             let attempt = || {
                 let code = wavec::compile(&self.source, &options)?;
                 wavec::run(&code, &launches, &wavec::RunOptions::default())
@@ -149,7 +151,7 @@ impl Program {
             };
             let saved = self.save(std::env::temp_dir().join("wavec-tests"), &launches);
             let level = if optimize { "" } else { " -O0" };
-            return Err(format!("{} -mcpu={processor}{level}: {fault}", saved.display()));
+            return Err(format!("{} {processor}{level}: {fault}", saved.display()));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ mod program;
 
 use program::Program;
 use serde_json::json;
-use wavec::{FileType, Options, RunOptions};
+use wavec::RunOptions;
 
 const LANES: u32 = 96;
 
@@ -41,9 +41,7 @@ fn try_seed(seed: u64) -> bool {
     let budget = if rng.bool() && !ir.contains("@callee") { SQUEEZED } else { "" };
     ir += &format!("attributes #0 = {{ nounwind {budget} }}\n");
     for processor in wavec_tests::processors() {
-        let mut options = Options::for_processor(&processor);
-        (options.file_type, options.verify) = (FileType::CodeObject, true);
-        let outcome = wavec::compile(&ir, &options)
+        let outcome = wavec::compile(&ir, &processor.options())
             .and_then(|code| wavec::run(&code, &launch.to_string(), &RunOptions::default()));
         if let Err(error) = outcome {
             panic!("seed {seed} on {processor}: {error}\n{ir}\n{launch}");
