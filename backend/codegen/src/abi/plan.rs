@@ -200,18 +200,17 @@ impl Plan {
             return Err("a kernel takes an argument in memory `byref`, in address space 4".into());
         }
         self.workgroup_size = module.functions[id].kernel.required_size;
-        let kernargs = Kernargs::lay_out(abi, &module.types, &signature.params, attributes, needs)
+        let unread = abi.os.inputs_follow_attributes.then(|| unknown_needs(attributes));
+        let mut given = needs.union(unread.unwrap_or_default());
+        let kernargs = Kernargs::lay_out(abi, &module.types, &signature.params, attributes, given)
             .ok_or("the kernel's arguments are too large")?;
-        if kernargs.size > 0 || needs.contains(Input::ImplicitArgPtr) {
+        if kernargs.size > 0 || given.contains(Input::ImplicitArgPtr) {
             needs.insert(Input::KernargSegmentPtr);
+            given.insert(Input::KernargSegmentPtr);
         }
         for id in WORKITEM_IDS.into_iter().filter(|&id| self.input_width(id) == Some(0)) {
             needs.remove(id);
-        }
-        let mut given = needs;
-        if abi.os.inputs_follow_attributes {
-            given = given.union(unknown_needs(attributes));
-            given.insert(Input::KernargSegmentPtr);
+            given.remove(id);
         }
         let inputs =
             abi.place_kernel_inputs(|rule| rule.always || given.contains(rule.input), None);

@@ -7,7 +7,7 @@ use super::Plan;
 use super::attributes::number;
 use super::needs::Needs;
 use wavec_ir::{FunctionId, Global, Initializer, Module, Space, Symbol, SymbolId, Type};
-use wavec_target::abi::{Abi, Input, ScratchBase, Source};
+use wavec_target::abi::{Abi, Input, Role, ScratchBase, Source};
 use wavec_target::{Feature, Reg};
 
 const QUAD: u8 = 4;
@@ -64,7 +64,7 @@ fn symbol_named(module: &Module, name: &str) -> Option<SymbolId> {
 
 /// Declares the symbols from which the OS's loader supplies the base of scratch, if it has any.
 pub fn declare_scratch_symbols(module: &mut Module, abi: &Abi) {
-    for role in wavec_target::abi::Role::all() {
+    for role in Role::all() {
         let Some(ScratchBase::Symbols(names)) = abi.scratch_base(role).map(|it| it.base) else {
             continue;
         };
@@ -168,7 +168,13 @@ impl Plan {
             .map(Reg::sgpr);
         if is_buffer && scratch.descriptor.is_none() {
             let is_result = |reg| self.results.iter().any(|result| result.0 == reg);
-            let is_safe = |reg: Reg| reg.0 > convention.base_pointer.0 && convention.preserves(reg);
+            let direct = needs.callees.iter().map(|&callee| &module.functions[callee].signature);
+            let indirect = module.functions[id].body.iter().flat_map(|body| &body.signatures);
+            let callees = direct.chain(indirect).filter_map(|it| Role::named(&it.convention));
+            let is_safe = |reg: Reg| {
+                reg.0 > convention.base_pointer.0
+                    && callees.clone().all(|callee| callee.convention.preserves(reg))
+            };
             let fits = |first: &Reg| {
                 let mut all = (0..QUAD.into()).map(|index| first.offset(index));
                 all.all(|reg| !is_result(reg) && (!calls || is_safe(reg)))

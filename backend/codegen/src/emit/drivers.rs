@@ -5,7 +5,7 @@ use crate::abi::Plans;
 use wavec_ir::{Error, FunctionId, PalMetadata, SymbolId};
 use wavec_object::{Binding, KernelDescriptor, KernelMetadata, PipelineNote, Program};
 use wavec_object::{Relocation, Section, SectionKind, Symbol, SymbolKind, Visibility};
-use wavec_target::abi::{Abi, RelocationKind};
+use wavec_target::abi::{Abi, RelocationKind, Role};
 
 /// What stands beside one function's code.
 #[derive(Clone, Debug, Default)]
@@ -32,17 +32,15 @@ impl Layout<'_> {
         let mut programs = Vec::new();
         for (id, compiled) in defined(functions) {
             let (plan, source) = (&plans[id], &self.module.functions[id].symbol);
+            let fault = |cause| Error::at(source.line, format!("`@{}`: {cause}", source.name));
             if !plan.is_entry && !os.pipeline.is_some_and(|it| it.functions.contains(plan.role)) {
+                // Only their order tells whose the registers are, so every function has some.
+                self.set_config(id, plan.role, &KernelDescriptor::new(*abi)).map_err(fault)?;
                 continue;
             }
-            let fault = |cause| Error::at(source.line, format!("`@{}`: {cause}", source.name));
             let resources = sums.of_entry(id).map_err(fault)?;
             let values = program::values(abi, plan, &resources, compiled);
-            if os.config_section.is_some() {
-                let registers = values.registers(plan.role).map_err(|error| fault(error.0))?;
-                let words = registers.iter().flat_map(|(it, value)| [it.address, *value]);
-                self.reports[id].config = words.collect();
-            }
+            self.set_config(id, plan.role, &values).map_err(fault)?;
             if let Some(header) = os.kernel_header.filter(|_| plan.kernel.is_some()) {
                 let words = values.to_header(header, plan.role).map_err(|error| fault(error.0))?;
                 self.set_header(id, words, header.symbol_type);
@@ -64,6 +62,20 @@ impl Layout<'_> {
         }
         self.add_pipeline(abi, &programs).map_err(|error| Error::at(0, error.0))?;
         self.symbols.check_descriptor_names(&self.metadata)
+    }
+
+    fn set_config(
+        &mut self,
+        id: FunctionId,
+        role: &Role,
+        values: &KernelDescriptor,
+    ) -> Result<(), String> {
+        if values.abi().os.config_section.is_some() {
+            let registers = values.registers(role).map_err(|error| error.0)?;
+            let words = registers.iter().flat_map(|(it, value)| [it.address, *value]);
+            self.reports[id].config = words.collect();
+        }
+        Ok(())
     }
 
     fn set_header(&mut self, id: FunctionId, words: Vec<u32>, symbol_type: u8) {
