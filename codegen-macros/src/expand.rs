@@ -3,18 +3,15 @@
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use wavec_target_desc::processors::Tree;
-use wavec_target_desc::{Files, Result};
+use wavec_target_desc::{Files, Result, overlay};
 
 pub fn expand(
     input: proc_macro::TokenStream,
     generate: fn(&Files, &Tree) -> Result<TokenStream>,
 ) -> proc_macro::TokenStream {
     syn::parse_macro_input!(input as syn::parse::Nothing);
-    let generated = Files::built_in().and_then(|files| generate(&files, &Tree::load(&files)?));
-    let report = |error| {
-        syn::Error::new(Span::call_site(), format!("{}/{error}", Files::BUILT_IN))
-            .into_compile_error()
-    };
+    let generated = overlay::with_configured(|files| generate(files, &Tree::load(files)?));
+    let report = |message| syn::Error::new(Span::call_site(), message).into_compile_error();
     generated.unwrap_or_else(report).into()
 }
 

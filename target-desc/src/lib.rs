@@ -13,6 +13,7 @@ pub mod hazards;
 pub mod instructions;
 pub mod intrinsics;
 pub mod memory_model;
+pub mod overlay;
 pub mod processors;
 pub mod registers;
 pub mod signature;
@@ -21,3 +22,17 @@ pub mod table;
 pub use files::{Error, File, Files, Result};
 pub use table::{Name, OrAbsent, Table};
 pub use toml::Spanned;
+
+/// Loads every topic, and gives the first mistake.
+pub fn check(files: &Files) -> Result<()> {
+    let tree = processors::Tree::load(files)?;
+    let controls = controls::Controls::load(files, &tree, &registers::load(files, &tree)?)?;
+    let set = instructions::InstructionSet::load(files, &tree)?;
+    let names: Vec<_> = set.instructions.iter().map(|it| it.name.clone()).collect();
+    hazards::load(files, &tree, &controls)?;
+    intrinsics::load(files, &set)?;
+    memory_model::load(files, &tree, &names)?;
+    costs::load(files, &tree)?;
+    buffers::load(files, &tree)?;
+    abi::Abis::load(files, &tree).map(drop)
+}

@@ -18,7 +18,7 @@ fn load(files: &Files) -> Result<String> {
 #[track_caller]
 fn refuses(path: &str, old: &str, new: &str, cause: &str) {
     let mut files = Files::built_in().unwrap();
-    let text = files.get(path).unwrap().text.clone();
+    let text = files.get(path).unwrap().text().to_owned();
     let line = 1 + text[..text.find(old).expect("the text to replace")].matches('\n').count();
     files.insert(path, &text.replacen(old, new, 1));
     let error = load(&files).map(drop).expect_err("the mistake went unnoticed").to_string();
@@ -117,8 +117,8 @@ fn overlapping_registers_are_refused() {
 #[test]
 fn an_inheritance_cycle_is_refused() {
     let mut files = Files::built_in().unwrap();
-    files.insert("generations/a.toml", "inherits = \"b\"");
-    files.insert("generations/b.toml", "# A comment.\ninherits = \"a\"");
+    files.insert("generations/a.toml", "format_version = 1\ninherits = \"b\"");
+    files.insert("generations/b.toml", "format_version = 1\ninherits = \"a\"");
     let error = Tree::load(&files).unwrap_err();
     assert_eq!(error.to_string(), "generations/b.toml:2: inheritance cycle: a -> b -> a");
 }
@@ -132,7 +132,7 @@ fn a_processor_whose_hazards_are_not_listed_is_refused() {
 #[test]
 fn a_branch_of_the_tree_inherits_from_its_parent_only() {
     let mut files = Files::built_in().unwrap();
-    files.insert("generations/side.toml", "inherits = \"gfx9\"");
+    files.insert("generations/side.toml", "format_version = 1\ninherits = \"gfx9\"");
     let tree = Tree::load(&files).unwrap();
     let set = InstructionSet::load(&files, &tree).unwrap();
     let side = tree.generations.iter().position(|generation| generation.name == "side").unwrap();
@@ -149,7 +149,7 @@ fn crlf_and_a_byte_order_mark_change_nothing() {
     let clean = Files::built_in().unwrap();
     let mut saved = clean.clone();
     for file in clean.under("instructions").chain(clean.under("generations")) {
-        saved.insert(&file.path, &format!("\u{feff}{}", file.text.replace('\n', "\r\n")));
+        saved.insert(&file.path, &format!("\u{feff}{}", file.text().replace('\n', "\r\n")));
     }
     assert!(load(&saved).unwrap() == load(&clean).unwrap());
 }
