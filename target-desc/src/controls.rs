@@ -112,6 +112,8 @@ pub struct Controls {
     pub hardware_fields: Table<HardwareField>,
     /// By segment, then by generation.
     pub apertures: Table<Vec<Option<Aperture>>>,
+    /// The key that states each of those.
+    pub aperture_rows: Table<Vec<Option<Name>>>,
     pub messages: Table<Numbered>,
     pub export_targets: Table<ExportTargets>,
     pub lane_patterns: Table<LanePattern>,
@@ -157,6 +159,10 @@ impl Controls {
             hardware_registers: numbered(file, tree, &parsed.hardware_registers)?,
             hardware_fields,
             apertures,
+            aperture_rows: each(file, &parsed.apertures, |_, row| {
+                let keys = Table(row.iter().map(|(key, _)| (key.clone(), key.clone())).collect());
+                Ok(tree.resolve(file, &keys)?.into_iter().map(Option::<&Name>::cloned).collect())
+            })?,
             messages: numbered(file, tree, &parsed.messages)?,
             export_targets: each(file, &parsed.export_targets, |name, row| {
                 let counts = tree.resolve_all(file, name, &row.count)?;

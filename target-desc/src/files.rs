@@ -108,7 +108,8 @@ impl File {
     fn check_version(&self, stated: Option<Spanned<DeValue>>, start: Range<usize>) -> Result<()> {
         let line = format!("`{VERSION_KEY} = {FORMAT_VERSION}`");
         let Some(stated) = stated else {
-            let cause = format!("the file states no format version; put {line} before its first table");
+            let cause =
+                format!("the file states no format version; put {line} before its first table");
             return Err(self.error_at(start, cause));
         };
         let number = stated.get_ref().as_integer();
@@ -246,11 +247,13 @@ impl Files {
                 let end = file.layers.last().map_or(0, |last| last.start + last.text.len() + 1);
                 file.layers.push(Layer::new(&name, end, &text));
             } else if folder(&path).is_some_and(|folder| folders.contains(&folder)) {
-                self.0.insert(path.clone(), File { path, layers: vec![Layer::new(&name, 0, &text)] });
+                self.0
+                    .insert(path.clone(), File { path, layers: vec![Layer::new(&name, 0, &text)] });
             } else {
                 let (folders, hint) = (folders.join("/, "), suggestion(&path, &ours));
-                let cause =
-                    format!("the description has no `{path}`, and new files go in {folders}/{hint}");
+                let cause = format!(
+                    "the description has no `{path}`, and new files go in {folders}/{hint}"
+                );
                 return Err(Error { file: name, line: 1, cause });
             }
         }
@@ -267,9 +270,8 @@ impl Files {
 
     /// The files under `folder`: ours, then those that an overlay adds.
     pub fn under<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a File> {
-        let is_inside = |file: &&File| {
-            file.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
-        };
+        let is_inside =
+            |file: &&File| file.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
         let mut files: Vec<_> = self.0.values().filter(is_inside).collect();
         files.sort_by_key(|file| file.layers[0].name != file.path);
         files.into_iter()

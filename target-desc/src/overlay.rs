@@ -34,7 +34,9 @@ pub fn folder(value: Option<OsString>) -> std::result::Result<Option<PathBuf>, S
 }
 
 /// Calls `load` with the description that this build uses. A mistake comes back as a message with an absolute path.
-pub fn with_configured<T>(load: impl FnOnce(&Files) -> Result<T>) -> std::result::Result<T, String> {
+pub fn with_configured<T>(
+    load: impl FnOnce(&Files) -> Result<T>,
+) -> std::result::Result<T, String> {
     let folder = folder(std::env::var_os(VARIABLE))?;
     let loaded = Files::built_in().and_then(|mut files| {
         folder.iter().try_for_each(|folder| files.overlay(folder))?;
@@ -42,7 +44,8 @@ pub fn with_configured<T>(load: impl FnOnce(&Files) -> Result<T>) -> std::result
     });
     loaded.map_err(|Error { file, line, cause }| {
         let is_ours = Path::new(&file).is_relative();
-        let note = folder.filter(|_| is_ours).map(|it| format!(" (with the overlay {})", it.display()));
+        let note =
+            folder.filter(|_| is_ours).map(|it| format!(" (with the overlay {})", it.display()));
         let file = Path::new(Files::BUILT_IN).join(file);
         format!("{}:{line}: {cause}{}", file.display(), note.unwrap_or_default())
     })

@@ -27,6 +27,8 @@ enum Flag {
     PrintAfterAll,
     TimePasses,
     Verify,
+    /// Only `wavec abi` has it.
+    Json,
     /// These two only steer LLVM's own passes.
     IgnoredSwitch,
     IgnoredValue,
@@ -80,10 +82,11 @@ const FILE_TYPES: &[(&str, (FileType, &str))] = &[
 ];
 
 #[derive(Default)]
-struct Request {
-    options: Options,
-    inputs: Vec<PathBuf>,
-    output: Option<PathBuf>,
+pub struct Request {
+    pub options: Options,
+    pub inputs: Vec<PathBuf>,
+    pub output: Option<PathBuf>,
+    pub as_json: bool,
     /// Of an output that is named after its input.
     extension: &'static str,
     discards: bool,
@@ -128,11 +131,13 @@ impl Watcher {
 }
 
 impl Request {
-    fn parse(arguments: &[OsString]) -> Result<Self, Failure> {
+    pub fn parse(arguments: &[OsString], takes_json: bool) -> Result<Self, Failure> {
         let (mut request, mut flags, mut file_type) =
             (Self::default(), Flags::new(arguments), None);
         let options = &mut request.options;
-        while let Some(flag) = flags.next(FLAGS)? {
+        let known: Vec<_> =
+            FLAGS.iter().copied().chain(takes_json.then_some(("json", Flag::Json))).collect();
+        while let Some(flag) = flags.next(&known)? {
             match flag {
                 Flag::Output => request.output = Some(flags.path()?.into()),
                 Flag::FileType => file_type = Some(flags.text()?),
@@ -169,6 +174,7 @@ impl Request {
                 }
                 Flag::TimePasses => request.prints_times = flags.switch()?,
                 Flag::Verify => options.verify = flags.switch()?,
+                Flag::Json => request.as_json = flags.switch()?,
                 Flag::PrintAfterAll | Flag::IgnoredSwitch => _ = flags.switch()?,
                 Flag::IgnoredValue => _ = flags.text()?,
             }
@@ -201,20 +207,21 @@ impl Request {
             None => input.with_added_extension(self.extension),
         };
         let source = files::read(input)?;
-        let bytes =
-            wavec::compile_observed(&source, &self.options, &self.watcher).map_err(|error| {
-                let numbers = error.line().into_iter().chain(error.column());
-                let place =
-                    numbers.fold(files::name_of(input), |place, it| format!("{place}:{it}"));
-                Failure::at(place, error.cause())
-            })?;
+        let bytes = wavec::compile_observed(&source, &self.options, &self.watcher)
+            .map_err(|error| failure_in(input, &error))?;
         if self.discards { Ok(()) } else { files::write(&output, &bytes) }
     }
 }
 
+pub fn failure_in(input: &Path, error: &wavec::Error) -> Failure {
+    let numbers = error.line().into_iter().chain(error.column());
+    let place = numbers.fold(files::name_of(input), |place, it| format!("{place}:{it}"));
+    Failure::at(place, error.cause())
+}
+
 /// Compiles every input, also after one has failed.
 pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
-    let request = Request::parse(arguments)?;
+    let request = Request::parse(arguments, false)?;
     let failures = request.inputs.iter().filter_map(|input| request.compile(input).err());
     let messages: Vec<_> = failures.map(|Failure(message)| message).collect();
     if request.prints_times {

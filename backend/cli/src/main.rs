@@ -1,5 +1,6 @@
 //! The `wavec` command: a thin layer of flags and files over the library.
 
+mod abi;
 mod compile;
 mod files;
 mod flags;
@@ -47,6 +48,7 @@ fn command(arguments: &[OsString]) -> Result<(), Failure> {
     }
     match arguments {
         [first, rest @ ..] if first == "run" => run::command(rest),
+        [first, rest @ ..] if first == "abi" => abi::command(rest),
         _ => compile::command(arguments),
     }
 }

@@ -43,21 +43,27 @@ pub struct Job<'a> {
     pub observer: &'a dyn Observer,
 }
 
-/// Compiles a verified module to the bytes of a file.
-pub fn compile(mut module: Module, job: &Job) -> Result<Vec<u8>, Error> {
+/// Prepares a verified module, and gives the plans that its code will follow.
+pub fn plan(module: &mut Module, job: &Job) -> Result<abi::Plans, Error> {
     let mut watch = Stopwatch::start(job.observer);
-    let prepared = prepare::run(&mut module, &job.abi.target, job.optimize)?;
-    watch.lap(Stage::Prepare, || wavec_ir::print(&module));
+    let prepared = prepare::run(module, &job.abi.target, job.optimize)?;
+    watch.lap(Stage::Prepare, || wavec_ir::print(module));
     if job.verify {
-        wavec_ir::verify(&module)?;
+        wavec_ir::verify(module)?;
     }
     // Such a body was there only to be inlined.
     for function in module.functions.iter_mut() {
         function.body.take_if(|_| function.symbol.linkage == Linkage::AvailableExternally);
     }
-    abi::declare_scratch_symbols(&mut module, &job.abi);
-    let plans = abi::plan_module(&module, job.abi, &prepared.lds_bytes)?;
+    abi::declare_scratch_symbols(module, &job.abi);
+    let plans = abi::plan_module(module, job.abi, &prepared.lds_bytes)?;
     watch.count(Stage::Abi);
+    Ok(plans)
+}
+
+/// Compiles a verified module to the bytes of a file.
+pub fn compile(mut module: Module, job: &Job) -> Result<Vec<u8>, Error> {
+    let plans = plan(&mut module, job)?;
 
     let mut functions: emit::Functions = module.functions.ids().map(|_| None).collect();
     let mut untouched: Untouched = module.functions.ids().map(|_| Default::default()).collect();

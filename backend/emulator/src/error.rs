@@ -9,7 +9,7 @@ pub enum Error {
     LaunchFile(String),
     /// The code object cannot be loaded.
     CodeObject(String),
-    /// A launch does not fit its kernel.
+    /// A launch does not fit its kernel or shader.
     Launch {
         launch: String,
         cause: String,
@@ -29,13 +29,12 @@ pub struct Fault {
     pub cause: String,
 }
 
-/// A buffer differs from its expectation.
+/// A buffer, a returned register or an export differs from its expectation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
     pub launch: String,
-    pub argument: usize,
-    /// The first element that fails.
-    pub element: usize,
+    /// The first element or lane that fails.
+    pub place: String,
     pub got: String,
     pub wanted: String,
     /// How many of the buffer's elements fail.
@@ -53,11 +52,8 @@ impl fmt::Display for Error {
                 write!(f, "{launch}, work-group {workgroup:?}, wave {wave}: {instruction}: {cause}")
             }
             Error::Mismatch(mismatch) => {
-                let Mismatch { launch, argument, element, got, wanted, failures } = &**mismatch;
-                write!(
-                    f,
-                    "{launch}, argument {argument}, element {element}: got {got}, wanted {wanted}"
-                )?;
+                let Mismatch { launch, place, got, wanted, failures } = &**mismatch;
+                write!(f, "{launch}, {place}: got {got}, wanted {wanted}")?;
                 if *failures > 1 {
                     write!(f, "; {failures} elements differ")?;
                 }

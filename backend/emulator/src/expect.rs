@@ -1,10 +1,11 @@
-//! Compares a buffer with what the launch file expects of it.
+//! Compares a buffer or a register with what the launch file expects of it.
 
 use serde::Deserialize;
 
-use crate::launch::Hex;
-use crate::meaning::{Format, Number};
+use crate::launch::{Hex, Literal};
+use crate::meaning::{Class, Format, Number};
 use crate::memory::Bytes;
+use crate::unwritten::Tracked;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -77,10 +78,7 @@ impl Expectation {
             })
             .filter(|&(_, got, wanted)| got.unwritten != 0 || !self.accepts(got.bits, wanted));
         let (element, got, wanted) = failures.next()?;
-        let got = match got.unwritten {
-            0 => self.show(got.bits),
-            mask => format!("a value with never-written bits ({mask:#x})"),
-        };
+        let got = self.show_tracked(got);
         Some(Difference { element, got, wanted: self.show(wanted), failures: failures.count() + 1 })
     }
 
@@ -97,6 +95,13 @@ impl Expectation {
             || (format.decode(got) - format.decode(wanted)).abs() <= self.abs
     }
 
+    fn show_tracked(&self, value: Tracked) -> String {
+        match value.unwritten {
+            0 => self.show(value.bits),
+            mask => format!("a value with never-written bits ({mask:#x})"),
+        }
+    }
+
     fn show(&self, bits: u64) -> String {
         let width = 2 + 2 * self.element_size();
         match self.element.0.format() {
@@ -104,6 +109,18 @@ impl Expectation {
             Some(format) => format!("{:?} ({bits:#0width$x})", format.decode(bits) as f32),
             None => format!("{} ({bits:#0width$x})", self.element.0.wide(bits)),
         }
+    }
+}
+
+/// Both dwords as text, if they differ. A float may be off by `ulp` steps.
+pub fn compare_dword(got: Option<Tracked>, wanted: Literal, ulp: u64) -> Option<(String, String)> {
+    let (class, ulp) = if wanted.is_float { (Class::Float, ulp) } else { (Class::Unsigned, 0) };
+    let (element, data) = (Element(Number { class, ..Number::DWORD }), Hex(Vec::new()));
+    let rule = Expectation { element, data, ulp, abs: 0.0, stride: None, used: None };
+    let wanted = wanted.bits.into();
+    match got {
+        Some(got) if got.unwritten == 0 && rule.accepts(got.bits, wanted) => None,
+        _ => Some((got.map_or("nothing".into(), |it| rule.show_tracked(it)), rule.show(wanted))),
     }
 }
 

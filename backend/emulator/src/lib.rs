@@ -56,7 +56,7 @@ pub struct Report {
 /// Runs every launch of `launch_json` on `code_object` and checks its expectations.
 pub fn run(code_object: &[u8], launch_json: &str, options: &Options) -> Result<Report, Error> {
     let launches = launch::parse(launch_json)?;
-    let object = CodeObject::load(code_object, Memory::CODE_BASE)
+    let object = CodeObject::load_with(code_object, Memory::CODE_BASE, &driver::symbol)
         .map_err(|cause| Error::CodeObject(cause.to_string()))?;
     let mut program = Program::new(&object);
     let mut report = Report::default();
@@ -65,7 +65,7 @@ pub fn run(code_object: &[u8], launch_json: &str, options: &Options) -> Result<R
         let (dispatch, mut memory) = Dispatch::new(&object, launch)
             .map_err(|cause| Error::Launch { launch: label.clone(), cause })?;
         machine::run(&dispatch, &label, &mut program, &mut memory, options, &mut report)?;
-        dispatch.check_results(&label, &mut memory)?;
+        dispatch.check_buffers(&label, &mut memory)?;
         report.launches += 1;
     }
     Ok(report)

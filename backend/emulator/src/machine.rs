@@ -25,14 +25,15 @@ pub fn run(
     report: &mut Report,
 ) -> Result<(), Error> {
     program.retarget(dispatch.target);
-    let budget = Budget::new(dispatch.target, dispatch.sgprs(), dispatch.vgprs());
+    let budget = Budget::new(dispatch.target, dispatch.sgprs, dispatch.vgprs);
     // As on hardware, a work-group finds in LDS what the one before it left there.
     let spaces = Spaces { global: memory, lds: Bytes::never_written(dispatch.lds_bytes as usize) };
     let executor = Executor::new(dispatch.target, budget, spaces);
-    let mut machine = Machine { executor, program, options, steps: 0 };
+    let mut machine = Machine { dispatch, executor, program, options, steps: 0 };
     for workgroup in dispatch.workgroups() {
-        let mut waves = dispatch.waves(workgroup);
-        while waves.iter().any(|wave| wave.state != State::Ended) {
+        let positions = dispatch.positions(workgroup);
+        let mut waves: Vec<_> = positions.iter().map(|at| dispatch.wave(at)).collect();
+        while waves.iter().any(|wave| matches!(wave.state, State::Running | State::AtBarrier)) {
             for (index, wave) in waves.iter_mut().enumerate() {
                 if options.trace && wave.state == State::Running {
                     eprintln!("{label}, work-group {workgroup:?}, wave {index}");
@@ -49,6 +50,9 @@ pub fn run(
                 })?;
             }
             release_barrier(&mut waves);
+        }
+        for (at, wave) in positions.iter().zip(&waves) {
+            dispatch.check_wave(label, at, wave).map_err(Error::Mismatch)?;
         }
         report.cycles +=
             waves.iter().map(|wave| wave.clock.cycles(dispatch.occupancy())).sum::<u64>();
@@ -77,6 +81,7 @@ fn release_barrier(waves: &mut [Wave]) {
 }
 
 struct Machine<'a, 'object> {
+    dispatch: &'a Dispatch<'a>,
     executor: Executor<'a>,
     program: &'a mut Program<'object>,
     options: &'a Options,
@@ -89,6 +94,9 @@ impl Machine<'_, '_> {
         for _ in 0..TURN {
             if wave.state != State::Running {
                 break;
+            }
+            if self.dispatch.end == Some(wave.pc) {
+                return self.dispatch.leave(wave);
             }
             if self.steps == self.options.step_limit {
                 return Err(format!(

@@ -13,6 +13,10 @@ const ALIGNMENT: u64 = 256;
 pub const MAX_ALLOCATION: u32 = 1 << 30;
 /// The multiple of 4 GiB that the first allocation lies across.
 const FIRST_SLOT: u64 = 0x7f10;
+/// The low halves of the allocations whose high half is given. No other reaches here.
+const GIVEN_LOWS: std::ops::Range<u64> = 0x8000_0000..0xc000_0000;
+/// The least distance between two of those.
+const GAP: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -40,6 +44,13 @@ impl Bytes {
         let mut bytes = Bytes::never_written(contents.len());
         bytes.fill(0, contents);
         bytes
+    }
+
+    /// `size` bytes that repeat `pattern`, or are zero if it is empty.
+    pub fn repeating(pattern: &[u8], size: usize) -> Bytes {
+        let mut contents: Vec<u8> = pattern.iter().copied().cycle().take(size).collect();
+        contents.resize(size, 0);
+        Bytes::written(&contents)
     }
 
     pub fn size(&self) -> usize {
@@ -106,6 +117,8 @@ impl Allocation {
 pub struct Memory {
     /// The allocations of each slot: one, or all the segments of the code object.
     slots: Vec<Vec<Allocation>>,
+    /// Those whose high half was given, in order of their low halves.
+    given: Vec<Allocation>,
 }
 
 impl Memory {
@@ -121,7 +134,7 @@ impl Memory {
             writable,
             stored: Vec::new(),
         });
-        Memory { slots: vec![segments.collect()] }
+        Memory { slots: vec![segments.collect()], given: Vec::new() }
     }
 
     pub fn allocate(&mut self, name: String, bytes: Bytes, writable: bool) -> u64 {
@@ -131,9 +144,33 @@ impl Memory {
         address
     }
 
+    /// Writable memory. With `high`, all its addresses have that high half, as 32-bit pointers need.
+    pub fn allocate_under(
+        &mut self,
+        high: Option<u32>,
+        name: String,
+        bytes: Bytes,
+    ) -> Result<u64, String> {
+        let Some(high) = high else { return Ok(self.allocate(name, bytes, true)) };
+        let end = |it: &Allocation| u64::from(it.address as u32) + it.bytes.size as u64;
+        let low = self.given.last().map_or(GIVEN_LOWS.start, end).next_multiple_of(GAP) + GAP;
+        if low + bytes.size as u64 > GIVEN_LOWS.end {
+            return Err(format!("there is no room for {name} among those with a `high` half"));
+        }
+        let address = u64::from(high) << 32 | low;
+        self.given.push(Allocation { name, address, bytes, writable: true, stored: Vec::new() });
+        Ok(address)
+    }
+
     /// The allocation that `address` is in or near.
     #[inline]
     pub fn near(&mut self, address: u64) -> Option<&mut Allocation> {
+        let is_near = |it: &Allocation| {
+            address.wrapping_sub(it.address - GAP / 2) < it.bytes.size as u64 + GAP
+        };
+        if let Some(index) = self.given.iter().position(is_near) {
+            return self.given.get_mut(index);
+        }
         let slot = (address.wrapping_add(1 << 31) >> 32).checked_sub(FIRST_SLOT)?;
         let allocations = self.slots.get_mut(slot as usize)?;
         let index = allocations.iter().rposition(|allocation| allocation.address <= address);

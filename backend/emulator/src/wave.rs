@@ -9,6 +9,7 @@ use crate::memory::Bytes;
 use crate::unwritten::{GARBAGE, Tracked};
 
 pub const MAX_LANES: usize = 64;
+pub const EXPORT_COMPONENTS: usize = 4;
 /// The size of a table with an entry for every `Reg`.
 pub const REGISTERS: usize = 2 * Reg::FIRST_VGPR as usize;
 
@@ -54,6 +55,16 @@ pub enum State {
     Running,
     AtBarrier,
     Ended,
+    /// A shader has run on into its driver's code.
+    Returned,
+}
+
+/// What some lanes have sent to one component of an export target.
+struct Exported {
+    target: u32,
+    component: usize,
+    lanes: u64,
+    values: Vgpr,
 }
 
 /// Each lane's private memory.
@@ -92,6 +103,7 @@ pub struct Wave {
     pub waits: Waits,
     pub history: History,
     pub clock: Clock,
+    exports: Vec<Exported>,
 }
 
 impl Wave {
@@ -108,7 +120,33 @@ impl Wave {
             waits: Waits::new(target),
             history: History::default(),
             clock: Clock::default(),
+            exports: Vec::new(),
         }
+    }
+
+    /// Sends the active lanes of `sources` to a target. A later export replaces an earlier one.
+    pub fn export(&mut self, target: u32, sources: [Operand; EXPORT_COMPONENTS]) {
+        for (component, source) in sources.into_iter().enumerate() {
+            let Some(reg) = source.register() else { continue };
+            let (values, active) = (self.vgpr(reg).clone(), self.exec());
+            match self
+                .exports
+                .iter_mut()
+                .find(|it| (it.target, it.component) == (target, component))
+            {
+                Some(old) => {
+                    lanes(active).for_each(|lane| old.values.set(lane, values.get(lane)));
+                    old.lanes |= active;
+                }
+                None => self.exports.push(Exported { target, component, lanes: active, values }),
+            }
+        }
+    }
+
+    pub fn exported(&self, target: u32, component: usize, lane: usize) -> Option<Tracked> {
+        let export =
+            self.exports.iter().find(|it| (it.target, it.component) == (target, component))?;
+        (export.lanes >> lane & 1 != 0).then(|| export.values.get(lane))
     }
 
     /// One scalar register, or a pair.

@@ -14,6 +14,8 @@ mod model;
 mod pipeline;
 mod registers;
 mod relocatable;
+mod reported;
+mod unlinked;
 mod yaml;
 
 pub use descriptor::{KernelDescriptor, RegisterCounts};
@@ -23,3 +25,5 @@ pub use model::{
     Binding, Error, Object, Relocation, Section, SectionKind, Symbol, SymbolKind, Visibility,
 };
 pub use pipeline::{PipelineNote, Program};
+pub use reported::{LoadedProgram, Reports};
+pub use unlinked::DriverSymbols;

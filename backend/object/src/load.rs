@@ -1,15 +1,15 @@
 //! Loads a code object as a driver does: from its program headers and its dynamic tables.
 
-use crate::{Error, KernelDescriptor, KernelMetadata, Metadata};
+use crate::{DriverSymbols, Error, KernelDescriptor, KernelMetadata, Metadata, Reports};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, SymbolTable};
 use object::{LittleEndian as LE, SymbolIndex, elf};
 use wavec_target::Target;
 use wavec_target::abi::{Abi, Note, RelocationKind};
 
-type Header = elf::FileHeader64<LE>;
+pub(crate) type Header = elf::FileHeader64<LE>;
 
 /// More than this is taken for a damaged file, before memory is set aside for it.
-const MAX_IMAGE_BYTES: u64 = 1 << 31;
+pub(crate) const MAX_IMAGE_BYTES: u64 = 1 << 31;
 
 /// A code object in memory. Every address in it is absolute.
 #[derive(Clone, Debug)]
@@ -20,6 +20,8 @@ pub struct CodeObject {
     pub segments: Vec<Segment>,
     pub symbols: Vec<LoadedSymbol>,
     pub kernels: Vec<LoadedKernel>,
+    /// What a relocatable object has in place of `kernels`.
+    pub reports: Option<Reports>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,12 +55,12 @@ impl From<object::Error> for Error {
     }
 }
 
-fn damaged(what: &str) -> Error {
+pub(crate) fn damaged(what: &str) -> Error {
     Error(format!("the code object is damaged: {what}"))
 }
 
 /// The bytes from `address` to the end of its segment.
-fn memory(segments: &mut [Segment], address: u64) -> Option<&mut [u8]> {
+pub(crate) fn memory(segments: &mut [Segment], address: u64) -> Option<&mut [u8]> {
     segments.iter_mut().find_map(|segment| {
         let rest = segment.bytes.get_mut(address.checked_sub(segment.address)? as usize..)?;
         (!rest.is_empty()).then_some(rest)
@@ -131,12 +133,14 @@ fn kernel(
 impl CodeObject {
     /// Loads `file` at `base`, which must be aligned to a page.
     pub fn load(file: &[u8], base: u64) -> Result<Self, Error> {
+        Self::load_with(file, base, &|_, _| None)
+    }
+
+    /// The same, for a driver that defines symbols of a relocatable object.
+    pub fn load_with(file: &[u8], base: u64, external: DriverSymbols) -> Result<Self, Error> {
         let header = Header::parse(file).ok();
         let header = header.filter(|it| it.endian().is_ok() && it.e_machine(LE) == elf::EM_AMDGPU);
         let header = header.ok_or_else(|| Error("this is not an AMD GPU code object".into()))?;
-        if header.e_type(LE) != elf::ET_DYN {
-            return Err(Error("this object is not loadable; compile with -filetype=hsaco".into()));
-        }
         let (ident, flags) = (header.e_ident(), header.e_flags(LE));
         let abi = Abi::from_elf(ident.os_abi, ident.abi_version, flags).ok_or_else(|| {
             let (os, version) = (ident.os_abi, ident.abi_version);
@@ -145,8 +149,22 @@ impl CodeObject {
                  (flags {flags:#x}, OS ABI {os}, ABI version {version})"
             ))
         })?;
-        if !abi.os.loads_shared_objects {
-            return Err(Error(format!("the driver of {} loads no shared objects", abi.os.triple)));
+        match (abi.os.loads_shared_objects, header.e_type(LE)) {
+            (true, elf::ET_DYN) => {}
+            (true, _) => {
+                return Err(Error(
+                    "this object is not loadable; compile with -filetype=hsaco".into(),
+                ));
+            }
+            (false, elf::ET_REL) => {
+                return Self::load_relocatable(file, header, abi, base, external);
+            }
+            (false, _) => {
+                return Err(Error(format!(
+                    "the driver of {} loads no shared objects",
+                    abi.os.triple
+                )));
+            }
         }
 
         let (mut segments, mut metadata) = (Vec::new(), Metadata::default());
@@ -196,6 +214,7 @@ impl CodeObject {
             segments,
             symbols,
             kernels,
+            reports: None,
         })
     }
 }

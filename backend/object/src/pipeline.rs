@@ -10,12 +10,13 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use wavec_target::abi::{Abi, Key, KeyKind, Pipeline, PipelineStage, Role};
 
-const MAX_DEPTH: usize = 32;
-const REGISTER_BYTES: u32 = 4;
-const PIPELINES: &str = "amdpal.pipelines";
-const REGISTERS: &str = ".registers";
-const STAGES: &str = ".hardware_stages";
-const SYMBOL: &str = ".entry_point_symbol";
+pub(crate) const MAX_DEPTH: usize = 32;
+pub(crate) const REGISTER_BYTES: u32 = 4;
+pub(crate) const PIPELINES: &str = "amdpal.pipelines";
+pub(crate) const REGISTERS: &str = ".registers";
+pub(crate) const GRAPHICS: &str = ".graphics_registers";
+pub(crate) const STAGES: &str = ".hardware_stages";
+pub(crate) const SYMBOL: &str = ".entry_point_symbol";
 
 /// A function, with what its driver may be told of it.
 #[derive(Clone, Debug)]
@@ -176,7 +177,7 @@ impl PipelineNote {
             program.set_keys(map, self.format.named_stage_keys)?;
             let keys = self.format.named_graphics_keys;
             if !self.abi.keys(keys, program.role).is_empty() {
-                program.set_keys(entry(pipeline, ".graphics_registers")?, keys)?;
+                program.set_keys(entry(pipeline, GRAPHICS)?, keys)?;
             }
             return Ok(());
         }

@@ -23,15 +23,18 @@
 
 #![warn(missing_docs)]
 
+mod abi;
 mod error;
 mod run;
 mod target;
 
+pub use abi::{FunctionAbi, Location, ModuleAbi, Placement, abi};
 pub use error::Error;
 pub use run::{Report, RunOptions, run};
 pub use wavec_codegen::emit::FileType;
 pub use wavec_codegen::stage::{Observer, Stage};
 
+use wavec_codegen::Job;
 use wavec_codegen::stage::Stopwatch;
 
 /// How to compile. Start from [`Options::for_processor`] or the default, and set fields.
@@ -102,6 +105,15 @@ pub fn compile_observed(
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<Vec<u8>, Error> {
+    let (module, job) = read(source, options, observer)?;
+    Ok(wavec_codegen::compile(module, &job)?)
+}
+
+fn read<'a>(
+    source: &[u8],
+    options: &Options,
+    observer: &'a dyn Observer,
+) -> Result<(wavec_ir::Module, Job<'a>), Error> {
     let mut watch = Stopwatch::start(observer);
     let mut module = wavec_ir::read(source)?;
     wavec_ir::verify(&module)?;
@@ -109,6 +121,5 @@ pub fn compile_observed(
     let Options { file_type, optimize, threads, verify, .. } = *options;
     let abi = target::choose(&module, options)?;
     module.triple = options.triple.clone().or(module.triple);
-    let job = wavec_codegen::Job { abi, file_type, optimize, threads, verify, observer };
-    Ok(wavec_codegen::compile(module, &job)?)
+    Ok((module, Job { abi, file_type, optimize, threads, verify, observer }))
 }

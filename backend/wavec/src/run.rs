@@ -32,7 +32,7 @@ pub struct Report {
     pub warnings: Vec<String>,
 }
 
-/// Runs each launch of the JSON text `launches` on a loadable code object.
+/// Runs each launch of the JSON text `launches` on a code object, as its OS's driver would.
 ///
 /// # Errors
 ///

@@ -76,11 +76,13 @@ impl Place<'_> {
             quote!(RequiredInputs { any: #any, with: #with })
         }));
         let (attribute, names) = (inputs.attribute.get_ref(), array(&inputs.names));
-        let (vgprs, forced) = (inputs.forced_vgprs.get_ref(), self.source(&inputs.forced_vgprs));
+        let (vgprs, forced) = (inputs.vgprs.get_ref()[0], self.source(&inputs.vgprs));
+        let sizes = array(inputs.vgprs.get_ref());
         let source = self.source(&inputs.attribute);
         quote!(PixelInputRules {
             attribute: #attribute,
             names: &#names,
+            vgprs: &#sizes,
             required: &#required,
             forced_vgprs: (#vgprs, #forced),
             source: #source,
@@ -89,6 +91,9 @@ impl Place<'_> {
 
     pub fn callable(&self, convention: &abi::Convention) -> Option<TokenStream> {
         let callable = convention.callable.as_ref()?;
+        let frame =
+            [&callable.scratch_descriptor, &callable.return_address, &callable.stack_pointer];
+        let frame_sources = array(frame.map(|row| self.source(row)));
         let [vectors, scalars, results] =
             [&callable.vector_arguments, &callable.scalar_arguments, &callable.results]
                 .map(|it| self.sourced(it));
@@ -119,6 +124,7 @@ impl Place<'_> {
             frame_pointer: #frame,
             base_pointer: #base,
             scratch_descriptor: #descriptor,
+            frame_sources: #frame_sources,
             stack_alignment: #alignment,
             stack_slot: (#slot, #slot_source),
             preserved: &#preserved,

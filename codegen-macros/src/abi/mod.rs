@@ -14,7 +14,9 @@ use wavec_target_desc::{File, Files, Name, Result, Spanned};
 pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
     let abis = Abis::load(files, tree)?;
     let stated = abis.conventions.iter().map(|it| it.0).chain(abis.oses.iter().map(|it| it.0));
-    let paths: Vec<&str> = stated.chain([abis.dispatch.0]).map(|it| it.path.as_str()).collect();
+    let controls = files.get("controls.toml")?;
+    let paths: Vec<&str> =
+        stated.chain([abis.dispatch.0, controls]).flat_map(File::layer_names).collect();
     let place = |file| Place { file, paths: &paths, abis: &abis, tree };
 
     let enums = enums(&abis);
@@ -26,6 +28,10 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
     let oses = array(abis.oses.iter().map(|(file, os)| place(file).os(os)));
     let dispatch = place(abis.dispatch.0).dispatch(&abis.dispatch.1);
     let program = place(abis.program.0).program(&abis.program.1);
+    let rows = crate::controls::load(files, tree)?.aperture_rows;
+    let (segments, generations) = (rows.0.len(), tree.generations.len());
+    let aperture = |row: &Option<Name>| option(row.as_ref().map(|it| place(controls).source(it)));
+    let apertures = array(rows.iter().map(|(_, rows)| array(rows.iter().map(aperture))));
     let (file_count, role_count, os_count) = (paths.len(), abis.roles.len(), abis.oses.len());
     Ok(quote! {
         const MAX_CONDITIONS: usize = #MAX_CONDITIONS;
@@ -34,6 +40,7 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
         #(#callables)*
         static ROLES: [Role; #role_count] = #roles;
         static OSES: [Os; #os_count] = #oses;
+        static APERTURE_ROWS: [[Option<Source>; #generations]; #segments] = #apertures;
         #dispatch
         #program
     })
@@ -152,8 +159,9 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn source<T>(&self, row: &Spanned<T>) -> TokenStream {
-        let file = self.paths.iter().take_while(|&&path| path != self.file.path).count() as u16;
-        let line = self.file.error(row, "").line as u16;
+        let (layer, line) = self.file.place(row.span());
+        let (file, line) =
+            (self.paths.iter().take_while(|&&path| path != layer).count() as u16, line as u16);
         quote!(Source { file: #file, line: #line })
     }
 

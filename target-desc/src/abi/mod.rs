@@ -244,7 +244,7 @@ mod tests {
     /// The error that one edit of a built-in file causes, which must be on the edited line.
     fn error_after(path: &str, from: &str, to: &str) -> String {
         let mut files = Files::built_in().unwrap();
-        let text = files.get(path).unwrap().text.clone();
+        let text = files.get(path).unwrap().text().to_owned();
         let line = 1 + text[..text.find(from).unwrap()].matches('\n').count();
         files.insert(path, &text.replacen(from, to, 1));
         let error = Abis::load(&files, &Tree::load(&files).unwrap()).unwrap_err();

@@ -38,8 +38,8 @@ pub struct Stage {
 pub struct PixelInputs {
     pub attribute: Name,
     pub names: Vec<String>,
+    pub vgprs: Spanned<Vec<u8>>,
     pub required: Vec<RequiredInputs>,
-    pub forced_vgprs: Spanned<u8>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -64,6 +64,11 @@ impl Shader {
         for inputs in self.stages.iter().flat_map(|stage| &stage.1.pixel_inputs) {
             if inputs.names.len() > 32 {
                 return Err(file.error(&inputs.attribute, "there are at most 32 pixel inputs"));
+            }
+            if inputs.vgprs.get_ref().len() != inputs.names.len().max(1) {
+                return Err(
+                    file.error(&inputs.vgprs, "this must have a number for each of `names`")
+                );
             }
             for name in inputs.required.iter().flat_map(|rule| rule.any.iter().chain(&rule.with)) {
                 file.lookup("pixel input", name, &inputs.names)?;

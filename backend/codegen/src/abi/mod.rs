@@ -18,6 +18,7 @@ pub use arguments::{Location, Part, Passes};
 pub use attributes::{Denormals, FloatMode, max_workgroup_size};
 pub use bind::bind;
 pub use kernargs::{Kernarg, Kernargs};
+pub use needs::{ApertureSource, aperture_source};
 pub use plan::{Kernel, Plan, Plans, plan_module};
 pub use scratch::{Scratch, ScratchOrigin, declare_scratch_symbols};
 pub use shader::{PixelInputs, Shader};

@@ -40,13 +40,13 @@ impl Meaning {
 }
 
 /// Where the high half of a flat pointer into a space comes from.
-pub(super) enum ApertureSource {
+pub enum ApertureSource {
     Register,
     Stored(StoredAperture),
 }
 
 /// `None` if flat pointers cannot reach `space` through an aperture.
-pub(super) fn aperture_source(abi: &Abi, space: Space) -> Option<ApertureSource> {
+pub fn aperture_source(abi: &Abi, space: Space) -> Option<ApertureSource> {
     let segment = match space {
         Space::LOCAL => Segment::Shared,
         Space::PRIVATE => Segment::Private,

@@ -237,11 +237,17 @@ pub struct Plans {
     pub(super) meanings: IdMap<FunctionId, Meaning>,
 }
 
+impl Plans {
+    pub fn get(&self, function: FunctionId) -> Option<&Plan> {
+        self.plans[function].as_ref()
+    }
+}
+
 impl Index<FunctionId> for Plans {
     type Output = Plan;
 
     fn index(&self, function: FunctionId) -> &Plan {
-        self.plans[function].as_ref().expect("a function that is defined or called has a plan")
+        self.get(function).expect("a function that is defined or called has a plan")
     }
 }
 

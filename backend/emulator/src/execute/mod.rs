@@ -76,7 +76,7 @@ impl<'a> Executor<'a> {
             Action::Formatted(access) => {
                 access.execute(&self.target, inst, wave, &mut self.spaces)?
             }
-            Action::Export => {}
+            Action::Export => wave.export(inst.mods.offset as u32, inst.srcs),
             Action::Control(control) => {
                 let destination = control.execute(inst, wave, next)?;
                 if destination.is_some() || info.cost == CostClass::Barrier {

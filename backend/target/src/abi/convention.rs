@@ -63,6 +63,8 @@ pub struct Convention {
     pub base_pointer: Reg,
     /// The first of four, where buffer instructions reach private memory.
     pub scratch_descriptor: Reg,
+    /// The rows of `scratch_descriptor`, `return_address` and `stack_pointer`.
+    pub frame_sources: [Source; 3],
     pub stack_alignment: u32,
     /// The bytes that each part of an argument takes on the stack.
     pub stack_slot: (u32, Source),

@@ -16,7 +16,7 @@ pub use reports::*;
 pub use scratch::*;
 pub use shader::*;
 
-use crate::{Feature, Reg, Target};
+use crate::{Feature, Reg, Segment, Target};
 use std::fmt;
 
 wavec_codegen_macros::abi_tables!();
@@ -28,9 +28,16 @@ pub struct Source {
     pub line: u16,
 }
 
+impl Source {
+    /// A path within the description, or the absolute path of an overlay's file.
+    pub fn file(self) -> &'static str {
+        FILES[usize::from(self.file)]
+    }
+}
+
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", FILES[usize::from(self.file)], self.line)
+        write!(f, "{}:{}", self.file(), self.line)
     }
 }
 
@@ -288,6 +295,11 @@ impl Abi {
             }
         }
         id
+    }
+
+    /// The row that says how this processor reads an aperture, or that it cannot.
+    pub fn aperture_row(&self, segment: Segment) -> Option<Source> {
+        APERTURE_ROWS[segment as usize][self.target.generation()]
     }
 
     fn applies(&self, when: &When) -> bool {

@@ -34,6 +34,8 @@ pub struct PixelInputRules {
     /// It gives the inputs that take registers even when unused.
     pub attribute: &'static str,
     pub names: &'static [&'static str],
+    /// How many VGPRs the hardware gives each.
+    pub vgprs: &'static [u8],
     pub(super) required: &'static [RequiredInputs],
     /// The VGPRs of the first input, which is forced on where the others are not enough.
     pub forced_vgprs: (u8, Source),

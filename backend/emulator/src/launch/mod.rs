@@ -1,6 +1,12 @@
-//! The launch file: which kernels to run, on what arguments, and what they must produce.
+//! The launch file: which kernels and shaders to run, on what, and what they must produce.
+
+mod shader;
+mod value;
 
 use serde::Deserialize;
+
+pub use shader::Shader;
+pub use value::{Literal, Value};
 
 use crate::Error;
 use crate::expect::Expectation;
@@ -9,14 +15,38 @@ use crate::memory::MAX_ALLOCATION;
 /// Keys other than `launches` describe the module to other tools, and are ignored.
 #[derive(Deserialize)]
 struct LaunchFile {
-    launches: Vec<Launch>,
+    launches: Vec<Checked>,
+}
+
+/// A launch whose keys go together.
+#[derive(Deserialize)]
+#[serde(try_from = "Launch")]
+struct Checked(Launch);
+
+impl TryFrom<Launch> for Checked {
+    type Error = &'static str;
+
+    fn try_from(launch: Launch) -> Result<Self, Self::Error> {
+        let has_kernel_keys = !launch.args.is_empty()
+            || launch.dims.is_some()
+            || launch.global_offset != [0; 3]
+            || launch.user_sgprs.is_some();
+        match (&launch.kernel, &launch.shader) {
+            (None, Some(_)) if has_kernel_keys => {
+                Err("only a kernel takes `args`, `dims`, `global_offset` or `user_sgprs`")
+            }
+            (Some(_), None) | (None, Some(_)) => Ok(Checked(launch)),
+            _ => Err("a launch has exactly one of `kernel` and `shader`"),
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Launch {
     name: Option<String>,
-    pub kernel: String,
+    kernel: Option<String>,
+    pub shader: Option<Shader>,
     /// In work-items.
     pub grid: [u32; 3],
     pub block: [u16; 3],
@@ -27,11 +57,27 @@ pub struct Launch {
     pub dynamic_lds: u32,
     #[serde(default)]
     pub args: Vec<Argument>,
+    pub dynamic_stack: Option<u32>,
+    /// These three stand in for what a relocatable object does not say.
+    #[serde(default)]
+    pub features: String,
+    #[serde(default)]
+    pub flush_f32: bool,
+    pub user_sgprs: Option<Vec<String>>,
 }
 
 impl Launch {
     pub fn name(&self) -> &str {
-        self.name.as_deref().unwrap_or(&self.kernel)
+        self.name.as_deref().unwrap_or(self.function())
+    }
+
+    /// The name of the kernel or the shader.
+    pub fn function(&self) -> &str {
+        self.kernel.as_ref().or(self.shader.as_ref().map(|it| &it.name)).map_or("", String::as_str)
+    }
+
+    pub fn block_items(&self) -> u64 {
+        self.block.map(u64::from).iter().product()
     }
 
     pub fn dimensions(&self) -> u16 {
@@ -43,7 +89,7 @@ impl Launch {
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "ArgumentKeys")]
 pub enum Argument {
-    Value(Vec<u8>),
+    Value { bytes: Vec<u8>, align: Option<u32> },
     Buffer { size: u32, init: Vec<u8>, expect: Option<Expectation> },
     Local(u32),
     Null,
@@ -67,6 +113,7 @@ impl TryFrom<String> for Hex {
 #[serde(deny_unknown_fields)]
 struct ArgumentKeys {
     value: Option<Hex>,
+    align: Option<u32>,
     buffer: Option<u32>,
     init: Option<Hex>,
     expect: Option<Expectation>,
@@ -82,8 +129,13 @@ impl TryFrom<ArgumentKeys> for Argument {
         if keys.buffer.is_none() && (keys.init.is_some() || keys.expect.is_some()) {
             return Err("only a `buffer` takes `init` or `expect`".into());
         }
+        if keys.align.is_some_and(|align| keys.value.is_none() || !align.is_power_of_two()) {
+            return Err("only a `value` takes `align`, which is a power of two".into());
+        }
         match (keys.value, keys.buffer, keys.local, keys.null) {
-            (Some(value), None, None, false) => Ok(Argument::Value(value.0)),
+            (Some(value), None, None, false) => {
+                Ok(Argument::Value { bytes: value.0, align: keys.align })
+            }
             (None, Some(size), None, false) if size > MAX_ALLOCATION => {
                 Err(format!("a buffer has at most {MAX_ALLOCATION} bytes"))
             }
@@ -107,7 +159,7 @@ pub fn parse(json: &str) -> Result<Vec<Launch>, Error> {
     if file.launches.is_empty() {
         return Err(Error::LaunchFile("`launches` is empty, so nothing would be checked".into()));
     }
-    Ok(file.launches)
+    Ok(file.launches.into_iter().map(|launch| launch.0).collect())
 }
 
 #[cfg(test)]
@@ -125,7 +177,7 @@ mod tests {
     fn a_byte_order_mark_and_crlf_are_accepted_and_defaults_are_filled() {
         let launches = with_argument(r#"{"value": "01 02"}"#).unwrap();
         assert_eq!((launches[0].name(), launches[0].dimensions()), ("k", 2));
-        assert!(matches!(&launches[0].args[0], Argument::Value(bytes) if bytes == &[1, 2]));
+        assert!(matches!(&launches[0].args[0], Argument::Value { bytes, .. } if bytes == &[1, 2]));
     }
 
     #[test]
