@@ -17,20 +17,28 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
     let bits = array(buffers.fields.iter().map(|field| {
         array(field.bits.iter().map(|Bits { low, width }| quote!(Bits::new(#low, #width))))
     }));
-    let units = buffers.records_unit.iter().map(variant);
+    let checks = buffers
+        .range_checks
+        .iter()
+        .map(|checks| array(checks.iter().map(variant).map(|check| quote!(RangeCheck::#check))));
+    let selects = array(buffers.selects.iter().map(|(name, code)| {
+        let name = camel(name);
+        quote!((#code, BufferSelect::#name))
+    }));
     let [plain, scratch] =
         [&buffers.plain, &buffers.scratch].map(|rows| array(rows.iter().map(array)));
     let formats = buffers.formats.iter().map(|formats| {
-        array(formats.iter().map(|Format { code, components, bits, kind }| {
-            let kind = camel(kind);
-            quote!((#code, BufferFormat { components: #components, bits: #bits, kind: NumberKind::#kind }))
+        array(formats.iter().map(|Format { code, bits, kind }| {
+            let (bits, kind) = (array(bits), camel(kind));
+            quote!((#code, BufferFormat { bits: #bits, kind: NumberKind::#kind }))
         }))
     });
     Ok(quote! {
         #field
         const FIELD_DWORDS: [usize; BufferField::ALL.len()] = #dwords;
         static FIELD_BITS: [[Bits; GENERATIONS]; BufferField::ALL.len()] = #bits;
-        static RECORDS_UNITS: [RecordsUnit; GENERATIONS] = [#(RecordsUnit::#units),*];
+        const SELECTS: &[(u8, BufferSelect)] = &#selects;
+        static RANGE_CHECKS: [&[RangeCheck]; GENERATIONS] = [#(&#checks),*];
         static PLAIN: [[u32; 4]; GENERATIONS] = #plain;
         static SCRATCH: [[u32; 4]; GENERATIONS] = #scratch;
         static FORMATS: [&[(u8, BufferFormat)]; GENERATIONS] = [#(&#formats),*];

@@ -62,9 +62,9 @@ pub fn hardware_registers(files: &Files, tree: &Tree) -> Result<TokenStream> {
             .iter()
             .map(|(_, row)| array(row.iter().map(|it| option(it.as_ref().map(aperture))))),
     );
-    let fields = constants(&fields, "hwreg_");
+    let (m0_fields, fields) = (constants(&fields, "m0_"), constants(&fields, "hwreg_"));
     Ok(quote! {
-        #register #field #message #fields
+        #register #field #message #fields #m0_fields
 
         /// Memory that has a window in the flat address space.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,12 +7,15 @@ use crate::processors::Tree;
 use crate::{File, Files, Name, OrAbsent, Result, Spanned, Table};
 
 const DWORDS: usize = 4;
+const COMPONENTS: usize = 4;
+const SELECTS: [&str; 6] = ["zero", "one", "x", "y", "z", "w"];
 const NUMBER_KINDS: [&str; 7] = ["unorm", "snorm", "uscaled", "sscaled", "uint", "sint", "float"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct BuffersFile {
-    records_unit: Table<RecordsUnit>,
+    selects: Table<u8>,
+    range_checks: Table<Spanned<Vec<RangeCheck>>>,
     fields: Table<FieldRow>,
     plain: Table<Table<u32>>,
     scratch: Table<Table<u32>>,
@@ -30,18 +33,21 @@ struct FieldRow {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct FormatRow {
-    components: u8,
-    bits: u8,
+    bits: Spanned<Vec<u8>>,
     codes: Table<Table<u8>>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum RecordsUnit {
-    Stride,
-    Swizzle,
+pub enum RangeCheck {
+    IndexAndOffset,
     Index,
-    Field,
+    NotEmpty,
+    Raw,
+    RawUnlessSwizzled,
+    ElementsIfStrided,
+    ElementsIfSwizzled,
+    ElementsIfIndexed,
 }
 
 #[derive(Clone, Debug)]
@@ -56,16 +62,17 @@ pub struct Field {
 #[derive(Clone, Debug)]
 pub struct Format {
     pub code: u8,
-    pub components: u8,
-    pub bits: u8,
+    /// Zero for a component that it lacks.
+    pub bits: [u8; COMPONENTS],
     pub kind: String,
 }
 
-/// Every list but `fields` is by generation.
+/// Every list but `fields` and `selects` is by generation.
 #[derive(Clone, Debug)]
 pub struct Buffers {
     pub fields: Vec<Field>,
-    pub records_unit: Vec<RecordsUnit>,
+    pub selects: Vec<(String, u8)>,
+    pub range_checks: Vec<Vec<RangeCheck>>,
     pub plain: Vec<[u32; DWORDS]>,
     pub scratch: Vec<[u32; DWORDS]>,
     pub formats: Vec<Vec<Format>>,
@@ -81,8 +88,13 @@ pub fn load(files: &Files, tree: &Tree) -> Result<Buffers> {
         let values = values.iter().enumerate();
         values.map(|(at, values)| descriptor(file, &fields, at, values)).collect::<Result<_>>()
     };
+    let selects = parsed.selects.iter().map(|(name, code)| {
+        file.lookup("select", name, SELECTS)?;
+        Ok((name.get_ref().clone(), *code))
+    });
     Ok(Buffers {
-        records_unit: tree.resolve_all(file, &key("records_unit"), &parsed.records_unit)?,
+        selects: selects.collect::<Result<_>>()?,
+        range_checks: range_checks(file, tree, &fields, &parsed.range_checks)?,
         plain: descriptors("plain", &parsed.plain)?,
         scratch: descriptors("scratch", &parsed.scratch)?,
         formats: formats(file, tree, &parsed.formats)?,
@@ -112,6 +124,22 @@ fn fields(file: &File, tree: &Tree, rows: &Table<FieldRow>) -> Result<Vec<Field>
     Ok(fields)
 }
 
+fn range_checks(
+    file: &File,
+    tree: &Tree,
+    fields: &[Field],
+    rows: &Table<Spanned<Vec<RangeCheck>>>,
+) -> Result<Vec<Vec<RangeCheck>>> {
+    let name = Name::new(0..0, "range_check".to_owned());
+    let field = &fields[file.lookup("field", &name, fields.iter().map(|it| &it.name))?];
+    let lists = tree.resolve_all(file, &name, rows)?.into_iter().zip(&field.bits);
+    let checked = lists.map(|(list, bits)| match 1 << bits.width {
+        values if list.get_ref().len() == values => Ok(list.into_inner()),
+        values => Err(file.error(&list, format!("`range_check` has {values} values here"))),
+    });
+    checked.collect()
+}
+
 fn descriptor(
     file: &File,
     fields: &[Field],
@@ -132,14 +160,24 @@ fn descriptor(
 
 fn formats(file: &File, tree: &Tree, rows: &[FormatRow]) -> Result<Vec<Vec<Format>>> {
     let mut formats = vec![Vec::<Format>::new(); tree.generations.len()];
-    for &FormatRow { components, bits, ref codes } in rows {
+    for FormatRow { bits: widths, codes } in rows {
+        let given = widths.get_ref();
+        let total: u32 = given.iter().copied().map(u32::from).sum();
+        let is_even = given.iter().all(|bits| *bits == given[0] && [8, 16, 32].contains(bits));
+        if !(1..=COMPONENTS).contains(&given.len()) || given.contains(&0) || !is_even && total != 32
+        {
+            let cause =
+                "an element has up to four components, of 8, 16 or 32 bits each or 32 in all";
+            return Err(file.error(widths, cause));
+        }
+        let bits = std::array::from_fn(|at| given.get(at).copied().unwrap_or(0));
         for (known, codes) in formats.iter_mut().zip(tree.resolve(file, codes)?) {
             for &(ref kind, code) in codes.into_iter().flat_map(Table::iter) {
                 file.lookup("kind of number", kind, NUMBER_KINDS)?;
                 if known.iter().any(|other| other.code == code) {
                     return Err(file.error(kind, format!("two formats have the code {code}")));
                 }
-                known.push(Format { code, components, bits, kind: kind.get_ref().clone() });
+                known.push(Format { code, bits, kind: kind.get_ref().clone() });
             }
         }
     }

@@ -5,19 +5,43 @@ use crate::{Bits, Target};
 
 wavec_codegen_macros::buffers!();
 
-/// What decides whether [`BufferField::Records`] counts elements, for a vector access with a stride. If it does
-/// not, it counts bytes.
+/// What a vector access must keep within [`BufferField::Records`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RecordsUnit {
-    /// The stride alone.
-    Stride,
-    /// Whether the buffer is swizzled.
-    Swizzle,
-    /// Whether the access has an index.
+pub enum RangeCheck {
+    /// The index, and the offset must be within the stride.
+    IndexAndOffset,
     Index,
-    /// [`BufferField::RangeCheck`].
-    Field,
+    /// Nothing, unless there are no records.
+    NotEmpty,
+    /// The byte offset, after any swizzling.
+    Raw,
+    /// As `IndexAndOffset` if swizzled with a stride, or else the byte offset.
+    RawUnlessSwizzled,
+    /// Elements if there is a stride, or else the bytes from the base.
+    ElementsIfStrided,
+    /// The same, but elements only if the buffer is also swizzled.
+    ElementsIfSwizzled,
+    /// The same, but elements only if the access also has an index.
+    ElementsIfIndexed,
 }
+
+/// What a format load gives as one component of its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BufferSelect {
+    Zero,
+    One,
+    X,
+    Y,
+    Z,
+    W,
+}
+
+impl BufferSelect {
+    pub const COMPONENTS: [BufferSelect; 4] = [Self::X, Self::Y, Self::Z, Self::W];
+}
+
+const SELECT_FIELDS: [BufferField; 4] =
+    [BufferField::SelectX, BufferField::SelectY, BufferField::SelectZ, BufferField::SelectW];
 
 /// How a component in memory stands for a register's value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,12 +58,22 @@ pub enum NumberKind {
     Float,
 }
 
-/// An element whose components are all of one size.
+/// How an element lies in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BufferFormat {
-    pub components: u8,
-    pub bits: u8,
+    /// The width of each component, lowest first, and then zeros.
+    pub bits: [u8; 4],
     pub kind: NumberKind,
+}
+
+impl BufferFormat {
+    pub fn components(&self) -> usize {
+        self.bits.iter().filter(|&&bits| bits != 0).count()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bits.iter().copied().map(usize::from).sum::<usize>() / 8
+    }
 }
 
 /// The four dwords that describe a buffer, as one processor reads them.
@@ -90,6 +124,28 @@ impl BufferDescriptor {
         self.with(BufferField::Format, code).with(BufferField::NumberFormat, code >> low.width)
     }
 
+    /// `None` for a reserved code.
+    pub fn selects(&self) -> [Option<BufferSelect>; 4] {
+        let named = |code| SELECTS.iter().find(|row| u32::from(row.0) == code).map(|row| row.1);
+        SELECT_FIELDS.map(|field| named(self.get(field)))
+    }
+
+    pub fn with_selects(self, selects: [BufferSelect; 4]) -> BufferDescriptor {
+        let code = |select| SELECTS.iter().find(|row| row.1 == select).map_or(0, |row| row.0);
+        let fields = SELECT_FIELDS.into_iter().zip(selects);
+        fields.fold(self, |this, (field, select)| this.with(field, code(select).into()))
+    }
+
+    pub fn range_check(&self) -> RangeCheck {
+        RANGE_CHECKS[self.target.generation()][self.get(BufferField::RangeCheck) as usize]
+    }
+
+    /// Changes nothing if the processor does not offer that check.
+    pub fn with_range_check(self, check: RangeCheck) -> BufferDescriptor {
+        let code = RANGE_CHECKS[self.target.generation()].iter().position(|&it| it == check);
+        code.map_or(self, |code| self.with(BufferField::RangeCheck, code as u32))
+    }
+
     /// The elements that a swizzled buffer interleaves.
     pub fn index_stride(&self) -> u32 {
         Self::LEAST_INDEX_STRIDE << self.get(BufferField::IndexStride)
@@ -122,11 +178,7 @@ impl Target {
             .with(BufferField::IndexStride, index_stride)
     }
 
-    pub fn records_unit(&self) -> RecordsUnit {
-        RECORDS_UNITS[self.generation()]
-    }
-
-    /// `None` for an invalid code, or a format whose components differ in size.
+    /// `None` for an invalid code.
     pub fn buffer_format(&self, code: u8) -> Option<BufferFormat> {
         FORMATS[self.generation()].iter().find(|row| row.0 == code).map(|row| row.1)
     }

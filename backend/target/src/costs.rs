@@ -18,7 +18,9 @@ impl Target {
     #[inline]
     pub fn cost(&self, opcode: Opcode) -> Cost {
         let info = opcode.info();
-        let cost = COSTS[info.cost as usize][self.generation()];
+        let is_fast_fma = info.cost == CostClass::SlowFma && self.has(Feature::FastFmaF32);
+        let class = if is_fast_fma { CostClass::Valu } else { info.cost };
+        let cost = COSTS[class as usize][self.generation()];
         // A SIMD that is built for 32 lanes takes 64 in two passes.
         if info.unit == Unit::Valu && self.wave_size() == 64 && self.has(Feature::Wave32) {
             return Cost { issue: 2 * cost.issue, latency: cost.latency + cost.issue };
@@ -64,9 +66,9 @@ impl Target {
         }
         if lds_bytes > 0 {
             groups = groups.min(
-                units * limits.lds_bytes
-                    / limits.lds_granule
-                    / lds_bytes.div_ceil(limits.lds_granule),
+                units * limits.lds_bytes_per_cu
+                    / limits.lds_allocation_granule
+                    / lds_bytes.div_ceil(limits.lds_allocation_granule),
             );
         }
         (groups * waves_per_group).div_ceil(simds).clamp(1, limits.waves_per_simd)

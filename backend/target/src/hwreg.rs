@@ -26,6 +26,21 @@ impl HwregBits {
     }
 }
 
+/// The fields of M0, which each kind of instruction reads in its own way.
+pub struct M0Fields;
+
+impl M0Fields {
+    /// What VGPR indexing adds to register numbers.
+    pub const INDEX: Bits = M0_INDEX;
+    /// A bit for each source, and then for the result, that VGPR indexing moves.
+    pub const INDEXED_OPERANDS: Bits = M0_INDEXED_OPERANDS;
+    /// The two indices of a relative move that has one for each end.
+    pub const SOURCE_INDEX: Bits = M0_SOURCE_INDEX;
+    pub const RESULT_INDEX: Bits = M0_RESULT_INDEX;
+    /// Where a load into LDS writes.
+    pub const LDS_BASE: Bits = M0_LDS_BASE;
+}
+
 impl HwField {
     pub const fn register(self) -> HwRegister {
         FIELD_PLACES[self as usize].0

@@ -25,12 +25,14 @@ mod processor;
 mod register;
 mod waits;
 
-pub use buffers::{BufferDescriptor, BufferField, BufferFormat, NumberKind, RecordsUnit};
+pub use buffers::{
+    BufferDescriptor, BufferField, BufferFormat, BufferSelect, NumberKind, RangeCheck,
+};
 pub use costs::{Cost, CostClass};
 pub use encode::EncodeError;
 pub use exports::ExportKind;
 pub use hazards::{Hazard, HazardRule, Remedy, Window};
-pub use hwreg::{Aperture, HwField, HwRegister, HwregBits, Message, Segment};
+pub use hwreg::{Aperture, HwField, HwRegister, HwregBits, M0Fields, Message, Segment};
 pub use inst::{Form, Inst};
 pub use lanes::LanePattern;
 pub use layout::Bits;

@@ -10,7 +10,8 @@ const M0: Operand = Operand::Physical { reg: Reg::M0, len: 1 };
 
 fn is_limited(inst: &Inst) -> bool {
     inst.opcode().map(Opcode::info).is_some_and(|info| {
-        info.unit == Unit::Lds && (info.load() || info.store()) && !info.reads_m0()
+        let may_reach_lds = info.unit == Unit::Lds || info.unit == Unit::Flat && !inst.is_global;
+        may_reach_lds && (info.load() || info.store()) && !info.reads_m0()
     })
 }
 

@@ -70,8 +70,10 @@ fn may_be_passed(item: &Item) -> bool {
     let info = item.inst.opcode.info();
     let writes_exec =
         || info.writes_exec() || mentions(&item.inst.defs, &(Reg::EXEC.0..Reg::EXEC.0 + 2));
-    matches!(item.role, Role::Plain | Role::Private | Role::DualFirst | Role::DualSecond)
-        && (item.inst.opcode == Opcode::s_waitcnt || !info.side_effect())
+    matches!(
+        item.role,
+        Role::Plain | Role::Private | Role::Global | Role::DualFirst | Role::DualSecond
+    ) && (item.inst.opcode == Opcode::s_waitcnt || !info.side_effect())
         && (info.unit != Unit::Salu && info.unit != Unit::Valu || !writes_exec())
 }
 

@@ -99,6 +99,7 @@ impl Expander<'_> {
                 let role = match opcode {
                     Opcode::s_endpgm => Role::End,
                     _ if inst.memory == Memory::Private => Role::Private,
+                    _ if inst.is_global => Role::Global,
                     _ => Role::Plain,
                 };
                 self.code.usage.flat_scratch |=

@@ -5,7 +5,8 @@
 //! [`is_hit`] says whether a later one runs into them. Open risks flow along every edge.
 //!
 //! No function knows another's code. A risk that common instructions run into is resolved before a
-//! call or return; every other is taken to be open on entry and after a call.
+//! call or return; every other is taken to be open on entry and after a call. A driver's code, which
+//! a shader with results runs on into, takes none to be open.
 
 use super::flow::{self, State};
 use super::stream::{Insertions, Item, Role, Stream, mentions, overlap, span, wait_for_stores};
@@ -72,12 +73,12 @@ impl State for Risks {
 pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) -> Result<(), Opcode> {
     let (mut has_dpp, mut overlapping) = (false, None);
     let (mut has_buffer_smem, mut has_cmpx, mut may_follow_lds) = (false, false, !is_entry);
-    for inst in stream.items.iter().map(|item| &item.inst) {
+    for Item { inst, role } in &stream.items {
         let info = inst.opcode.info();
         has_dpp |= is_dpp(inst);
         has_buffer_smem |= is_buffer_smem(inst);
         has_cmpx |= info.unit == Unit::Valu && writes_exec(inst);
-        may_follow_lds |= info.unit == Unit::Lds || inst.opcode == Opcode::s_swappc_b64;
+        may_follow_lds |= info.unit == Unit::Lds || matches!(role, Role::Call | Role::Return);
         if info.branch() && info.reads_vcc() {
             return Err(inst.opcode);
         }
@@ -110,7 +111,7 @@ pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) -> Result<(), O
                 | Hazard::ExecReadThenValuWrite
         )
     });
-    let resolver = Resolver { items: &stream.items, target, rules, follows_all };
+    let resolver = Resolver { items: &stream.items, target, rules, follows_all, is_entry };
     let mut entry = Risks::default();
     if !is_entry {
         resolver.assume_unseen_code(&mut entry);
@@ -128,6 +129,7 @@ struct Resolver<'a> {
     rules: SmallVec<[(Hazard, HazardRule); 20]>,
     /// Whether even an ordinary ALU instruction may open a risk.
     follows_all: bool,
+    is_entry: bool,
 }
 
 impl Resolver<'_> {
@@ -158,10 +160,12 @@ impl Resolver<'_> {
     /// An instruction that `issued` needs before it, if it needs any.
     fn remedy(&self, issued: &[Item], risks: &Risks) -> Option<Inst> {
         let leaves = matches!(issued[0].role, Role::Call | Role::Return);
+        let runs_on = self.is_entry && issued[0].role == Role::Return;
         let (mut wait_states, mut dependencies) = (0, u16::MAX);
         for risk in &risks.0 {
             let (hazard, rule) = self.rules[usize::from(risk.rule)];
-            let is_hit = issued.iter().any(|item| is_hit(hazard, risk, &item.inst, risks));
+            let is_hit = runs_on && can_be_ended(hazard, rule.remedy)
+                || issued.iter().any(|item| is_hit(hazard, risk, &item.inst, risks));
             let is_left_open = leaves && !is_assumed(hazard, risk.phase);
             match rule.remedy {
                 _ if !is_hit && !is_left_open => {}
@@ -331,7 +335,9 @@ impl Resolver<'_> {
             Hazard::ValuExecThenDpp | Hazard::CmpxThenPermlane if is_valu && writes_exec(inst) => {
                 at_risk(EXEC)
             }
-            Hazard::SetregThenHwreg => set().map(hwreg_span).into_iter().for_each(at_risk),
+            Hazard::SetregThenGetreg | Hazard::SetregThenSetreg => {
+                set().map(hwreg_span).into_iter().for_each(at_risk)
+            }
             Hazard::SetregVskipThenVector => {
                 let vskip = self.target.hw_field(HwField::ModeVskip);
                 let covers = |set: HwregBits, bit: HwregBits| {
@@ -435,7 +441,8 @@ fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
     };
     match hazard {
         Hazard::ValuSgprThenVmem => {
-            info.unit.is_vmem() && (reads() || overlap(&risk.registers, &EXEC))
+            let reads_m0 = || inst.mods.has(Flags::LDS) && overlap(&risk.registers, &M0);
+            info.unit.is_vmem() && (reads() || overlap(&risk.registers, &EXEC) || reads_m0())
         }
         Hazard::ValuSgprThenSmem => info.unit == Unit::Smem && reads(),
         Hazard::SaluSgprThenBufferSmem => is_buffer_smem(inst) && reads(),
@@ -456,8 +463,9 @@ fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
                 && mentions(&inst.srcs[1..2], &risk.registers)
         }
         Hazard::ValuVccThenDivFmas => matches!(inst.opcode, v_div_fmas_f32 | v_div_fmas_f64),
-        Hazard::SetregThenHwreg => {
+        Hazard::SetregThenGetreg | Hazard::SetregThenSetreg => {
             info.immediate == Immediate::Hwreg
+                && sets_hwreg(inst).is_some() == (hazard == Hazard::SetregThenSetreg)
                 && overlap(&hwreg_span(HwregBits::unpack(inst.mods.offset as u16)), &risk.registers)
         }
         Hazard::SetregVskipThenVector => info.unit.is_vector(),
@@ -528,6 +536,12 @@ fn is_assumed(hazard: Hazard, phase: Phase) -> bool {
         Hazard::LdsAndVmemAcrossBranch => true,
         _ => phase == Phase::Opened,
     }
+}
+
+/// Whether a remedy ends the risk with no far end in sight.
+fn can_be_ended(hazard: Hazard, remedy: Remedy) -> bool {
+    matches!(remedy, Remedy::WaitStates(_) | Remedy::Salu | Remedy::StoreWait)
+        || matches!(hazard, Hazard::VmemReadThenScalarWrite | Hazard::ExecReadThenValuWrite)
 }
 
 /// Whether it can open no risk but those that follow every VGPR or mask.

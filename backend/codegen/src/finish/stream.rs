@@ -16,6 +16,8 @@ pub enum Role {
     Plain,
     /// An access to private memory.
     Private,
+    /// A flat access that reaches only global memory.
+    Global,
     /// Takes no space; the item's instruction means nothing.
     Label(Label),
     /// A conditional branch.

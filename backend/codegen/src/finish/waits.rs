@@ -34,7 +34,7 @@ enum Event {
     Unordered,
     /// A store's reading of its data, where that is counted.
     StoreData,
-    /// An export's reading of its sources and of EXEC. Exports to different targets may pass each other.
+    /// An export's or a GDS access's reading of its sources and of EXEC. They may pass each other.
     Export,
 }
 
@@ -167,7 +167,7 @@ impl<'a> Waiter<'a> {
                 // Only a wait for zero holds whatever the order.
                 self.apply(Waitcnt(asked.0.map(|count| if count == 0 { 0 } else { ANY })), state);
             }
-            _ if unit != Unit::Valu => self.issue(&item.inst, index, state),
+            _ if unit != Unit::Valu => self.issue(item, index, state),
             _ => {}
         }
     }
@@ -207,7 +207,9 @@ impl<'a> Waiter<'a> {
                     .for_each(|&e| drain(&[e]));
             }
             // A scalar load may still be reading what this store overwrites.
-            Role::Plain if is_global_store && has_scalar_load() => drain(&[Event::Unordered]),
+            Role::Plain | Role::Global if is_global_store && has_scalar_load() => {
+                drain(&[Event::Unordered])
+            }
             _ if item.inst.opcode == Opcode::s_barrier
                 && !self.target.has(Feature::BackOffBarrier) =>
             {
@@ -248,7 +250,8 @@ impl<'a> Waiter<'a> {
 
     /// The age to wait for, so as to cover the loads issued just after `load` that are read next.
     fn age_with_neighbours(&self, index: usize, load: &Pending, state: &InFlight) -> u8 {
-        let is_straight = |item: &&Item| matches!(item.role, Role::Plain | Role::Private);
+        let is_straight =
+            |item: &&Item| matches!(item.role, Role::Plain | Role::Private | Role::Global);
         let next = self.items[index + 1..].iter().take(LOOK_AHEAD).take_while(is_straight);
         let neighbours = state.pending.iter().filter(|other| {
             other.counter == load.counter
@@ -309,7 +312,7 @@ impl<'a> Waiter<'a> {
         }
     }
 
-    fn issue(&self, inst: &Inst, index: usize, state: &mut InFlight) {
+    fn issue(&self, Item { inst, role }: &Item, index: usize, state: &mut InFlight) {
         let info = inst.opcode.info();
         let result = span(inst.defs[0]);
         let vector =
@@ -318,12 +321,18 @@ impl<'a> Waiter<'a> {
         {
             self.start(Event::StoreData, span(inst.srcs[2]), index as u32, state);
         }
+        if info.unit == Unit::Export || info.unit == Unit::Lds && inst.mods.has(Flags::GDS) {
+            // Only a wait for zero ends these, so it does no harm to count each operand.
+            for operand in inst.srcs.into_iter().chain([self.target.exec()]) {
+                self.start(Event::Export, span(operand), index as u32, state);
+            }
+        }
         let mut start = |event| self.start(event, result.clone(), index as u32, state);
         match info.unit {
             Unit::Smem => start(Event::Unordered),
             Unit::Lds if inst.mods.has(Flags::GDS) => start(Event::Unordered),
             Unit::Lds => start(Event::Lds),
-            Unit::Flat => {
+            Unit::Flat if *role != Role::Global => {
                 start(vector);
                 start(Event::Unordered);
                 if self.target.has(Feature::FlatCountsOutOfOrder) {
@@ -331,13 +340,7 @@ impl<'a> Waiter<'a> {
                 }
             }
             Unit::Salu if info.immediate == Immediate::Message => start(Event::Unordered),
-            Unit::Salu | Unit::Valu => {}
-            // Only a wait for zero ends these, so it does no harm to count each operand.
-            Unit::Export => {
-                for operand in inst.srcs.into_iter().chain([self.target.exec()]) {
-                    self.start(Event::Export, span(operand), index as u32, state);
-                }
-            }
+            Unit::Salu | Unit::Valu | Unit::Export => {}
             _ if info.load() || info.store() => start(vector),
             _ => {}
         }

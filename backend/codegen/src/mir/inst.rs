@@ -11,6 +11,8 @@ pub struct Inst {
     pub srcs: [Operand; 4],
     pub mods: Modifiers,
     pub memory: Memory,
+    /// A flat access that is known to reach only global memory.
+    pub is_global: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +76,7 @@ impl Inst {
             srcs: std::array::from_fn(|index| at(srcs, index)),
             mods: Modifiers::default(),
             memory: Memory::Plain,
+            is_global: false,
         }
     }
 

@@ -192,6 +192,7 @@ impl Selector<'_> {
             inst.mods.flags.set(flag, unit == Unit::Buffer && at.vector.dword_count() == dwords);
         }
         let space = self.body[self.body.arg(value, 0)].ty.space();
+        inst.is_global = unit == Unit::Flat && space != Some(Space::FLAT);
         inst.memory = match self.body[value].op {
             Op::Load(access) | Op::Store(access) if access.is_simple() => match space {
                 Some(Space::PRIVATE) => Memory::Private,

@@ -122,7 +122,8 @@ impl History {
             Hazard::ValuSgprThenVmem | Hazard::ReplayedClause => info.unit.is_vmem(),
             Hazard::ValuSgprThenLaneSelect => matches!(opcode, v_readlane_b32 | v_writelane_b32),
             Hazard::ValuVccThenDivFmas => matches!(opcode, v_div_fmas_f32 | v_div_fmas_f64),
-            Hazard::SetregThenHwreg => is_setreg(opcode) || opcode == s_getreg_b32,
+            Hazard::SetregThenGetreg => opcode == s_getreg_b32,
+            Hazard::SetregThenSetreg => is_setreg(opcode),
             Hazard::SetregVskipThenVector => info.unit.is_vector(),
             Hazard::SetregTrapstsThenRfe => key.starts_with("s_rfe"),
             Hazard::VgprThenDpp | Hazard::ValuExecThenDpp => is_dpp(inst),
@@ -194,13 +195,15 @@ impl History {
                 matches!(rule.remedy, Remedy::OtherDistance(faulty) if inst.mods.offset == i32::from(faulty))
             }
             Hazard::FloatAtomicThenDenormMode => too_soon(self.float_atomic),
-            Hazard::ValuSgprThenVmem | Hazard::ValuSgprThenSmem => {
-                reads.iter().any(|&reg| !reg.is_vgpr() && valu_wrote(reg))
+            Hazard::ValuSgprThenSmem => reads.iter().copied().any(valu_wrote),
+            Hazard::ValuSgprThenVmem => {
+                let scalars = reads.iter().copied().filter(|reg| !reg.is_vgpr());
+                scalars.chain(registers(target.exec())).any(valu_wrote)
             }
             Hazard::ValuSgprThenLaneSelect => registers(inst.srcs[1]).any(valu_wrote),
             Hazard::ValuVccThenDivFmas => registers(target.vcc()).any(valu_wrote),
             Hazard::ValuExecThenDpp => registers(target.exec()).any(valu_wrote),
-            Hazard::SetregThenHwreg => {
+            Hazard::SetregThenGetreg | Hazard::SetregThenSetreg => {
                 after_setreg(&|bits| bits.id == HwregBits::unpack(inst.mods.offset as u16).id)
             }
             Hazard::SetregVskipThenVector => after_setreg(&|HwregBits { id, bits }| {
@@ -347,7 +350,15 @@ impl History {
                     self.vmem_reads_done = now;
                 }
             }
-            (_, Opcode::s_waitcnt_vscnt) => self.float_atomic = 0,
+            (_, Opcode::s_waitcnt_vscnt | Opcode::s_waitcnt_vmcnt | Opcode::s_waitcnt_expcnt) => {
+                self.float_atomic = 0
+            }
+            (_, Opcode::s_waitcnt_lgkmcnt) => {
+                self.float_atomic = 0;
+                if immediate == 0 {
+                    self.smem_reads_done = now;
+                }
+            }
             (_, Opcode::s_waitcnt_depctr) => {
                 if Dependency::VmVsrc.count(immediate) == 0 {
                     self.vmem_reads_done = now;
@@ -355,10 +366,11 @@ impl History {
                 self.exec_read &= Dependency::SaSdst.count(immediate) != 0;
             }
             (Unit::Salu, _) => {
-                if inst.form != Form::Sopp {
+                if inst.form != Form::Sopp && inst.opcode != Opcode::s_version {
                     self.smem_reads_done = now;
                 }
-                self.exec_read |= step.reads.contains(&Reg::EXEC);
+                self.exec_read |= info.reads_exec()
+                    || registers(target.exec()).any(|half| step.reads.contains(&half));
             }
             (Unit::Smem, _) => {
                 scalar_reads.for_each(|reg| self.registers[usize::from(reg.0)].read_by_smem = now);

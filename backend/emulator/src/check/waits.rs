@@ -64,6 +64,8 @@ pub struct Waits {
     writers: [[u32; COUNTERS]; REGISTERS],
     /// The addresses that scalar loads in flight read.
     scalar_reads: Vec<Range<u64>>,
+    /// The dwords of LDS that vector loads in flight write, each with its load's number.
+    lds_writes: Vec<(u32, u32)>,
     drains_before_barrier: bool,
 }
 
@@ -74,6 +76,7 @@ impl Waits {
             queues: Counter::ALL.map(|counter| Queue { limit: limit(counter), ..Queue::default() }),
             writers: [[0; _]; _],
             scalar_reads: Vec::new(),
+            lds_writes: Vec::new(),
             drains_before_barrier: !target.has(Feature::BackOffBarrier),
         }
     }
@@ -98,6 +101,13 @@ impl Waits {
 
     pub fn note_scalar_read(&mut self, addresses: Range<u64>) {
         self.scalar_reads.push(addresses);
+    }
+
+    /// The vector load that is about to be counted writes this dword of LDS.
+    pub fn note_lds_write(&mut self, address: u32) {
+        let queue = &self.queues[Counter::Vm as usize];
+        self.lds_writes.retain(|&(_, load)| load > queue.completed);
+        self.lds_writes.push((address, queue.completed + queue.in_flight.len() as u32 + 1));
     }
 
     /// Says when the wait is over.
@@ -159,6 +169,18 @@ impl Waits {
             true => {
                 Err("memory is overwritten before the wait for a scalar load that reads it".into())
             }
+            false => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub fn check_lds(&self, address: u32, size: usize) -> Result<(), String> {
+        let completed = self.queues[Counter::Vm as usize].completed;
+        let is_pending = |&(dword, load): &(u32, u32)| {
+            load > completed && dword < address.saturating_add(size as u32) && address < dword + 4
+        };
+        match self.lds_writes.iter().any(is_pending) {
+            true => Err("LDS is reached before the wait for a load that writes it".into()),
             false => Ok(()),
         }
     }

@@ -3,17 +3,13 @@
 use std::collections::BTreeMap;
 
 use wavec_target::abi::Input;
-use wavec_target::{BufferField, BufferFormat, RecordsUnit, Target};
+use wavec_target::{BufferField, BufferFormat, BufferSelect, RangeCheck, Target};
 
 use crate::launch::{Literal, Shader, Value};
 use crate::memory::{Bytes, MAX_ALLOCATION, Memory};
 use crate::unwritten::Tracked;
 
 const DWORD_BYTES: usize = 4;
-/// The code with which a descriptor selects an element's first component. The others follow.
-const SELECT_FIRST: u32 = 4;
-/// The `range_check` that compares an index with the number of records.
-const CHECK_INDEX: u32 = 1;
 
 /// One dword of a [`Value`], once buffers have addresses.
 #[derive(Clone)]
@@ -109,21 +105,20 @@ impl<'a> Buffers<'a> {
         stride: u32,
         format: Option<BufferFormat>,
     ) -> Result<[u32; 4], String> {
-        use BufferField::*;
+        use BufferField::{Records, Stride};
         let (target, (address, size)) = (self.target, self.find(name)?);
         let (base, bytes) = (address.wrapping_add(offset.into()), size.saturating_sub(offset));
         let mut descriptor = target.plain_descriptor().with_base(base).with(Stride, stride);
         if descriptor.base() != base || descriptor.get(Stride) != stride {
             return Err(format!("a descriptor cannot hold the address or the stride of `{name}`"));
         }
-        let counts_elements = stride != 0 && target.records_unit() != RecordsUnit::Swizzle;
+        let counts_elements =
+            stride != 0 && descriptor.range_check() != RangeCheck::ElementsIfSwizzled;
         descriptor = match counts_elements {
-            true => descriptor.with(Records, bytes / stride).with(RangeCheck, CHECK_INDEX),
+            true => descriptor.with(Records, bytes / stride).with_range_check(RangeCheck::Index),
             false => descriptor.with(Records, bytes),
         };
-        for (select, field) in (SELECT_FIRST..).zip([SelectX, SelectY, SelectZ, SelectW]) {
-            descriptor = descriptor.with(field, select);
-        }
+        descriptor = descriptor.with_selects(BufferSelect::COMPONENTS);
         if let Some(format) = format {
             let lacking = || format!("{} lacks the format of `{name}`", target.name());
             descriptor =

@@ -27,6 +27,21 @@ impl Place {
     fn global(address: u64) -> Place {
         Place::Global { address, in_range: u64::MAX }
     }
+
+    #[inline]
+    pub fn check_alignment(self, alignment: u64) -> Result<(), String> {
+        let address = match self {
+            Place::Local(offset) => offset.into(),
+            Place::Global { address, .. } => address,
+            Place::Private(offset) => offset as u64,
+        };
+        match address & (alignment - 1) {
+            0 => Ok(()),
+            _ => Err(format!(
+                "this processor needs the address {address:#x} aligned to {alignment} bytes"
+            )),
+        }
+    }
 }
 
 /// What the lanes of one instruction have in common.
@@ -40,11 +55,13 @@ enum Kind {
     /// `positive` says that an address with an immediate offset must not be negative.
     Local {
         limit: u64,
+        size: u64,
         positive: bool,
     },
     /// `has_scratch` says whether FLAT_SCRATCH has been set up.
     Flat {
         has_scratch: bool,
+        offset_bug: bool,
     },
     Global {
         base: u64,
@@ -69,7 +86,9 @@ impl Addressing {
         let offset = i64::from(inst.mods.offset);
         let [has_vector, has_scalar] = [0, 1].map(|at| !inst.srcs[at].is_none());
         let kind = match inst.opcode.info().unit {
-            Unit::Flat => Kind::Flat { has_scratch },
+            Unit::Flat => {
+                Kind::Flat { has_scratch, offset_bug: target.has(Feature::FlatSegmentOffsetBug) }
+            }
             Unit::Global => Kind::Global { base: scalar(1)? },
             Unit::Scratch if !has_scratch => return Err(NO_FLAT_SCRATCH.into()),
             Unit::Scratch => {
@@ -90,7 +109,11 @@ impl Addressing {
                     true => m0.written(wave, 0, "the limit of LDS")?,
                     false => u64::MAX,
                 };
-                Kind::Local { limit, positive: target.has(Feature::LdsOffsetNeedsPositiveBase) }
+                Kind::Local {
+                    limit,
+                    size: inst.opcode.info().bytes.into(),
+                    positive: target.has(Feature::LdsOffsetNeedsPositiveBase),
+                }
             }
         };
         let offset = if inst.opcode.info().two_offsets() { 0 } else { offset };
@@ -110,18 +133,23 @@ impl Addressing {
                     "this processor mishandles an offset from a negative LDS address".into()
                 );
             }
-            Kind::Local { limit, .. } if u64::from(sum as u32) >= limit => {
+            Kind::Local { limit, size, .. } if u64::from(sum as u32) + size > limit => {
                 return Err(format!(
-                    "out of bounds: LDS address {} is not below M0, which is {limit}",
+                    "out of bounds: {size} bytes at LDS address {} are not below M0, which is {limit}",
                     sum as u32
                 ));
             }
             Kind::Local { .. } => Place::Local(sum as u32),
             // The aperture is chosen before the offset is added.
-            Kind::Flat { has_scratch } => match (vector >> 32) as u32 {
+            Kind::Flat { has_scratch, offset_bug } => match (vector >> 32) as u32 {
                 SHARED_APERTURE => Place::Local(sum as u32),
                 PRIVATE_APERTURE if has_scratch => Place::Private((sum as u32).into()),
                 PRIVATE_APERTURE => return Err(NO_FLAT_SCRATCH.into()),
+                _ if offset_bug && offset != 0 => {
+                    return Err(
+                        "this processor ignores a flat access's offset in global memory".into()
+                    );
+                }
                 _ => Place::global(sum),
             },
             Kind::Global { base } => Place::global(base.wrapping_add(sum)),
@@ -140,7 +168,7 @@ impl Addressing {
                 );
             }
             Kind::Interleaved { base, .. } => Place::Private(base + i64::from(sum as i32)),
-            Kind::Buffer(ref buffer) => buffer.place(lane, vector, offset as u32),
+            Kind::Buffer(ref buffer) => buffer.place(lane, vector, offset as u32)?,
         })
     }
 
@@ -171,9 +199,7 @@ impl Kind {
             );
         }
         let start = descriptor.base() + scalar_offset;
-        let is_scratch =
-            descriptor.get(BufferField::AddLane) != 0 && descriptor.get(BufferField::Stride) == 0;
-        if !is_scratch && !SCRATCH.contains(&start) {
+        if !SCRATCH.contains(&descriptor.base()) && !SCRATCH.contains(&start) {
             return Ok(Kind::Buffer(Buffer::new(target, inst, &descriptor, scalar_offset)));
         }
         if descriptor.with_base(0) != target.scratch_descriptor() {

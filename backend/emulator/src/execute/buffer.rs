@@ -1,8 +1,11 @@
 //! The address that a lane reaches through a buffer descriptor, and the range check.
 
-use wavec_target::{BufferDescriptor, BufferField, Flags, Inst, Operand, RecordsUnit, Reg, Target};
+use wavec_target::{
+    BufferDescriptor, BufferField, Feature, Flags, Inst, Operand, RangeCheck, Reg, Target,
+};
 
 use super::address::Place;
+use super::formatted::converts;
 use super::operand::Location;
 use crate::meaning::low_bits;
 use crate::wave::Wave;
@@ -48,6 +51,7 @@ pub struct Buffer {
     adds_lane: bool,
     flags: Flags,
     check: Check,
+    has_scalar_offset_bug: bool,
 }
 
 impl Buffer {
@@ -58,31 +62,49 @@ impl Buffer {
         scalar_offset: u64,
     ) -> Buffer {
         let field = |field| u64::from(descriptor.get(field));
-        let (stride, records) = (field(BufferField::Stride), field(BufferField::Records));
+        let (mut stride, records) = (field(BufferField::Stride), field(BufferField::Records));
         let swizzle =
             descriptor.piece_bytes().map(|it| (it.into(), descriptor.index_stride().into()));
         let adds_lane = field(BufferField::AddLane) != 0;
+        if adds_lane && target.has(Feature::AddLaneExtendsStride) && !converts(inst.opcode) {
+            stride |=
+                field(BufferField::Format) << target.buffer_field(BufferField::Stride).1.width;
+        }
         let has_index = inst.mods.has(Flags::IDXEN);
         let by_element = |counts_elements: bool| match stride != 0 && counts_elements {
             true if has_index || adds_lane => Check::IndexAndOffset,
             true => Check::Index,
             false => Check::Bytes { with_index: true },
         };
-        let check = match (target.records_unit(), field(BufferField::RangeCheck)) {
+        let check = match descriptor.range_check() {
             _ if field(BufferField::Format) == 0 && !adds_lane => Check::Empty,
             _ if inst.mods.has(Flags::ADDR64) => Check::Nothing,
-            (RecordsUnit::Stride, _) => by_element(true),
-            (RecordsUnit::Swizzle, _) => by_element(swizzle.is_some()),
-            (RecordsUnit::Index, _) => by_element(has_index),
-            (RecordsUnit::Field, 0) => Check::IndexAndOffset,
-            (RecordsUnit::Field, 1) => Check::Index,
-            (RecordsUnit::Field, 2) if records == 0 => Check::Empty,
-            (RecordsUnit::Field, 2) => Check::Nothing,
-            (RecordsUnit::Field, _) if swizzle.is_some() && stride != 0 => Check::IndexAndOffset,
-            (RecordsUnit::Field, _) => Check::Bytes { with_index: false },
+            RangeCheck::ElementsIfStrided => by_element(true),
+            RangeCheck::ElementsIfSwizzled => by_element(swizzle.is_some()),
+            RangeCheck::ElementsIfIndexed => by_element(has_index),
+            RangeCheck::IndexAndOffset => Check::IndexAndOffset,
+            RangeCheck::Index => Check::Index,
+            RangeCheck::NotEmpty if records == 0 => Check::Empty,
+            RangeCheck::NotEmpty => Check::Nothing,
+            RangeCheck::Raw => Check::Bytes { with_index: swizzle.is_some() },
+            RangeCheck::RawUnlessSwizzled if swizzle.is_some() && stride != 0 => {
+                Check::IndexAndOffset
+            }
+            RangeCheck::RawUnlessSwizzled => Check::Bytes { with_index: false },
         };
         let (base, flags) = (descriptor.base(), inst.mods.flags);
-        Buffer { base, scalar_offset, stride, records, swizzle, adds_lane, flags, check }
+        let has_scalar_offset_bug = target.has(Feature::ScalarOffsetRangeBug);
+        Buffer {
+            base,
+            scalar_offset,
+            stride,
+            records,
+            swizzle,
+            adds_lane,
+            flags,
+            check,
+            has_scalar_offset_bug,
+        }
     }
 
     pub fn is_swizzled(&self) -> bool {
@@ -91,7 +113,7 @@ impl Buffer {
 
     /// The place for a lane whose vector address is `vector`, with an immediate offset.
     #[inline]
-    pub fn place(&self, lane: usize, vector: u64, immediate: u32) -> Place {
+    pub fn place(&self, lane: usize, vector: u64, immediate: u32) -> Result<Place, String> {
         let (low, high) = (vector as u32, (vector >> 32) as u32);
         let (address, index, offset) = match self.flags {
             flags if flags.has(Flags::ADDR64) => (vector, 0, 0),
@@ -110,8 +132,11 @@ impl Buffer {
         };
         let in_range = match self.check {
             Check::Bytes { with_index } => {
-                let end = self.scalar_offset + if with_index { within } else { offset };
-                self.records.saturating_sub(end)
+                let left = self.records.saturating_sub(if with_index { within } else { offset });
+                if self.has_scalar_offset_bug && (1..=self.scalar_offset).contains(&left) {
+                    return Err("this processor's range check mishandles a scalar offset".into());
+                }
+                left.saturating_sub(self.scalar_offset)
             }
             Check::Index | Check::IndexAndOffset if index >= self.records => 0,
             Check::IndexAndOffset => self.stride.saturating_sub(offset),
@@ -119,6 +144,6 @@ impl Buffer {
             Check::Empty => 0,
         };
         let address = address.wrapping_add(self.base + self.scalar_offset + within);
-        Place::Global { address: address & low_bits(ADDRESS_BITS), in_range }
+        Ok(Place::Global { address: address & low_bits(ADDRESS_BITS), in_range })
     }
 }

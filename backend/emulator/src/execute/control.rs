@@ -1,6 +1,8 @@
 //! Branches, waits, barriers and the wave's own settings.
 
-use wavec_target::{Counter, HwField, HwRegister, HwregBits, Inst, Opcode, Reg, Target, Waitcnt};
+use wavec_target::{
+    Bits, Counter, HwField, HwRegister, HwregBits, Inst, M0Fields, Opcode, Reg, Target, Waitcnt,
+};
 
 use super::operand::Location;
 use crate::driver::{PRIVATE_APERTURE, SHARED_APERTURE};
@@ -174,17 +176,20 @@ fn write_hwreg(wave: &mut Wave, register: HwRegister, value: Tracked) -> Result<
     Ok(())
 }
 
-/// M0 takes the index in its low byte, and from bit 12 the operands that it applies to.
 fn set_indexing(inst: &Inst, index: Tracked, wave: &mut Wave) {
-    let operands = Tracked::known((inst.mods.offset as u64) << 12);
-    let field = match inst.opcode {
-        Opcode::s_set_gpr_idx_idx => 0x00ff,
-        Opcode::s_set_gpr_idx_mode => 0xf000,
-        opcode => {
-            wave.indexing = opcode == Opcode::s_set_gpr_idx_on;
-            if wave.indexing { 0xf0ff } else { 0 }
-        }
+    use Opcode::*;
+    let mut m0 = wave.scalar(Reg::M0, 1);
+    let mut set = |field: Bits, value: Tracked| {
+        m0 = m0.merge(value.map(|bits| bits << field.low), u64::from(field.max()) << field.low);
     };
-    let m0 = wave.scalar(Reg::M0, 1).merge(operands.merge(index, 0xff), field);
+    if matches!(inst.opcode, s_set_gpr_idx_on | s_set_gpr_idx_idx) {
+        set(M0Fields::INDEX, index);
+    }
+    if matches!(inst.opcode, s_set_gpr_idx_on | s_set_gpr_idx_mode) {
+        set(M0Fields::INDEXED_OPERANDS, Tracked::known(inst.mods.offset as u64));
+    }
+    if matches!(inst.opcode, s_set_gpr_idx_on | s_set_gpr_idx_off) {
+        wave.indexing = inst.opcode == s_set_gpr_idx_on;
+    }
     wave.set_scalar(Reg::M0, 1, m0);
 }

@@ -71,7 +71,10 @@ impl<'a> Executor<'a> {
                 wave.waits.note_scalar_read(addresses);
             }
             Action::Transfer(transfer) => {
-                reached_lds = transfer.execute(&self.target, inst, wave, &mut self.spaces)?
+                reached_lds = transfer.execute(&self.target, inst, wave, &mut self.spaces)?;
+                if reached_lds && info.unit == Unit::Flat {
+                    self.check_flat_in_lds(step, wave)?;
+                }
             }
             Action::Formatted(access) => {
                 access.execute(&self.target, inst, wave, &mut self.spaces)?
@@ -116,6 +119,16 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
+    fn check_flat_in_lds(&mut self, step: &Step, wave: &Wave) -> Result<(), String> {
+        // llc leaves M0 unset here, against LLVM's own documentation.
+        if self.target.has(Feature::LdsNeedsM0) && wave.scalar(Reg::M0, 1).unwritten != 0 {
+            let complaint = "a flat access reaches LDS before M0 holds its limit";
+            self.warnings.insert((wave.pc, complaint.into()));
+        }
+        // What comes from LDS can overtake an earlier vector load of the same register.
+        wave.waits.check(&[], &step.writes, None)
+    }
+
     /// Puts a memory operation on its counters. Any other instruction's results just take time.
     fn count(&self, step: &Step, wave: &mut Wave, completion: u64, reached_lds: bool) {
         let Wave { waits, clock, pc, .. } = wave;
@@ -123,9 +136,10 @@ impl<'a> Executor<'a> {
             clock.stall_until(waits.issue(counter, traffic, results, *pc, completion));
         };
         let results = &step.writes[..];
-        let separate_store = results.is_empty() && self.target.has(Feature::StoreCounter);
-        let vector = if separate_store { Counter::Vs } else { Counter::Vm };
         let info = step.inst.opcode.info();
+        let separate_store =
+            info.store() && results.is_empty() && self.target.has(Feature::StoreCounter);
+        let vector = if separate_store { Counter::Vs } else { Counter::Vm };
         if info.store() && info.unit.is_vmem() && self.target.has(Feature::StoreDataOnExportCounter)
         {
             let data: Vec<Reg> = registers(step.inst.srcs[2]).collect();

@@ -26,6 +26,9 @@ pub fn load(
     let size = u64::from(inst.opcode.info().bytes);
     let (base, in_range) = match inst.srcs[0] {
         Operand::Reg { dwords: 4, .. } => {
+            if inst.mods.offset < 0 {
+                return Err("a scalar buffer load has a negative offset".into());
+            }
             let descriptor = read_descriptor(target, wave, inst.srcs[0])?;
             let field = |field| u64::from(descriptor.get(field));
             let bytes = field(BufferField::Records) * field(BufferField::Stride).max(1);

@@ -1,6 +1,8 @@
 //! An instruction, with everything about it that can be worked out before it runs.
 
-use wavec_target::{Cost, Feature, Hazard, HazardRule, Inst, Opcode, Operand, Reg, Target, Unit};
+use wavec_target::{
+    Cost, Feature, Flags, Hazard, HazardRule, Inst, M0Fields, Opcode, Operand, Reg, Target, Unit,
+};
 
 use super::control::Control;
 use super::formatted::Formatted;
@@ -73,6 +75,7 @@ impl Step {
                 (info.reads_scc(), scc),
                 (
                     info.reads_m0()
+                        || info.unit.is_vmem() && inst.mods.has(Flags::LDS)
                         || info.unit == Unit::Lds
                             && info.bytes != 0
                             && target.has(Feature::LdsNeedsM0),
@@ -104,7 +107,7 @@ impl Step {
                     .map(Action::Valu),
                 Unit::Smem => None,
                 Unit::Export => Some(Action::Export),
-                _ => Formatted::new(&inst)
+                _ => Formatted::new(target, &inst)
                     .map(Action::Formatted)
                     .or_else(|| Transfer::new(target, &inst).map(Action::Transfer)),
             }),
@@ -154,7 +157,10 @@ impl Step {
                 ["movrels", _] => (m0, 0),
                 ["movreld", _] => (0, m0),
                 ["movrelsd", _] => (m0, m0),
-                _ => (m0 & 0x3ff, m0 >> 16 & 0x3ff),
+                _ => (
+                    M0Fields::SOURCE_INDEX.extract(m0).into(),
+                    M0Fields::RESULT_INDEX.extract(m0).into(),
+                ),
             };
         let mut inst = self.inst;
         inst.opcode = match inst.defs[0] {
@@ -167,16 +173,18 @@ impl Step {
         self.replaced_by(target, inst)
     }
 
-    /// M0 has the index in its low byte, and from bit 12 a bit for each source and for the result.
     fn under_indexing(&self, target: &Target, wave: &Wave) -> Result<Box<Step>, String> {
         let m0 = wave.scalar(Reg::M0, 1);
-        if m0.unwritten & 0xf0ff != 0 {
+        let fields =
+            |bits| [M0Fields::INDEX, M0Fields::INDEXED_OPERANDS].map(|it| it.extract(bits));
+        let [index, operands] = fields(m0.bits);
+        if fields(m0.unwritten) != [0, 0] {
             return Err("a never-written value reaches a register index".into());
         }
         let mut inst = self.inst;
         for (at, operand) in inst.srcs[..3].iter_mut().chain(&mut inst.defs[..1]).enumerate() {
-            if operand.is_vgpr() && m0.bits >> (12 + at) & 1 != 0 {
-                *operand = advance(*operand, m0.bits & 0xff)?;
+            if operand.is_vgpr() && operands >> at & 1 != 0 {
+                *operand = advance(*operand, index.into())?;
             }
         }
         self.replaced_by(target, inst)
@@ -219,7 +227,8 @@ mod tests {
     const UNMODELLED: &str = "_src2_ _addtid _gws_ _gs_reg _ordered_ _bvh_ _wmma_ _bf16 qsad \
         _cdbg _fork _join _rfe_ _saved _setkill _setvskip _subvector_ _wait_event _sendmsg_rtn \
         s_store_ s_scratch_ s_buffer_store_ s_atomic_ s_buffer_atomic_ s_atc_ _discard \
-        ds_append ds_consume condxchg wrxchg2 _partition_ pkaccum swaprel mullit";
+        ds_append ds_consume condxchg wrxchg2 _partition_ pkaccum swaprel mullit \
+        store_lds _waveid_";
 
     #[test]
     fn every_instruction_has_a_meaning_or_is_known_to_lack_one() {

@@ -2,7 +2,7 @@
 //!
 //! Data moves when the instruction issues. That the code waits for it is checked apart.
 
-use wavec_target::{Feature, Flags, Inst, Operand, Reg, Target, Unit};
+use wavec_target::{Feature, Flags, Inst, M0Fields, Operand, Reg, Target, Unit};
 
 use super::address::{Addressing, Place};
 use super::operand::Location;
@@ -24,6 +24,8 @@ pub struct Transfer {
     extension: Number,
     /// The shift of the half that is stored, or that is loaded while the other half stays.
     half: Option<u32>,
+    /// Whether that other half may be cleared instead.
+    loses_half: bool,
     update: Option<Operation>,
     /// An atomic's second data.
     second: Location,
@@ -39,8 +41,9 @@ impl Transfer {
     pub fn new(target: &Target, inst: &Inst) -> Option<Transfer> {
         let (info, key) = (inst.opcode.info(), inst.opcode.name());
         let unmodelled =
-            ["format", "addtid", "src2", "_lds_"].iter().any(|word| key.contains(word));
-        if unmodelled || inst.mods.has(Flags::GDS | Flags::LDS | Flags::TFE) || info.bytes == 0 {
+            ["format", "addtid", "src2", "_lds_"].iter().any(|word| key.contains(word))
+                || inst.mods.has(Flags::LDS) && info.bytes > 4;
+        if unmodelled || inst.mods.has(Flags::GDS) || info.bytes == 0 {
             return None;
         }
         let size = usize::from(info.bytes);
@@ -86,6 +89,7 @@ impl Transfer {
             parts,
             extension: Number { class, bits: 8 * size.min(4) as u32 },
             half: if info.high_half() { Some(16) } else { info.keeps_half().then_some(0) },
+            loses_half: target.has(Feature::Sramecc),
             update,
             second: Location::bits(second),
         })
@@ -110,14 +114,16 @@ impl Transfer {
             let mut values = [Tracked::known(0); 4];
             for (&(extra, data), values) in self.parts.iter().zip(values.chunks_mut(dwords)) {
                 let place = addressing.place(wave, lane, extra)?;
-                reached_lds |= matches!(place, Place::Local(_));
                 if let Operand::Reg { reg, .. } = data {
                     for (dword, value) in values.iter_mut().enumerate() {
                         *value = wave.vgpr(reg.offset(dword as u16)).get(lane);
                     }
                 }
                 let in_lane = |cause| format!("{cause}, in lane {lane}");
-                self.check_alignment(place).map_err(in_lane)?;
+                let is_local = matches!(place, Place::Local(_));
+                reached_lds |= is_local;
+                let alignment = if is_local { self.lds_alignment } else { self.alignment };
+                place.check_alignment(alignment).map_err(in_lane)?;
                 if addressing.is_swizzled() && self.size > 4 && self.update.is_none() {
                     for (at, value) in (0..).step_by(4).zip(values.chunks_mut(1)) {
                         let place = addressing.place(wave, lane, at)?;
@@ -130,24 +136,11 @@ impl Transfer {
             }
             if let Some(result) = inst.defs[0].register() {
                 self.deliver(result, lane, &values[..dwords * self.parts.len()], wave);
+            } else if inst.mods.has(Flags::LDS) {
+                self.deliver_to_lds(inst, lane, values[0], wave, spaces)?;
             }
         }
         Ok(reached_lds)
-    }
-
-    #[inline]
-    fn check_alignment(&self, place: Place) -> Result<(), String> {
-        let (address, alignment) = match place {
-            Place::Local(offset) => (offset.into(), self.lds_alignment),
-            Place::Global { address, .. } => (address, self.alignment),
-            Place::Private(offset) => (offset as u64, self.alignment),
-        };
-        match address & (alignment - 1) {
-            0 => Ok(()),
-            _ => Err(format!(
-                "this processor needs the address {address:#x} aligned to {alignment} bytes"
-            )),
-        }
     }
 
     /// Exchanges `values` with memory: they hold the data before, and what was loaded after.
@@ -172,8 +165,12 @@ impl Transfer {
                 return Ok(());
             }
         }
-        if let (Place::Global { address, .. }, false) = (place, self.access == Access::Load) {
-            wave.waits.check_store(address, size)?;
+        match place {
+            Place::Global { address, .. } if self.access != Access::Load => {
+                wave.waits.check_store(address, size)?
+            }
+            Place::Local(address) => wave.waits.check_lds(address, size)?,
+            _ => {}
         }
         let (second, mode) = (self.update.map(|_| self.second.read(wave, lane)), wave.mode);
         let (bytes, offset) = spaces.resolve(place, size, self.access, lane, &mut wave.scratch)?;
@@ -213,16 +210,30 @@ impl Transfer {
         for (dword, value) in values.iter().enumerate() {
             let vgpr = wave.vgpr_mut(result.offset(dword as u16));
             let value = value.map(|bits| self.extension.wide(bits) as u64);
-            vgpr.set(
-                lane,
-                match self.half {
-                    Some(shift) => {
-                        vgpr.get(lane).merge(value.map(|bits| bits << shift), 0xffff << shift)
-                    }
-                    None => value,
-                },
-            );
+            let rest = if self.loses_half { Tracked::NEVER_WRITTEN } else { vgpr.get(lane) };
+            let into_half =
+                |shift: u32| rest.merge(value.map(|bits| bits << shift), 0xffff_u64 << shift);
+            vgpr.set(lane, self.half.map_or(value, into_half));
         }
+    }
+
+    /// Each lane has a dword of its own. The immediate offset applies in LDS as well.
+    fn deliver_to_lds(
+        &self,
+        inst: &Inst,
+        lane: usize,
+        value: Tracked,
+        wave: &mut Wave,
+        spaces: &mut Spaces,
+    ) -> Result<(), String> {
+        let m0 = Location::Scalar { reg: Reg::M0, dwords: 1 }.written(wave, 0, "an address")?;
+        let address = (M0Fields::LDS_BASE.extract(m0) + 4 * lane as u32)
+            .wrapping_add_signed(inst.mods.offset);
+        let (bytes, offset) =
+            spaces.resolve(Place::Local(address), 4, Access::Store, lane, &mut wave.scratch)?;
+        bytes.write(offset, 4, value.map(|bits| self.extension.wide(bits) as u64));
+        wave.waits.note_lds_write(address);
+        Ok(())
     }
 }
 

@@ -133,6 +133,8 @@ fn format(name: &str) -> Option<BufferFormat> {
         _ => return None,
     };
     let sizes: Vec<u8> = sizes.split('_').map(|size| size.parse().ok()).collect::<Option<_>>()?;
-    let (components, bits) = (sizes.len().try_into().ok()?, sizes[0]);
-    sizes.iter().all(|&size| size == bits).then_some(BufferFormat { components, bits, kind })
+    // Assembly names the highest component first.
+    let bits = std::array::from_fn(|index| sizes.iter().rev().nth(index).copied().unwrap_or(0));
+    let format = BufferFormat { bits, kind };
+    (format.components() == sizes.len()).then_some(format)
 }

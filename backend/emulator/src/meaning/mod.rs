@@ -6,6 +6,7 @@
 
 pub mod atomic;
 mod compare;
+mod component;
 mod division;
 mod float;
 mod integer;
@@ -16,6 +17,7 @@ pub mod vector;
 
 use wavec_target::HwField;
 
+pub use component::Component;
 pub use float::{Float, Format, Rounding};
 pub use number::{Class, Number};
 

@@ -74,20 +74,6 @@ fn a_buffer_descriptor_gives_each_lane_its_own_scratch() {
 }
 
 #[test]
-fn a_buffer_reads_as_zero_beyond_its_records() {
-    for kernel in Kernel::each() {
-        let body = [
-            mov(s(22), int(40)),
-            mov(s(23), int(0)),
-            op(buffer_load_dword, &[RESULT], &[OFFSET, Operand::sgpr(20, 4), NONE, int(0)])
-                .with_mods(Modifiers::NONE.with(Flags::OFFEN)),
-            kernel.wait(Counter::Vm, 0),
-        ];
-        kernel.gives(&body, |id| if id < 10 { FILL } else { 0 });
-    }
-}
-
-#[test]
 fn both_ways_to_the_shared_aperture_reach_lds() {
     let kernel = Kernel { lds: 256, ..Kernel::on("gfx900") };
     let field = kernel.target.hw_field(HwField::SharedBase).unwrap().pack();

@@ -8,7 +8,8 @@ use wavec_object::{
 };
 use wavec_target::abi::{Abi, DescriptorField, Input, RelocationKind};
 use wavec_target::{
-    Counter, Feature, Form, Inst, Modifiers, Opcode, Operand, Reg, Target, Waitcnt,
+    BufferDescriptor, Counter, Dependency, Feature, Flags, Form, Inst, Modifiers, Opcode, Operand,
+    Reg, Target, Waitcnt,
 };
 
 pub const NONE: Operand = Operand::None;
@@ -19,6 +20,10 @@ pub const OFFSET: Operand = v(1);
 /// Stored to the work-item's element at the end.
 pub const RESULT: Operand = v(2);
 pub const BUFFER: Operand = Operand::sgpr(20, 2);
+/// The descriptor that [`Kernel::describe`] makes.
+pub const DESCRIPTOR: Operand = Operand::sgpr(24, 4);
+/// A descriptor of the whole buffer, on processors that have no global instructions.
+pub const PLAIN: Operand = Operand::sgpr(28, 4);
 /// Every byte of the buffer at the start.
 pub const FILL: u32 = 0x0707_0707;
 
@@ -48,6 +53,30 @@ pub fn load(to: Operand) -> Inst {
 
 pub fn offset(inst: Inst, bytes: i32) -> Inst {
     inst.with_mods(Modifiers { offset: bytes, ..inst.mods })
+}
+
+pub fn flagged(inst: Inst, flags: Flags) -> Inst {
+    inst.with_mods(inst.mods.with(flags))
+}
+
+pub fn nop(states: i32) -> Inst {
+    Inst::immediate(Opcode::s_nop, states - 1)
+}
+
+pub fn depctr(dependency: Dependency) -> Inst {
+    Inst::immediate(Opcode::s_waitcnt_depctr, dependency.wait_for_zero().into())
+}
+
+/// Puts `descriptor` in `registers`, with the buffer's address as its base.
+fn describe(registers: Operand, descriptor: BufferDescriptor) -> Vec<Inst> {
+    let dword = |at| Operand::reg(registers.register().unwrap().offset(at), 1);
+    let field = |at: usize| int((descriptor.dwords[at] as i32).into());
+    vec![
+        mov(dword(0), s(20)),
+        op(Opcode::s_or_b32, &[dword(1)], &[s(21), field(1)]),
+        mov(dword(2), field(2)),
+        mov(dword(3), field(3)),
+    ]
 }
 
 #[derive(Clone)]
@@ -85,6 +114,15 @@ impl Kernel {
         ["gfx900", "gfx1100"].map(Kernel::on)
     }
 
+    pub fn generations() -> [Kernel; 7] {
+        ["gfx600", "gfx700", "gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100"].map(Kernel::on)
+    }
+
+    /// `body`, after code that puts `descriptor` of the buffer in [`DESCRIPTOR`].
+    pub fn describe(descriptor: BufferDescriptor, body: &[Inst]) -> Vec<Inst> {
+        [&describe(DESCRIPTOR, descriptor), body].concat()
+    }
+
     pub fn wait(&self, counter: Counter, count: u8) -> Inst {
         Inst::immediate(
             Opcode::s_waitcnt,
@@ -108,6 +146,9 @@ impl Kernel {
         ] {
             descriptor.set(field, value);
         }
+        if self.target.has(Feature::WorkgroupProcessors) {
+            descriptor.set(DescriptorField::WorkgroupProcessorMode, 1);
+        }
         let (sgprs, vgprs) = (Self::SGPRS.into(), Self::VGPRS.into());
         descriptor.set_registers(RegisterCounts { sgprs, vgprs, vcc: true, flat_scratch: false });
         descriptor
@@ -120,21 +161,28 @@ impl Kernel {
 
     /// Two neighbours in the dual-issue form become a pair.
     fn encode(&self, body: &[Inst]) -> Vec<u8> {
-        let prologue = [
+        let has_global = self.target.supports(Opcode::global_store_dword);
+        let mut prologue = vec![
             op(Opcode::s_load_dwordx2, &[BUFFER], &[self.input(Input::KernargSegmentPtr)]),
             op(
                 Opcode::s_mul_i32,
                 &[s(22)],
                 &[self.input(Input::WorkgroupIdX), int(self.block.into())],
             ),
-            op(Opcode::v_add_nc_u32, &[ID], &[s(22), ID]),
+            match self.target.supports(Opcode::v_add_nc_u32) {
+                true => op(Opcode::v_add_nc_u32, &[ID], &[s(22), ID]),
+                false => op(Opcode::v_add_co_u32, &[ID, self.target.vcc()], &[s(22), ID]),
+            },
             op(Opcode::v_lshlrev_b32, &[OFFSET], &[int(2), ID]),
             self.wait(Counter::Lgkm, 0),
         ];
-        let epilogue = [
-            op(Opcode::global_store_dword, &[], &[OFFSET, BUFFER, RESULT]),
-            Inst::immediate(Opcode::s_endpgm, 0),
-        ];
+        let mut store = op(Opcode::global_store_dword, &[], &[OFFSET, BUFFER, RESULT]);
+        if !has_global {
+            prologue.extend(describe(PLAIN, self.target.plain_descriptor()));
+            store = op(Opcode::buffer_store_dword, &[], &[OFFSET, PLAIN, RESULT, int(0)]);
+            store = flagged(store, Flags::OFFEN);
+        }
+        let epilogue = [store, Inst::immediate(Opcode::s_endpgm, 0)];
         let (mut insts, mut code) = (prologue.iter().chain(body).chain(&epilogue), Vec::new());
         while let Some(inst) = insts.next() {
             if inst.form == Form::Vopd {
@@ -228,6 +276,14 @@ impl Kernel {
     pub fn needs(&self, body: &[Inst], index: usize, wanted: impl Fn(u32) -> u32, cause: &str) {
         self.gives(body, wanted);
         self.refuses(&[&body[..index], &body[index + 1..]].concat(), cause);
+    }
+
+    /// The body passes, and with a warning for `cause` without its instruction at `index`.
+    #[track_caller]
+    pub fn prefers(&self, body: &[Inst], index: usize, wanted: impl Fn(u32) -> u32, cause: &str) {
+        assert_eq!(self.gives(body, &wanted).warnings, [""; 0]);
+        let report = self.gives(&[&body[..index], &body[index + 1..]].concat(), wanted);
+        assert!(matches!(&report.warnings[..], [only] if only.contains(cause)), "{report:?}");
     }
 
     pub fn set_exec(&self, lanes: i64) -> Inst {

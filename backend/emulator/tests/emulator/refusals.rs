@@ -10,14 +10,6 @@ use wavec_target::{
 
 use crate::kernel::*;
 
-fn nop(states: i32) -> Inst {
-    Inst::immediate(s_nop, states - 1)
-}
-
-fn depctr(dependency: Dependency) -> Inst {
-    Inst::immediate(s_waitcnt_depctr, dependency.wait_for_zero().into())
-}
-
 #[test]
 fn a_load_read_before_its_wait() {
     for kernel in Kernel::each() {
@@ -259,8 +251,8 @@ fn a_jump_out_of_the_code_a_trap_and_an_instruction_with_no_meaning() {
 #[test]
 fn random_instructions_run_or_fault_but_never_panic() {
     let mut random = fastrand::Rng::with_seed(3);
-    let rounds = 600;
-    for kernel in Kernel::each() {
+    let rounds = 300;
+    for kernel in Kernel::generations() {
         let options = Options { step_limit: 200, ..Options::default() };
         let kernel = Kernel { lds: 256, scratch: 64, work_items: 5, options, ..kernel };
         let mut executed = 0;

@@ -91,3 +91,44 @@ fn branches_reach_across_any_distance() {
         );
     }
 }
+
+fn decoded(target: Target, mut bytes: &[u8]) -> Vec<wavec_target::Inst> {
+    let next = || {
+        let (inst, length) = target.decode(bytes)?;
+        bytes = &bytes[length..];
+        Some(inst)
+    };
+    std::iter::from_fn(next).collect()
+}
+
+#[test]
+fn no_branch_has_the_faulty_distance_even_after_another_is_lengthened() {
+    let distances = |processor| {
+        let (near, rest) = (filler(1), filler(60));
+        // The first branch is one short of the distance, until the second gets its `s_nop`.
+        let blocks: &[(&[Inst], _)] = &[
+            (&[], branch(3, 1)),
+            (&near, branch(4, 2)),
+            (&rest, jump(3)),
+            (&filler(3), jump(4)),
+            (&[end()], Exit::None),
+        ];
+        let insts = decoded(on(processor), &finish(on(processor), blocks).bytes);
+        let branches = insts.into_iter().filter(|inst| inst.opcode.info().branch());
+        branches.map(|inst| inst.mods.offset).collect::<Vec<_>>()
+    };
+    assert_eq!(distances("gfx1030"), [0x3e, 0x3f]);
+    assert_eq!(distances("gfx1010"), [0x40, 0x40]);
+}
+
+#[test]
+fn a_jump_over_islands_does_not_part_lds_from_other_memory() {
+    let target = on("gfx1010");
+    let lds = op(Opcode::ds_write_b32, &[], &[v(40), v(41)]);
+    let long = [&[lds], &filler(40_000)[..], &[store(0)]].concat();
+    let code = finish(target, &[(&[], branch(2, 1)), (&long, jump(2)), (&[end()], Exit::None)]);
+    assert_eq!([true, false].map(|scc| fillers_run(target, &code.bytes, scc)), [0, 40_000]);
+    let insts = decoded(target, &code.bytes);
+    let jump = insts.iter().position(|inst| inst.opcode == Opcode::s_branch).unwrap();
+    assert_eq!(insts[jump - 1].opcode, Opcode::s_waitcnt_vscnt);
+}

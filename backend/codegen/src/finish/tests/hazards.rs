@@ -14,6 +14,10 @@ fn immediate(inst: Inst, value: u16) -> Inst {
     Inst { mods: Modifiers::offset(value.into()), ..inst }
 }
 
+fn lds_store() -> Inst {
+    op(ds_write_b32, &[], &[v(40), v(41)])
+}
+
 fn dpp_move(from: u16) -> Inst {
     let dpp =
         Dpp { control: 0, row_mask: 15, bank_mask: 15, bound_ctrl: true, fetch_inactive: false };
@@ -166,4 +170,67 @@ fn wide_waves_wait_for_masks_and_for_forwarding() {
         assert!(outline.rsplit("; ").nth(1).unwrap().starts_with("s_waitcnt_depctr"), "{outline}");
         assert!(!straight(wide, &insts[1..]).contains("s_waitcnt_depctr"));
     }
+}
+
+#[test]
+fn the_first_generation_keeps_scalar_loads_from_fresh_sgprs() {
+    let (load, buffer_load) =
+        (op(s_load_dword, &[s(8)], &[ss(4, 2)]), op(s_buffer_load_dword, &[s(8)], &[ss(4, 4)]));
+    let copy = op(s_mov_b32, &[s(4)], &[s(0)]);
+    for (first, second) in [(read_lane(4), load), (copy, buffer_load)] {
+        assert_eq!(between(on("gfx600"), first, second), "s_nop 3");
+        assert_eq!(between(on("gfx700"), first, second), "");
+    }
+    assert_eq!(between(on("gfx600"), copy, load), "");
+}
+
+#[test]
+fn scalars_are_not_overwritten_while_another_unit_reads_them() {
+    let exec = special(Reg::EXEC, 1);
+    let copy = |to, from| op(s_mov_b32, &[to], &[from]);
+    let (compare, scalar_load) =
+        (op(v_cmpx_eq_u32, &[], &[v(5), v(6)]), op(s_load_dword, &[s(8)], &[ss(4, 2)]));
+    for (first, second, remedy) in [
+        (load_at_base(), copy(s(5), s(0)), "s_waitcnt_depctr depctr_vm_vsrc(0)"),
+        (lds_store(), copy(exec, s(0)), "s_waitcnt_depctr depctr_vm_vsrc(0)"),
+        (
+            lds_store(),
+            op(s_and_saveexec_b32, &[s(1)], &[s(0)]),
+            "s_waitcnt_depctr depctr_vm_vsrc(0)",
+        ),
+        (scalar_load, read_lane(4), "s_mov_b32"),
+        (copy(s(0), exec), compare, "s_waitcnt_depctr depctr_sa_sdst(0)"),
+    ] {
+        assert_eq!(between(on("gfx1010"), first, second), remedy, "{first} then {second}");
+        assert_eq!(between(on("gfx1030"), first, second), "");
+    }
+}
+
+#[test]
+fn the_denormal_mode_waits_for_a_float_atomic() {
+    let atomic = op(global_atomic_fmax, &[], &[vs(40, 2), Operand::None, v(0)]);
+    assert_eq!(between(on("gfx1030"), atomic, op(s_denorm_mode, &[], &[])), "s_nop 2");
+}
+
+#[test]
+fn lds_and_other_memory_are_kept_apart_across_a_branch() {
+    let is_waited = |processor, first, second| {
+        let blocks: &[(&[Inst], _)] =
+            &[(&[first], branch(2, 1)), (&[second], jump(2)), (&[end()], Exit::None)];
+        outline(on(processor), blocks).contains("b2; s_waitcnt_vscnt null, 0x0")
+    };
+    assert!(
+        is_waited("gfx1010", lds_store(), load(0)) && is_waited("gfx1010", load(0), lds_store())
+    );
+    assert!(!is_waited("gfx1010", load(0), load(1)) && !is_waited("gfx1030", lds_store(), load(0)));
+    assert_eq!(between(on("gfx1010"), lds_store(), load(0)), "");
+    assert_eq!(between(on("gfx1010"), call(), load(0)), "s_waitcnt_vscnt null, 0x0");
+}
+
+#[test]
+fn a_shader_leaves_no_hazard_to_the_code_that_it_runs_on_into() {
+    let runs_on = Inst::new(Op::Return(0), &[], &[]);
+    assert_eq!(straight(gfx900(), &[read_lane(0), runs_on]), "v_readfirstlane_b32; s_nop 4");
+    let outline = straight(on("gfx1010"), &[store(0), runs_on]);
+    assert!(outline.contains("s_waitcnt_vscnt") && outline.contains("vm_vsrc(0)"), "{outline}");
 }

@@ -14,6 +14,10 @@ fn gfx900() -> Target {
     Target::new("gfx900").unwrap()
 }
 
+fn on(processor: &str) -> Target {
+    Target::new(processor).unwrap()
+}
+
 fn gfx1100() -> Target {
     Target::new("gfx1100").unwrap()
 }

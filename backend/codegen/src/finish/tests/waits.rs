@@ -126,3 +126,32 @@ fn a_load_before_a_loop_is_waited_for_once() {
         &[(&[load(0)], jump(1)), (&[read(0)], branch(1, 2)), (&[end()], Exit::None)];
     assert!(outline(gfx1100(), blocks).contains("s_waitcnt vmcnt(0); b1:; v_not_b32"));
 }
+
+#[test]
+fn a_stores_data_is_left_alone_where_it_is_read_late() {
+    let store = |from| op(buffer_store_dword, &[], &[Operand::None, ss(0, 4), v(from), s(4)]);
+    let insts = [store(50), store(1), read(0)];
+    assert_eq!(waits(on("gfx600"), &insts), ["expcnt(1)"]);
+    assert_eq!(waits(on("gfx700"), &insts), [""; 0]);
+}
+
+#[test]
+fn exports_and_the_global_data_share_hold_their_sources_and_exec() {
+    let mut shared = op(ds_write_b32, &[], &[v(0), v(50)]);
+    shared.mods.flags.set(wavec_target::Flags::GDS, true);
+    for access in [op(exp, &[], &[v(0), v(1), v(2), v(50)]), shared] {
+        for overwrite in [read(0), op(s_and_saveexec_b64, &[ss(0, 2)], &[ss(2, 2)])] {
+            assert_eq!(waits(on("gfx803"), &[access, overwrite]), ["expcnt(0)"]);
+        }
+    }
+}
+
+#[test]
+fn flat_loads_of_global_memory_return_in_order() {
+    let insts = |is_global| {
+        let load = |to| Inst { is_global, ..op(flat_load_dword, &[v(to)], &[vs(40, 2)]) };
+        [load(0), load(1), read(0)]
+    };
+    assert_eq!(waits(on("gfx803"), &insts(true)), ["vmcnt(1)"]);
+    assert_eq!(waits(on("gfx803"), &insts(false)), ["vmcnt(0) lgkmcnt(0)"]);
+}
