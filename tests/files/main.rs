@@ -13,6 +13,7 @@ fn outcome(source: &str, flags: &str) -> String {
     for flag in flags.split_whitespace() {
         match flag.split_once('=').unwrap_or((flag, "")) {
             ("-mcpu", processor) => options.processor = Some(processor.into()),
+            ("-mtriple", triple) => options.triple = Some(triple.into()),
             ("-mattr", features) => options.features = features.into(),
             ("-O0", "") => options.optimize = false,
             ("-whole", "") => whole = true,
@@ -25,8 +26,7 @@ fn outcome(source: &str, flags: &str) -> String {
     };
     let is_code =
         |line: &&str| !line.is_empty() && !line.starts_with("\t.") && !line.starts_with("\t\t.");
-    let code =
-        assembly.lines().take_while(|line| !line.contains(".amdgpu_metadata")).filter(is_code);
+    let code = assembly.lines().take_while(|line| !line.ends_with("_metadata")).filter(is_code);
     if whole { assembly.clone() } else { code.map(|line| format!("{line}\n")).collect() }
 }
 

@@ -81,7 +81,11 @@ impl KernelDescriptor {
         let limits = self.abi.target.limits();
         let blocks = |count: u32, granule| count.max(1).div_ceil(granule) - 1;
         self.set(NextFreeVgpr, counts.vgprs.max(1));
-        self.set(NextFreeSgpr, counts.sgprs);
+        // An assembler that cannot be told of the special SGPRs adds the most that there can be.
+        let is_assumed = self.abi.target.has(Feature::SgprsLimitOccupancy)
+            && !self.abi.descriptor_fields().any(|row| row.field == ReserveFlatScratch);
+        let rest = counts.all_sgprs(&self.abi).saturating_sub(limits.sgprs_for_flat_scratch);
+        self.set(NextFreeSgpr, if is_assumed { rest } else { counts.sgprs });
         self.set(SgprCount, counts.all_sgprs(&self.abi));
         self.set(ReserveVcc, counts.vcc);
         self.set(ReserveFlatScratch, counts.flat_scratch);

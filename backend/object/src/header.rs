@@ -6,6 +6,7 @@ use std::fmt::Write;
 use wavec_target::abi::{Abi, KernelHeader, Role};
 
 const WORD_BYTES: u32 = 4;
+const WORDS_PER_LINE: usize = 8;
 
 impl KernelDescriptor {
     /// The words of the header. It fails if a value does not fit its field.
@@ -40,12 +41,19 @@ impl KernelDescriptor {
         descriptor.with_stated_wave_size()
     }
 
-    /// Appends what stands between `.amd_kernel_code_t` and its end, for what [`Self::to_header`]
-    /// gave.
-    pub fn print_header(header: &KernelHeader, words: &[u32], out: &mut String) {
+    /// Appends the assembly of what [`Self::to_header`] gave.
+    pub fn print_header(abi: &Abi, header: &KernelHeader, words: &[u32], out: &mut String) {
+        let as_words = abi.spells_as_words(header);
+        let start = if as_words { "\t; " } else { "\t" };
+        _ = writeln!(out, "{start}.amd_kernel_code_t");
         for row in header.fields {
             let value = words[(row.word / WORD_BYTES) as usize] >> row.bit & largest(row.width);
-            _ = writeln!(out, "\t\t{} = {}", row.directive, value as i32);
+            _ = writeln!(out, "{start}\t{} = {}", row.directive, value as i32);
+        }
+        _ = writeln!(out, "{start}.end_amd_kernel_code_t");
+        for line in words.chunks(WORDS_PER_LINE).filter(|_| as_words) {
+            let line: Vec<_> = line.iter().map(|word| format!("{word:#x}")).collect();
+            _ = writeln!(out, "\t.long\t{}", line.join(", "));
         }
     }
 }

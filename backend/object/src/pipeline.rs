@@ -132,10 +132,11 @@ impl PipelineNote {
 
     /// Of several programs for one stage, the note describes the last.
     pub fn add(&mut self, programs: &[Program]) -> Result<(), Error> {
+        let format = self.format;
+        let stage_of = |role| format.stages.iter().find(|stage| stage.roles.contains(role));
         let mut stages = BTreeMap::new();
         for program in programs {
-            let stage = self.format.stages.iter().find(|stage| stage.roles.contains(program.role));
-            stages.extend(stage.map(|stage| (stage.key, (stage, program))));
+            stages.extend(stage_of(program.role).map(|stage| (stage.key, (stage, program))));
             if let Form::Tree(root) = &mut self.form
                 && self.format.functions.contains(program.role)
             {
@@ -143,14 +144,41 @@ impl PipelineNote {
                 program.set_keys(entry(functions, &*program.symbol)?, self.format.function_keys)?;
             }
         }
-        stages.into_values().try_for_each(|(stage, program)| self.add_stage(stage, program))?;
+        let stage = &format.stages[format.functions_stage];
+        if !stages.contains_key(stage.key) {
+            let mut functions = programs.iter().filter(|it| format.functions.contains(it.role));
+            functions.try_for_each(|function| self.add_registers(stage, function))?;
+        }
+        for (stage, program) in stages.into_values() {
+            self.add_registers(stage, program)?;
+            self.add_entry(stage, program)?;
+        }
         if let Form::Tree(root) = &mut self.form {
             sort(root);
         }
         Ok(())
     }
 
-    fn add_stage(&mut self, stage: &PipelineStage, program: &Program) -> Result<(), Error> {
+    /// Names the stage's entry point, with its counts and sizes.
+    fn add_entry(&mut self, stage: &PipelineStage, program: &Program) -> Result<(), Error> {
+        match &mut self.form {
+            Form::Pairs(pairs) => {
+                for &(key, field) in stage.pairs {
+                    *pairs.entry(key).or_default() |= program.values.get(field);
+                }
+                Ok(())
+            }
+            Form::Tree(root) => {
+                let map = entry(entry(first_pipeline(root)?, STAGES)?, stage.key)?;
+                *entry(map, ".entry_point")? = stage.entry_point.into();
+                *entry(map, SYMBOL)? = program.symbol.as_str().into();
+                program.set_keys(map, self.format.stage_keys)
+            }
+        }
+    }
+
+    /// Adds the stage's registers, or the names that take their place.
+    fn add_registers(&mut self, stage: &PipelineStage, program: &Program) -> Result<(), Error> {
         let mut registers = Vec::new();
         for (register, value) in program.values.registers(program.role)? {
             self.names.insert(register.address / REGISTER_BYTES, register.name);
@@ -159,8 +187,7 @@ impl PipelineNote {
         let root = match &mut self.form {
             Form::Tree(root) => root,
             Form::Pairs(pairs) => {
-                let others = stage.pairs.iter().map(|&(key, it)| (key, program.values.get(it)));
-                for (key, value) in registers.into_iter().chain(others) {
+                for (key, value) in registers {
                     *pairs.entry(key).or_default() |= value;
                 }
                 return Ok(());
@@ -169,11 +196,8 @@ impl PipelineNote {
         let version = root["amdpal.version"][0].as_u64();
         let is_named = version >= Some(self.format.named_from_version.into());
         let pipeline = first_pipeline(root)?;
-        let map = entry(entry(pipeline, STAGES)?, stage.key)?;
-        *entry(map, ".entry_point")? = stage.entry_point.into();
-        *entry(map, SYMBOL)? = program.symbol.as_str().into();
-        program.set_keys(map, self.format.stage_keys)?;
         if is_named {
+            let map = entry(entry(pipeline, STAGES)?, stage.key)?;
             program.set_keys(map, self.format.named_stage_keys)?;
             let keys = self.format.named_graphics_keys;
             if !self.abi.keys(keys, program.role).is_empty() {

@@ -104,7 +104,7 @@ impl Place<'_> {
 
     pub fn os(&self, os: &abi::Os) -> TokenStream {
         let abi::Os { elf, kernel, is_fallback, prefetched_lines, absolute_addresses, .. } = os;
-        let abi::Elf { os_abi, loads_shared_objects, .. } = elf;
+        let abi::Elf { os_abi, loads_shared_objects, exact_settings, .. } = elf;
         let (triple, note) = (os.triple.get_ref(), option(elf.metadata_note.as_ref().map(note)));
         let (roles, roles_source) =
             (self.named_roles(os.conventions.get_ref()), self.source(&os.conventions));
@@ -145,6 +145,7 @@ impl Place<'_> {
             roles: (#roles, #roles_source),
             elf_os_abi: #os_abi,
             loads_shared_objects: #loads_shared_objects,
+            exact_settings: #exact_settings,
             absolute_addresses: #absolute_addresses,
             note: #note,
             code_objects: &#code_objects,
@@ -181,8 +182,8 @@ impl Place<'_> {
         let (address_bits, offset_shift) = (flat.address_bits.get_ref(), flat.offset_shift);
         let settings = array(self.abis.elf.settings.iter().map(|setting| {
             let [feature, supported] = [&setting.feature, &setting.supported].map(|it| camel(it.get_ref()));
-            let bit = setting.bit;
-            quote!(Setting { feature: Feature::#feature, supported: Feature::#supported, bit: #bit })
+            let (bit, flag) = (setting.bit, setting.flag);
+            quote!(Setting { feature: Feature::#feature, supported: Feature::#supported, bit: #bit, flag: #flag })
         }));
         quote! {
             const CODE_ALIGNMENT: u32 = #alignment;

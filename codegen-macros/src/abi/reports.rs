@@ -64,7 +64,9 @@ impl Place<'_> {
                 value: #value,
             })
         }));
+        let as_words = option(header.as_words.as_ref().map(|when| self.when(when)));
         quote!(&KernelHeader {
+            as_words: #as_words,
             size: #size,
             symbol_type: #symbol_type,
             layouts: &#layouts,
@@ -105,10 +107,16 @@ impl Place<'_> {
         let (functions, version) =
             (self.named_roles(&pipeline.functions), pipeline.named_from_version);
         let pairs_note = note(&pipeline.pairs_note);
+        let functions_stage = pipeline
+            .stages
+            .iter()
+            .position(|it| it.0 == pipeline.functions_stage)
+            .expect("the description is checked");
         quote!(&Pipeline {
             stages: &#stages,
             stage_keys: &#stage,
             functions: #functions,
+            functions_stage: #functions_stage,
             function_keys: &#function,
             named_from_version: #version,
             named_stage_keys: &#named_stage,

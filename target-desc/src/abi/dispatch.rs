@@ -45,6 +45,7 @@ pub struct Setting {
     pub feature: Name,
     pub supported: Name,
     pub bit: u8,
+    pub flag: u8,
 }
 
 impl Dispatch {

@@ -45,6 +45,8 @@ pub struct Elf {
     pub os_abi: u8,
     #[serde(default)]
     pub loads_shared_objects: bool,
+    #[serde(default)]
+    pub exact_settings: bool,
     pub metadata_note: Option<Note>,
 }
 

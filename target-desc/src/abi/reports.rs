@@ -103,6 +103,7 @@ pub struct Config {
 pub struct KernelHeader {
     pub size: u32,
     pub symbol_type: u8,
+    pub as_words: Option<When>,
     /// The byte at which each is.
     pub layouts: Table<u32>,
     pub fields: Vec<HeaderField>,
@@ -129,6 +130,7 @@ pub struct Pipeline {
     pub stages: Table<PipelineStage>,
     pub stage_keys: Vec<Key>,
     pub functions: Vec<Name>,
+    pub functions_stage: Name,
     pub function_keys: Vec<Key>,
     pub named_from_version: u32,
     pub named_stage_keys: Vec<Key>,
@@ -175,6 +177,7 @@ impl KernelHeader {
                 return Err(file.error(name, format!("`{name}` is not in a word of the header")));
             }
         }
+        self.as_words.iter().try_for_each(|when| when.check(file, known, &[]))?;
         self.layouts.iter().try_for_each(|(name, _)| known.layout(file, name))?;
         for row in &self.fields {
             check_bits(file, &row.directive, row.bit, row.width.unwrap_or(1))?;
@@ -188,6 +191,7 @@ impl Pipeline {
     pub(super) fn check(&self, file: &File, known: &Known) -> Result<()> {
         self.registers.iter().try_for_each(|row| row.check(file, known))?;
         known.roles(file, self.stages.iter().map(|stage| &stage.0).chain(&self.functions))?;
+        file.lookup("stage", &self.functions_stage, self.stages.names())?;
         for (_, stage) in self.stages.iter() {
             stage.pairs.iter().try_for_each(|(field, _)| known.field(file, field))?;
         }

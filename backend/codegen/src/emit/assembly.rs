@@ -73,9 +73,7 @@ fn module(layout: &Layout, plans: &Plans, functions: &Functions, out: &mut Strin
             out,
         )?;
         if let Some(header) = abi.os.kernel_header.filter(|_| !report.header.is_empty()) {
-            out.push_str("\t.amd_kernel_code_t\n");
-            KernelDescriptor::print_header(header, &report.header, out);
-            out.push_str("\t.end_amd_kernel_code_t\n");
+            KernelDescriptor::print_header(abi, header, &report.header, out);
         }
         out.push_str(&compiled.code.listing);
         end(symbol, out)?;

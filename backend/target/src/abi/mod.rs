@@ -134,6 +134,8 @@ pub struct Os {
     pub elf_os_abi: u8,
     /// If not, the driver loads a relocatable object, whose addends are in the relocated fields.
     pub loads_shared_objects: bool,
+    /// Whether `e_flags` tells a setting that must be on from one that may be.
+    exact_settings: bool,
     /// Whether code holds the addresses of symbols, and not their distances.
     pub absolute_addresses: bool,
     /// The note that holds the metadata.
@@ -206,6 +208,7 @@ struct Setting {
     feature: Feature,
     supported: Feature,
     bit: u8,
+    flag: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -247,7 +250,12 @@ impl Abi {
         let target = Target::from_elf_machine(flags as u8)?;
         let mut abi = Self { target, os, code_object, required: 0 };
         for setting in SETTINGS {
-            match flags >> setting.bit & 3 {
+            let value = match os.exact_settings {
+                true => flags >> setting.bit & 3,
+                false if flags >> setting.flag & 1 != 0 => SettingValue::Any as u32,
+                false => SettingValue::Off as u32,
+            };
+            match value {
                 value if value == SettingValue::On as u32 => abi.require(setting.feature.name()),
                 value if value == SettingValue::Off as u32 => {
                     abi.target = abi.target.with_feature(setting.feature, false);
@@ -280,7 +288,12 @@ impl Abi {
     }
 
     pub fn elf_flags(&self) -> u32 {
-        let settings = self.settings().map(|(setting, value)| (value as u32) << setting.bit);
+        let settings = self.settings().map(|(setting, value)| match self.os.exact_settings {
+            true => (value as u32) << setting.bit,
+            false => {
+                u32::from(matches!(value, SettingValue::Any | SettingValue::On)) << setting.flag
+            }
+        });
         settings.fold(self.target.elf_machine().into(), |flags, setting| flags | setting)
     }
 

@@ -75,6 +75,7 @@ pub struct ProgramRegister {
 pub struct KernelHeader {
     pub size: u32,
     pub symbol_type: u8,
+    pub(super) as_words: Option<When>,
     /// Each with the byte at which its word starts.
     pub layouts: &'static [(u32, &'static [LayoutRow])],
     pub fields: &'static [HeaderRow],
@@ -98,6 +99,8 @@ pub struct Pipeline {
     pub stage_keys: &'static [Key],
     /// The callable functions that it lists.
     pub functions: Roles,
+    /// The index of the stage that gets their registers, if no entry has it.
+    pub functions_stage: usize,
     pub function_keys: &'static [Key],
     /// The version from which the named keys take the place of registers.
     pub named_from_version: u32,
@@ -153,6 +156,11 @@ impl Abi {
             Some(ProgramRegister { name, address, fields })
         });
         registers.collect()
+    }
+
+    /// Whether an assembler gets `header` wrong from its directives.
+    pub fn spells_as_words(&self, header: &KernelHeader) -> bool {
+        header.as_words.is_some_and(|when| self.applies(&when))
     }
 
     /// The rows of `keys` that hold here, the first for each key.

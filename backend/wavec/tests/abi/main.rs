@@ -1,5 +1,7 @@
 //! The ABI at work: modules are compiled for every processor, and run.
 
+mod drivers;
+
 use serde_json::{Value, json};
 use std::fmt::Write;
 use wavec::{FileType, Options, RunOptions};
