@@ -147,7 +147,7 @@ impl Kernel {
             descriptor.set(field, value);
         }
         if self.target.has(Feature::WorkgroupProcessors) {
-            descriptor.set(DescriptorField::WorkgroupProcessorMode, 1);
+            descriptor.set(DescriptorField::WorkgroupProcessorMode, true);
         }
         let (sgprs, vgprs) = (Self::SGPRS.into(), Self::VGPRS.into());
         descriptor.set_registers(RegisterCounts { sgprs, vgprs, vcc: true, flat_scratch: false });
