@@ -39,7 +39,7 @@ fn updates(route: Route, ty: Ty, atomic: &str, meaning: Meaning) {
         operand("start", "%x"),
         operand("new", "%id"),
     );
-    Items::with(&Route::tiles(), &text).gives(|id, x| {
+    route.items(&text).gives(|id, x| {
         let operand = |from: u32| match ty.is_float() {
             true => ty.round(Ty::new("i7").signed(from.into()) as f64),
             false => Ty::new("i3").signed(from.into()) as u128 & ty.mask(),

@@ -1,7 +1,7 @@
 //! Loads, stores and copies in every address space, constant tables, and barriers.
 
 use crate::lines;
-use wavec_tests::{Arg, Items, Launch, Program};
+use wavec_tests::{Arg, Items, Launch, Processor, Program};
 
 /// The bytes of each work-item's own area.
 const AREA: u32 = 96;
@@ -38,6 +38,12 @@ impl Route {
              store volatile {to} %cast, ptr addrspace(5) %hidden
              %area = load volatile {to}, ptr addrspace(5) %hidden\n"
         )
+    }
+
+    /// `instructions` with `@tiles`, on the processors that have this route.
+    pub fn items(self, instructions: &str) -> Items {
+        Items::with(&Self::tiles(), instructions)
+            .only(|it| it.has_flat_addresses() || !self.is_flat)
     }
 
     pub fn tiles() -> String {
@@ -78,7 +84,7 @@ impl Route {
            done:",
             area = self.area()
         );
-        Items::with(&Self::tiles(), &text).gives(|id, x| {
+        self.items(&text).gives(|id, x| {
             let word = |at: u32| (at + id).wrapping_mul(2654435761).to_le_bytes();
             let mut bytes: Vec<u8> = (0..AREA).step_by(4).flat_map(word).collect();
             change(&mut bytes, x);
@@ -254,6 +260,7 @@ fn one_flat_access_reaches_a_different_space_in_each_lane() {
          %bits = select i1 %lds, i32 33554432, i32 %private.bit
          %r = or i32 %abc, %bits",
     )
+    .only(Processor::has_flat_addresses)
     .gives(|id, x| {
         let (mut bytes, which) = ([1, 2, 0, 0], x as usize % 3);
         (bytes[which], bytes[3]) = (id as u8, [1, 2, 0][which]);
@@ -278,8 +285,23 @@ fn a_null_pointer_stays_null_across_address_spaces() {
              %flag = zext i1 %null to i32
              %r = xor i32 %bits, %flag"
         ))
+        .only(Processor::has_flat_addresses)
         .gives(|_, x| if x & 1 == 1 { !1 } else { 0 });
     }
+}
+
+#[test]
+fn an_aligned_scalar_address_may_be_the_sum_of_two_that_are_not() {
+    Items::new(
+        "%constant = addrspacecast ptr addrspace(1) %in to ptr addrspace(4)
+         %bytes = zext i32 %n to i64
+         %odd = getelementptr i8, ptr addrspace(4) %constant, i64 %bytes
+         %rest = sub i32 16, %n
+         %more = zext i32 %rest to i64
+         %at = getelementptr i8, ptr addrspace(4) %odd, i64 %more
+         %r = load i32, ptr addrspace(4) %at",
+    )
+    .gives(|_, _| Items::input(4));
 }
 
 #[test]

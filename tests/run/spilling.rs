@@ -4,12 +4,13 @@
 //! recomputed or reloaded from its source.
 
 use crate::lines;
-use wavec_tests::{Items, Program};
+use crate::memory::Route;
+use wavec_tests::{Items, Processor, Program};
 
 /// Carries `count` values of `ty`, made from `seed`, around a loop of `turns` turns.
 fn carried(count: u32, ty: &str, seed: &str, turns: &str, call: &str) -> String {
     let cast = if ty == "i32" { "bitcast" } else { "zext" };
-    let starts = lines(count, |i| format!("%start{i} = mul {ty} %seed, {}", 2 * i + 3));
+    let starts = lines(count, |i| format!("%start{i} = xor {ty} %seed, {}", 40503 * i));
     let phis =
         lines(count, |i| format!("%v{i} = phi {ty} [ %start{i}, %entry ], [ %w{i}, %loop ]"));
     let updates = lines(count, |i| {
@@ -41,7 +42,7 @@ fn carried(count: u32, ty: &str, seed: &str, turns: &str, call: &str) -> String 
 }
 
 fn carried_digest(count: u32, ty: &str, seed: u32, turns: u32) -> u32 {
-    let mut values: Vec<u64> = (0..count).map(|i| u64::from(seed) * u64::from(2 * i + 3)).collect();
+    let mut values: Vec<u64> = (0..count).map(|i| u64::from(seed ^ (40503 * i))).collect();
     for _ in 0..=turns {
         let next = values.iter().cycle().skip(1);
         values =
@@ -78,6 +79,24 @@ fn scalar_registers_spill_to_lanes() {
         let items = Items::new(&carried(count, ty, "%n", "%n", ""));
         check_spills(items.program(|_, _| carried_digest(count, ty, Items::N, Items::N)), "sgpr");
     }
+}
+
+/// Processors of one generation differ in how many SGPRs they have, and in which are set aside.
+#[test]
+fn every_processor_name_runs_a_kernel_that_fills_its_scalar_registers() {
+    let uses_memory = "%stack = alloca i32, addrspace(5)
+                       store volatile i32 %x, ptr addrspace(5) %stack
+                       %tile = getelementptr i32, ptr addrspace(3) @tiles, i32 %local
+                       %own = load volatile i32, ptr addrspace(5) %stack
+                       store volatile i32 %own, ptr addrspace(3) %tile
+                       %back = load volatile i32, ptr addrspace(3) %tile
+                       %r = xor i32 %back, %digest";
+    let text = carried(110, "i32", "%n", "1", "").replace("%r =", "%digest =") + "\n" + uses_memory;
+    let digest = carried_digest(110, "i32", Items::N, 1);
+    Items::with(&Route::tiles(), &text)
+        .program(|_, x| x ^ digest)
+        .on(wavec::processors().map(Processor::from).collect())
+        .check();
 }
 
 #[test]

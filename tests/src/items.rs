@@ -1,6 +1,6 @@
 //! A kernel in which each work-item computes one number.
 
-use crate::{Arg, Launch, Program};
+use crate::{Arg, Launch, Processor, Program, processors};
 
 /// Instructions that define `i32 %r`, and what else their module holds. They can use:
 ///
@@ -54,6 +54,12 @@ entry:
 "#
         ));
         Self { program }
+    }
+
+    /// Runs only on those of the test's processors that `keep` accepts.
+    #[must_use]
+    pub fn only(self, keep: impl FnMut(&Processor) -> bool) -> Self {
+        Self { program: self.program.on(processors().into_iter().filter(keep).collect()) }
     }
 
     /// The `%x` of the item `id`.

@@ -9,7 +9,7 @@ const ALWAYS: [&str; 2] = ["gfx900", "gfx1100"];
 const IN_TURN: [&str; 9] = [
     "gfx600",
     "gfx700",
-    "gfx803",
+    "gfx802",
     "gfx906",
     "gfx1010",
     "gfx1010+wavefrontsize64+cumode",
@@ -25,6 +25,10 @@ pub struct Processor(String);
 impl Processor {
     pub fn name(&self) -> &str {
         self.0.split('+').next().unwrap_or_default()
+    }
+
+    pub fn has_flat_addresses(&self) -> bool {
+        !self.name().starts_with("gfx6")
     }
 
     /// The options that compile for it, with the compiler's own checks on.

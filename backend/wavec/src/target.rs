@@ -3,7 +3,7 @@
 use crate::{Error, Options};
 use wavec_ir::{Attributes, Module};
 use wavec_target::abi::{Abi, Os};
-use wavec_target::{FeatureError, Target};
+use wavec_target::{Feature, FeatureError, Target};
 
 /// Features that only steer LLVM's own passes.
 const IGNORED_FEATURES: &[&str] = &[
@@ -49,9 +49,11 @@ fn switches(list: &str) -> impl Iterator<Item = (&str, bool)> {
 fn target_of<'a>(
     attributes: &'a Attributes,
     options: &'a Options,
+    os: &Os,
 ) -> Result<(Target, Vec<&'a str>), String> {
     let own = attributes.get("target-cpu").filter(|name| !name.is_empty());
-    let mut target = processor(options.processor.as_deref().or(own))?;
+    let mut target = processor(options.processor.as_deref().or(own))?
+        .with_feature(Feature::UnalignedAccessMode, os.allows_unaligned_access);
     // A function's features go with its processor. They also list all that this processor has.
     let applies = own.is_none_or(|own| own == target.name());
     let own = attributes.get("target-features").filter(|_| applies).unwrap_or_default();
@@ -75,11 +77,23 @@ fn target_of<'a>(
 }
 
 pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
+    let triple = options.triple.as_deref().or(module.triple.as_deref());
+    let os = match triple.filter(|triple| !triple.is_empty()).or(options.fallback_triple.as_deref())
+    {
+        None => &Os::all()[0],
+        Some(triple) => Os::of_triple(triple).ok_or_else(|| {
+            let known: Vec<_> = Os::all().iter().map(|os| os.triple).collect();
+            Error::new(format!(
+                "the triple `{triple}` is not supported; choose from {}",
+                known.join(", ")
+            ))
+        })?,
+    };
     // What is wrong with the options alone has no place in the module.
     let none = Attributes::default();
     let mut chosen = None;
     if options.processor.is_some() {
-        target_of(&none, options).map_err(Error::new)?;
+        target_of(&none, options, os).map_err(Error::new)?;
     }
     let mut is_seen = vec![false; module.attributes.len()];
     for function in module.functions.iter().filter(|function| function.body.is_some()) {
@@ -90,7 +104,7 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
             continue;
         }
         let fault = |cause| wavec_ir::Error::at(symbol.line, cause);
-        let own = target_of(attributes, options).map_err(fault)?;
+        let own = target_of(attributes, options, os).map_err(fault)?;
         let first = chosen.get_or_insert_with(|| own.clone()).0;
         if own.0 != first {
             let cause = "differs from the functions before it in its processor or features";
@@ -98,20 +112,8 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
         }
     }
     let (target, asked) =
-        chosen.map_or_else(|| target_of(&none, options), Ok).map_err(Error::new)?;
+        chosen.map_or_else(|| target_of(&none, options, os), Ok).map_err(Error::new)?;
 
-    let triple = options.triple.as_deref().or(module.triple.as_deref());
-    let os = match triple.filter(|triple| !triple.is_empty()).or(options.fallback_triple.as_deref())
-    {
-        None => Abi::default_for(target).os,
-        Some(triple) => Os::of_triple(triple).ok_or_else(|| {
-            let known: Vec<_> = Os::all().iter().map(|os| os.triple).collect();
-            Error::new(format!(
-                "the triple `{triple}` is not supported; choose from {}",
-                known.join(", ")
-            ))
-        })?,
-    };
     let stated = module.code_object_version.map(|flag| flag / FLAG_SCALE);
     let version = stated.or(options.code_object_version);
     let mut abi = Abi::new(target, os, version).ok_or_else(|| {

@@ -109,6 +109,11 @@ impl Place<'_> {
         let (roles, roles_source) =
             (self.named_roles(os.conventions.get_ref()), self.source(&os.conventions));
         let code_objects = Self::code_objects(os);
+        let allows_unaligned_access = os.allows_unaligned_access;
+        let trap_handler = option(os.trap_handler.as_ref().map(|handler| {
+            let queue_ptr = first(handler.queue_ptr.get_ref());
+            quote!(TrapHandler { queue_ptr: #queue_ptr })
+        }));
         let [kernarg, hidden] =
             [&kernel.kernarg_alignment, &kernel.hidden_alignment].map(Spanned::get_ref);
         let kernarg_source = self.source(&kernel.kernarg_alignment);
@@ -147,6 +152,8 @@ impl Place<'_> {
             loads_shared_objects: #loads_shared_objects,
             exact_settings: #exact_settings,
             absolute_addresses: #absolute_addresses,
+            allows_unaligned_access: #allows_unaligned_access,
+            trap_handler: #trap_handler,
             note: #note,
             code_objects: &#code_objects,
             code_alignment: CODE_ALIGNMENT,

@@ -17,6 +17,9 @@ pub struct Os {
     pub prefetched_lines: u32,
     #[serde(default)]
     pub absolute_addresses: bool,
+    #[serde(default)]
+    pub allows_unaligned_access: bool,
+    pub trap_handler: Option<TrapHandler>,
     pub elf: Elf,
     #[serde(default)]
     pub code_objects: Vec<CodeObject>,
@@ -37,6 +40,12 @@ pub struct Os {
     pub config: Option<Config>,
     pub kernel_header: Option<KernelHeader>,
     pub pipeline: Option<Pipeline>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TrapHandler {
+    pub queue_ptr: Spanned<Registers>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -268,6 +277,12 @@ impl Os {
         known.roles(file, self.conventions.get_ref())?;
         check_power_of_two(file, &kernel.kernarg_alignment)?;
         check_power_of_two(file, &kernel.hidden_alignment)?;
+        if let Some(TrapHandler { queue_ptr }) = &self.trap_handler
+            && let Registers { vector, first, count } = *queue_ptr.get_ref()
+            && (vector || first % 2 != 0 || count != 2)
+        {
+            return Err(file.error(queue_ptr, "a pointer takes an aligned pair of SGPRs"));
+        }
         self.dispatch_packet.check(file)?;
         self.queue.check(file)?;
         self.descriptor.iter().try_for_each(|descriptor| descriptor.check(file))?;

@@ -3,7 +3,7 @@
 //! A definition needs what it is seen to use. A function whose body is not here, or may be
 //! replaced, needs every input that its attributes do not rule out.
 
-use wavec_ir::{Attributes, Body, Error, FunctionId, IdMap, Linkage, Module, Op, Space};
+use wavec_ir::{Attributes, Body, Error, FunctionId, IdMap, Linkage, Module, Op, Space, TargetOp};
 use wavec_target::abi::{Abi, Input, Inputs, StoredAperture};
 use wavec_target::{Feature, Segment};
 
@@ -18,6 +18,7 @@ pub(super) enum Meaning {
     IsIn(Space),
     /// A cast between address spaces of a pointer that is not null.
     NonNullCast,
+    Trap,
     OtherIntrinsic,
 }
 
@@ -28,6 +29,7 @@ impl Meaning {
         }
         match name {
             _ if !name.starts_with("llvm.") => Self::Call,
+            "llvm.trap" | "llvm.ubsantrap" => Self::Trap,
             "llvm.amdgcn.is.shared" => Self::IsIn(Space::LOCAL),
             "llvm.amdgcn.is.private" => Self::IsIn(Space::PRIVATE),
             _ if name.starts_with("llvm.amdgcn.addrspacecast.nonnull") => Self::NonNullCast,
@@ -137,6 +139,7 @@ impl CallGraph {
                 }
                 Op::Call(callee) => self.meanings[callee],
                 Op::AddrSpaceCast => Meaning::NonNullCast,
+                Op::Target(TargetOp::Trap) => Meaning::Trap,
                 Op::CallIndirect(_) => {
                     self.needs[id].calls_indirectly = true;
                     continue;
@@ -146,6 +149,10 @@ impl CallGraph {
             let space = match meaning {
                 Meaning::Reads(input) => {
                     inputs.insert(input);
+                    continue;
+                }
+                Meaning::Trap if abi.trap_queue_ptr().is_some() => {
+                    inputs.insert(Input::QueuePtr);
                     continue;
                 }
                 Meaning::ReadsHeader(_) => {

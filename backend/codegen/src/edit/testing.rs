@@ -16,7 +16,8 @@ pub fn module(text: &str) -> Module {
 }
 
 pub fn target(name: &str) -> Target {
-    Target::new(name).expect("a known processor")
+    let target = Target::new(name).expect("a known processor");
+    target.with_feature(wavec_target::Feature::UnalignedAccessMode, true)
 }
 
 pub fn body_of<'a>(module: &'a Module, name: &str) -> &'a Body {

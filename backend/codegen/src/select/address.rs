@@ -3,6 +3,7 @@
 use super::builder::Key;
 use super::{Result, Selector};
 use crate::classify::Class;
+use crate::edit::KnownAlignment;
 use crate::mir::Operand::{self, Literal};
 use crate::mir::{self, Inst, RegFile, Virtual};
 use std::ops::RangeInclusive;
@@ -89,8 +90,10 @@ impl Selector<'_> {
         let (displacement, offset) = Self::split(offset, &self.offsets(s_load_dword, extent));
         let takes_register =
             offset == 0 && extent == 0 || self.cx.target.has(Feature::SmemOffsetWithRegister);
+        // The hardware drops the low two bits of each term, not of the sum.
         if let (Some((base, index)), 0, true) =
             (self.base_and_index(base), displacement, takes_register)
+            && self.alignment.get_or_init(|| KnownAlignment::new(self.body, |_| 0)).log2(index) >= 2
         {
             let [scalar, scalar_offset] =
                 [base, index].map(|it| self.in_registers(it, RegFile::Scalar));

@@ -26,9 +26,11 @@ mod wide;
 
 use crate::classify::{Class, Classes};
 use crate::context::Context;
+use crate::edit::KnownAlignment;
 use crate::mir::{self, Operand};
 use crate::reconverge::Layout;
 use builder::Builder;
+use std::cell::OnceCell;
 use wavec_ir::{Block, Body, Error, IdMap, Op, TargetOp, Type, Value};
 
 type Result<T = ()> = std::result::Result<T, Error>;
@@ -52,6 +54,7 @@ struct Selector<'a> {
     body: &'a Body,
     layout: &'a Layout,
     classes: &'a Classes,
+    alignment: OnceCell<KnownAlignment>,
     b: Builder,
     slots: IdMap<Value, Slot>,
     parts: Vec<Operand>,
@@ -71,6 +74,7 @@ pub fn run(body: &Body, layout: &Layout, classes: &Classes, cx: &Context) -> Res
         body,
         layout,
         classes,
+        alignment: OnceCell::new(),
         b: Builder::new(cx.target, body.values.len()),
         slots: IdMap::default(),
         parts: Vec::with_capacity(2 * body.values.len()),
@@ -195,7 +199,7 @@ impl Selector<'_> {
             Target(TargetOp::SaveStack) => self.save_stack(value),
             Target(TargetOp::RestoreStack) => self.restore_stack(value),
             Target(TargetOp::Barrier) => self.barrier(),
-            Target(TargetOp::Trap) => self.trap(),
+            Target(TargetOp::Trap) => self.trap(value),
             Target(TargetOp::Wave(op)) => self.wave(value, op),
             op => unreachable!("legalization left {op:?} on line {}", inst.line),
         }

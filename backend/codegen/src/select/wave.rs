@@ -25,7 +25,14 @@ impl Selector<'_> {
         self.b.last().memory = Memory::Ordered;
     }
 
-    pub(super) fn trap(&mut self) {
+    pub(super) fn trap(&mut self, value: Value) {
+        let abi = &self.cx.plans.abi;
+        if abi.os.trap_handler.is_none() {
+            return self.b.immediate(s_endpgm, 0);
+        }
+        if let Some(reg) = abi.trap_queue_ptr() {
+            self.copy_into(Operand::Physical { reg, len: 2 }, self.body.arg(value, 0));
+        }
         self.b.immediate(s_trap, self.cx.target.limits().abort_trap as i32);
     }
 

@@ -138,6 +138,10 @@ pub struct Os {
     exact_settings: bool,
     /// Whether code holds the addresses of symbols, and not their distances.
     pub absolute_addresses: bool,
+    /// The default of [`Feature::UnalignedAccessMode`].
+    pub allows_unaligned_access: bool,
+    /// Without one, `s_trap` does nothing.
+    pub trap_handler: Option<TrapHandler>,
     /// The note that holds the metadata.
     pub note: Option<Note>,
     /// The last is the default.
@@ -229,6 +233,11 @@ pub struct Abi {
     required: u8,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct TrapHandler {
+    queue_ptr: Reg,
+}
+
 impl Abi {
     /// `None` if the OS has no code objects of this version. With no version, it takes its default.
     pub fn new(target: Target, os: &'static Os, version: Option<u32>) -> Option<Self> {
@@ -241,6 +250,12 @@ impl Abi {
     /// The target under the first OS of the description, with that OS's default version.
     pub fn default_for(target: Target) -> Self {
         Self::new(target, &OSES[0], None).expect("the description gives every OS a version")
+    }
+
+    /// Where the trap handler wants a pointer to the queue, if it cannot find that by itself.
+    pub fn trap_queue_ptr(&self) -> Option<Reg> {
+        let handler = self.os.trap_handler.filter(|_| !self.target.has(Feature::DoorbellId))?;
+        Some(handler.queue_ptr)
     }
 
     /// What an ELF header says, if the description knows its processor, OS and version.

@@ -2,7 +2,7 @@
 
 use super::Binder;
 use crate::abi::{Kernargs, Plan};
-use wavec_ir::{Error, Flags, Kind, Op, Space, Type, Value};
+use wavec_ir::{Error, Flags, Kind, Op, Space, TargetOp, Type, Value};
 use wavec_target::Reg;
 use wavec_target::abi::{Input, Place};
 
@@ -70,6 +70,16 @@ impl Binder<'_> {
         }
         let kernargs = self.input(Input::KernargSegmentPtr);
         Ok(self.load_constant(Type::I32, kernargs, self.cx.plans.abi.os.kernarg_alignment, offset))
+    }
+
+    /// Replaces `old` by a trap whose argument, if any, is what the handler wants.
+    pub(super) fn trap(&mut self, old: Value) -> Result<(), Error> {
+        if self.body[old].ty != Type::VOID {
+            return Err(Error::at(self.line, "a trap has no result"));
+        }
+        let queue = self.cx.plans.abi.trap_queue_ptr().map(|_| self.input(Input::QueuePtr));
+        self.emit(Op::Target(TargetOp::Trap), Type::VOID, queue.as_slice());
+        Ok(())
     }
 
     /// The value that `callee` expects in `reg`: one input, or several packed together.

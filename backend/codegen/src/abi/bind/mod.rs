@@ -68,9 +68,11 @@ impl Binder<'_> {
                 Meaning::ReadsHeader(offset) => Some(self.read_header(inst, offset)?),
                 Meaning::IsIn(space) => Some(self.is_in(inst, space)?),
                 Meaning::NonNullCast => Some(self.cast(inst, true)?),
+                Meaning::Trap => return self.trap(inst),
                 Meaning::OtherIntrinsic => return self.keep(inst),
             },
             Op::CallIndirect(_) => self.call(inst)?,
+            Op::Target(TargetOp::Trap) => return self.trap(inst),
             Op::AddrSpaceCast => Some(self.cast(inst, false)?),
             Op::Load(_) | Op::MemCopy { .. } => {
                 self.widen_source(inst, usize::from(!matches!(op, Op::Load(_))));

@@ -17,7 +17,13 @@ use wavec_target::{Feature, Opcode, Reg, Target};
 
 /// The most bytes that one vector instruction moves at this alignment: 1, 2, 4, 8 or 16.
 pub fn widest_access(target: &Target, space: Space, align: u64) -> u32 {
-    let any_address = target.has(Feature::UnalignedAccess);
+    let is_global = matches!(space, Space::GLOBAL | Space::CONSTANT);
+    let any_address = target.has(Feature::UnalignedAccessMode)
+        && target.has(if is_global {
+            Feature::UnalignedGlobalAccess
+        } else {
+            Feature::UnalignedAccess
+        });
     let has_scratch_instructions =
         target.has(Feature::EnableFlatScratch) || target.has(Feature::ArchitectedFlatScratch);
     match space {

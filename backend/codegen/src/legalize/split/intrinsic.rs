@@ -21,7 +21,6 @@ pub enum Intrinsic {
     Identity,
     /// A question to the optimizer, which is answered with no.
     False,
-    Trap,
     Buffer(BufferIntrinsic),
     MakeDescriptor,
     Export,
@@ -117,7 +116,6 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         | "annotation"
         | "ptr.annotation" => return Some((Identity, None)),
         "is.constant" => (False, "*"),
-        "trap" => (Trap, ""),
         "stacksave" => (Kept(TargetOp::SaveStack), ""),
         "stackrestore" => (Kept(TargetOp::RestoreStack), "p"),
         "amdgcn.exp" => (Export, "ii****ii"),
@@ -125,7 +123,6 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "amdgcn.make.buffer.rsrc" => (MakeDescriptor, "piii"),
         "amdgcn.buffer.wbinvl1" => (effect(Opcode::buffer_wbinvl1)?, ""),
         "amdgcn.buffer.wbinvl1.vol" => (effect(Opcode::buffer_wbinvl1_vol)?, ""),
-        "ubsantrap" => (Trap, "i"),
         "amdgcn.s.barrier" => (Barrier, ""),
         "amdgcn.wavefrontsize" => (WaveSize, ""),
         "amdgcn.wave.barrier" => (Wave(WaveOp::Barrier), ""),
@@ -287,10 +284,6 @@ impl Splitter<'_> {
             False => {
                 let no = self.builder.boolean(false);
                 self.define(value, &[no])
-            }
-            Trap => {
-                self.builder.append(Op::Target(TargetOp::Trap), Type::VOID, &[], Flags::NONE);
-                Ok(())
             }
             Barrier => {
                 self.barrier();
