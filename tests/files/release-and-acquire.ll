@@ -1,4 +1,7 @@
+; wavec -mcpu=gfx600
+; wavec -mcpu=gfx803
 ; wavec -mcpu=gfx900
+; wavec -mcpu=gfx1030
 ; wavec -mcpu=gfx1100
 ; The emulator has no caches, so only this text shows the waits and invalidations.
 define i32 @hand_over(ptr addrspace(1) %data, ptr addrspace(1) %flag) {

@@ -9,3 +9,28 @@ fn the_example_kernel_passes_its_launch_on_every_processor() {
         assert_eq!(wavec::run(&code, launches, &Default::default()).unwrap().launches, 1);
     }
 }
+
+#[test]
+fn an_old_name_gives_the_code_of_its_processor() {
+    let code = |name| {
+        let options = wavec::Options::for_processor(name);
+        wavec::compile(include_str!("../../examples/saxpy.ll"), &options).unwrap()
+    };
+    for line in [
+        "gfx600 tahiti",
+        "gfx601 pitcairn verde",
+        "gfx602 hainan oland",
+        "gfx700 kaveri",
+        "gfx701 hawaii",
+        "gfx703 kabini mullins",
+        "gfx704 bonaire",
+        "gfx801 carrizo",
+        "gfx802 iceland tonga",
+        "gfx803 fiji polaris10 polaris11",
+        "gfx805 tongapro",
+        "gfx810 stoney",
+    ] {
+        let (name, aliases) = line.split_once(' ').unwrap();
+        aliases.split(' ').for_each(|alias| assert!(code(alias) == code(name), "{alias}"));
+    }
+}

@@ -300,3 +300,20 @@ fn the_functions_attribute_decides_whether_denormals_are_flushed() {
         Program::new(&source).launch(Launch::new("test", 1, args)).check();
     }
 }
+
+/// Before gfx9, a minimum or a maximum keeps a denormal whatever the mode.
+#[test]
+fn canonicalizing_a_minimum_flushes_it() {
+    let source = r#"
+        define amdgpu_kernel void @test(ptr addrspace(1) %out, float %x, float %y) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
+          %least = call nnan float @llvm.minnum.f32(float %x, float %y)
+          %canonical = call float @llvm.canonicalize.f32(float %least)
+          store float %canonical, ptr addrspace(1) %out
+          ret void
+        }"#;
+    let args = [Arg::output(&[0u32]), Arg::value(&[f32::MIN_POSITIVE / 2.0]), Arg::value(&[1f32])];
+    Program::new(source)
+        .launch(Launch::new("test", 1, args))
+        .on(wavec_tests::generations())
+        .check();
+}

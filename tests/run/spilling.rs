@@ -83,7 +83,7 @@ fn scalar_registers_spill_to_lanes() {
 
 /// Processors of one generation differ in how many SGPRs they have, and in which are set aside.
 #[test]
-fn every_processor_name_runs_a_kernel_that_fills_its_scalar_registers() {
+fn every_processor_runs_a_kernel_that_fills_its_scalar_registers() {
     let uses_memory = "%stack = alloca i32, addrspace(5)
                        store volatile i32 %x, ptr addrspace(5) %stack
                        %tile = getelementptr i32, ptr addrspace(3) @tiles, i32 %local

@@ -10,11 +10,11 @@ const IN_TURN: [&str; 9] = [
     "gfx600",
     "gfx700",
     "gfx802",
-    "gfx906",
+    "gfx906+enable-flat-scratch",
     "gfx1010",
     "gfx1010+wavefrontsize64+cumode",
     "gfx1030",
-    "gfx1030+wavefrontsize64",
+    "gfx1030+wavefrontsize64+enable-flat-scratch",
     "gfx1100+wavefrontsize64+cumode",
 ];
 

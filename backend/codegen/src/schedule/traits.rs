@@ -114,7 +114,7 @@ fn access(inst: &Inst, opcode: Opcode) -> Motion {
         Memory::Plain | Memory::Private => Kind::Load,
     };
     let segment = match info.unit {
-        Unit::Flat => Segment::Any,
+        Unit::Flat if !inst.is_global => Segment::Any,
         Unit::Lds => Segment::Local,
         Unit::Scratch => Segment::Private,
         _ if inst.memory == Memory::Private => Segment::Private,
