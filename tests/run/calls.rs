@@ -47,6 +47,8 @@ fn values_of_every_type_pass_in_and_out_in_registers_and_on_the_stack() {
     ];
     for ((ty, bits), padding) in types.into_iter().flat_map(|ty| [(ty, 1), (ty, 30)]) {
         let unused = list(padding, |i| format!("i32 %unused{i}"));
+        // Without 16-bit arithmetic a `half` travels as a `float`, which quiets a signalling NaN.
+        let quiet: u64 = if ty.contains("half") { 0x0200_0200_0200 } else { 0 };
         Items::with(
             &format!(
                 "define {ty} @choose({unused}, {ty} %a, {ty} %b, i1 %first) noinline {{
@@ -57,7 +59,8 @@ fn values_of_every_type_pass_in_and_out_in_registers_and_on_the_stack() {
             &format!(
                 "%wide = zext i32 %x to i256
                  %spread = mul i256 %wide, 79228162532711081671548469249
-                 %bits = trunc i256 %spread to i{bits}
+                 %quiet = or i256 %spread, {quiet}
+                 %bits = trunc i256 %quiet to i{bits}
                  %value = bitcast i{bits} %bits to {ty}
                  %odd = trunc i32 %id to i1
                  %chosen = call {ty} @choose({}, {ty} zeroinitializer, {ty} %value, i1 %odd)
