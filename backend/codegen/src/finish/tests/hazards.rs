@@ -151,7 +151,7 @@ fn a_matrix_result_is_not_the_next_ones_factor() {
 fn a_wide_multiply_that_overlaps_its_source_is_refused() {
     let multiply = op(v_mad_u64_u32, &[vs(0, 2), s(0)], &[v(0), v(2), vs(4, 2)]);
     let result = assemble(&function(&[(&[multiply], Exit::None)]), &gfx1100(), true, true);
-    assert!(result.unwrap_err().cause.contains("overlaps a source"));
+    assert!(result.unwrap_err().cause.contains("v_mad_u64_u32 has a hazard"));
 }
 
 #[test]
@@ -191,15 +191,11 @@ fn scalars_are_not_overwritten_while_another_unit_reads_them() {
     let (compare, scalar_load) =
         (op(v_cmpx_eq_u32, &[], &[v(5), v(6)]), op(s_load_dword, &[s(8)], &[ss(4, 2)]));
     for (first, second, remedy) in [
-        (load_at_base(), copy(s(5), s(0)), "s_waitcnt_depctr depctr_vm_vsrc(0)"),
-        (lds_store(), copy(exec, s(0)), "s_waitcnt_depctr depctr_vm_vsrc(0)"),
-        (
-            lds_store(),
-            op(s_and_saveexec_b32, &[s(1)], &[s(0)]),
-            "s_waitcnt_depctr depctr_vm_vsrc(0)",
-        ),
+        (load_at_base(), copy(s(5), s(0)), "s_waitcnt_depctr 0xffe3"),
+        (lds_store(), copy(exec, s(0)), "s_waitcnt_depctr 0xffe3"),
+        (lds_store(), op(s_and_saveexec_b32, &[s(1)], &[s(0)]), "s_waitcnt_depctr 0xffe3"),
         (scalar_load, read_lane(4), "s_mov_b32"),
-        (copy(s(0), exec), compare, "s_waitcnt_depctr depctr_sa_sdst(0)"),
+        (copy(s(0), exec), compare, "s_waitcnt_depctr 0xfffe"),
     ] {
         assert_eq!(between(on("gfx1010"), first, second), remedy, "{first} then {second}");
         assert_eq!(between(on("gfx1030"), first, second), "");
@@ -232,5 +228,5 @@ fn a_shader_leaves_no_hazard_to_the_code_that_it_runs_on_into() {
     let runs_on = Inst::new(Op::Return(0), &[], &[]);
     assert_eq!(straight(gfx900(), &[read_lane(0), runs_on]), "v_readfirstlane_b32; s_nop 4");
     let outline = straight(on("gfx1010"), &[store(0), runs_on]);
-    assert!(outline.contains("s_waitcnt_vscnt") && outline.contains("vm_vsrc(0)"), "{outline}");
+    assert!(outline.contains("s_waitcnt_vscnt") && outline.contains("depctr 0xffe3"), "{outline}");
 }
