@@ -86,7 +86,9 @@ impl Module {
             let compute = ["cs", "gfx", "kernel"][random.usize(..2 + usize::from(may_be_kernel))];
             functions.retain(|&name| name == compute || !matches!(name, "kernel" | "cs"));
             has_graphics_function = compute == "gfx";
-            source += random.choice(PAL_METADATA).unwrap();
+            // In version 3, llc doubles a pixel shader's LDS on gfx6.
+            let forms = PAL_METADATA.len() - usize::from(target.0 == "gfx600");
+            source += PAL_METADATA[random.usize(..forms)];
         }
         source.extend(functions.iter().map(|stage| signature::function(&mut random, stage)));
         source += "define void @callable() { ret void }\n";

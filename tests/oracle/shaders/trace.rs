@@ -64,7 +64,10 @@ impl Trace {
         let words: Vec<_> =
             instruction.split([' ', '\t', ',']).filter(|it| !it.is_empty()).collect();
         let Some((&name, words)) = words.split_first() else { return Vec::new() };
-        let operands: Vec<_> = words.iter().map(|word| registers(word)).collect();
+        let mut operands: Vec<_> = words.iter().map(|word| registers(word)).collect();
+        if name.starts_with("v_add") && words[1] == "vcc" {
+            operands.remove(1);
+        }
         let Some((results, sources)) = operands.split_first() else { return Vec::new() };
         let is = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         let stored = match name {
@@ -93,11 +96,13 @@ impl Trace {
             }
             _ if is(&["buffer_load", "global_load", "flat_load"]) => [UNKNOWN.into()].into(),
             "v_readlane_b32" => self.origins(&format!("{} lane {}", words[1], words[2])),
-            _ if is(&["s_cselect"]) => self.origins("scc"),
+            _ if is(&["s_cselect"]) => &self.origins("scc") | &self.union(sources),
             "s_getpc_b64" => ["pc".into()].into(),
             "s_mov_b64" if !sources[0].is_empty() => self.origins(&sources[0][index]),
             _ => self.union(sources),
         };
-        results.iter().enumerate().map(|(index, it)| (it.clone(), origins(index))).collect()
+        let condition = is(&["s_and_", "s_or_"]).then(|| ("scc".into(), self.union(sources)));
+        let results = results.iter().enumerate().map(|(index, it)| (it.clone(), origins(index)));
+        results.chain(condition).collect()
     }
 }

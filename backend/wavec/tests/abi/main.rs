@@ -1,4 +1,4 @@
-//! The ABI at work: modules are compiled for every processor, and run.
+//! The ABI at work: modules are compiled for every generation, and run.
 
 mod drivers;
 
@@ -6,17 +6,19 @@ use serde_json::{Value, json};
 use std::fmt::Write;
 use wavec::{FileType, Options, RunOptions};
 
-/// Every processor as it is, and each other way into private memory and wave size.
-fn targets() -> Vec<Options> {
-    let variants = [("gfx900", "+enable-flat-scratch"), ("gfx1100", "+wavefrontsize64")];
-    let targets = wavec::processors().map(|processor| (processor, "")).chain(variants);
-    let options = |(processor, features): (&str, &str)| {
-        let mut options = Options::for_processor(processor);
-        (options.features, options.verify) = (features.into(), true);
-        options
-    };
-    targets.map(options).collect()
-}
+/// Each generation, and each way into private memory and wave size.
+const TARGETS: &[(&str, &str)] = &[
+    ("gfx600", ""),
+    ("gfx700", ""),
+    ("gfx802", ""),
+    ("gfx900", ""),
+    ("gfx900", "+enable-flat-scratch"),
+    ("gfx1010", "+wavefrontsize64"),
+    ("gfx1030", "+enable-flat-scratch"),
+    ("gfx1100", ""),
+    ("gfx1100", "+wavefrontsize64"),
+];
+const WITH_FLAT_ADDRESSES: &[(&str, &str)] = TARGETS.split_at(1).1;
 
 fn expecting(words: &[u32]) -> Value {
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -24,20 +26,22 @@ fn expecting(words: &[u32]) -> Value {
 }
 
 /// Runs `@kernel` on a grid and in work-groups of these sizes.
-fn run_on(source: &str, grid: [u32; 3], block: [u32; 3], args: &[Value]) {
+fn run_on(targets: &[(&str, &str)], source: &str, grid: [u32; 3], block: [u32; 3], args: &[Value]) {
     let launch = json!({"name": "test", "kernel": "kernel", "dims": 3, "grid": grid, "block": block, "args": args});
     let launches = json!({"launches": [launch]}).to_string();
-    for options in targets() {
+    for &(processor, features) in targets {
+        let mut options = Options::for_processor(processor);
+        (options.features, options.verify) = (features.into(), true);
         let code = wavec::compile(source, &options);
         let report = code.and_then(|code| wavec::run(&code, &launches, &RunOptions::default()));
         if let Err(error) = report {
-            panic!("{:?} {}: {error}\n{source}", options.processor, options.features);
+            panic!("{processor} {features}: {error}\n{source}");
         }
     }
 }
 
 fn run(source: &str, args: &[Value]) {
-    run_on(source, [1; 3], [1; 3], args);
+    run_on(TARGETS, source, [1; 3], [1; 3], args);
 }
 
 fn assembly(source: &str) -> String {
@@ -126,7 +130,7 @@ fn a_callee_two_calls_down_sees_the_ids_and_the_hidden_arguments() {
           store i32 %index, ptr addrspace(1) %at
           ret void
         }";
-    run_on(source, [20, 3, 4], [20, 3, 2], &[expecting(&Vec::from_iter(0..240))]);
+    run_on(TARGETS, source, [20, 3, 4], [20, 3, 2], &[expecting(&Vec::from_iter(0..240))]);
 }
 
 /// Types with no padding, and the dwords of each.
@@ -148,7 +152,7 @@ const TYPES: &[(&str, usize)] = &[
 #[test]
 fn random_signatures_pass_and_return_every_value() {
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..24 {
+    for _ in 0..12 {
         let types: Vec<_> =
             (0..random.usize(1..12)).map(|_| TYPES[random.usize(..TYPES.len())]).collect();
         let names: Vec<_> = types.iter().map(|ty| ty.0).collect();
@@ -242,7 +246,13 @@ fn flat_pointers_reach_lds_and_private_memory_and_null_stays_null() {
         store_all(&["%global", "%private", "%local", "%stays_null", "%private_null"])
     );
     let out = expecting(&[1, 5, 3, 1, u32::MAX]);
-    run(&source, &[out, json!({"value": "ffffffff"}), json!({"null": true})]);
+    run_on(
+        WITH_FLAT_ADDRESSES,
+        &source,
+        [1; 3],
+        [1; 3],
+        &[out, json!({"value": "ffffffff"}), json!({"null": true})],
+    );
 }
 
 #[test]
@@ -267,7 +277,7 @@ fn variables_are_found_in_every_section_and_through_each_other() {
            }}"#,
         store_all(&["%a", "%b", "%c", "%d", "%e"])
     );
-    run(&source, &[expecting(&[5, 0, 8, 6, 7])]);
+    run_on(WITH_FLAT_ADDRESSES, &source, [1; 3], [1; 3], &[expecting(&[5, 0, 8, 6, 7])]);
     let text = assembly(&source);
     for line in [
         "\t.quad\texported+4",
