@@ -215,6 +215,22 @@ fn only_hsa_s_elf_flags_tell_a_setting_that_is_off() {
 }
 
 #[test]
+fn only_hsa_is_taken_to_allow_unaligned_access_and_to_handle_traps() {
+    let source = "declare void @llvm.trap()
+        define amdgpu_kernel void @f(ptr addrspace(3) %pointer) {
+          store i32 0, ptr addrspace(3) %pointer, align 2
+          call void @llvm.trap()
+          ret void
+        }";
+    assembly(source, HSA, "gfx900").expect(&["ds_write_b32 *", "s_trap 2"]);
+    assembly(source, PAL, "gfx900 +unaligned-access-mode").expect(&["ds_write_b32 *"]);
+    for triple in [PAL, MESA, NO_OS] {
+        let code = assembly(source, triple, "gfx900");
+        assert!(code.has("ds_write_b16 *") && !code.has("s_trap 2"), "{}", code.0);
+    }
+}
+
+#[test]
 fn a_kernel_s_own_scratch_descriptor_survives_a_graphics_callee() {
     let source = "declare amdgpu_gfx void @callee()
         define amdgpu_kernel void @f() {
