@@ -1,4 +1,5 @@
-//! Comparisons with LLVM 22 on random input. `cargo test --test oracle -- --ignored` runs them.
+//! Comparisons with LLVM 22. `cargo test --test oracle -- --ignored` runs them.
 
 mod calls;
+mod drivers;
 mod shaders;

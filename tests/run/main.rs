@@ -11,6 +11,7 @@ mod integers;
 mod kernels;
 mod memory;
 mod random_flow;
+mod shaders;
 mod spilling;
 mod stack;
 mod vectors;

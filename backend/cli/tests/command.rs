@@ -156,3 +156,53 @@ fn run_succeeds_only_if_every_expectation_holds() {
     let error = folder.wavec("run k.hsaco wrong.json").unwrap_err();
     assert!(error.contains("42") && error.contains("43"), "{error}");
 }
+
+#[test]
+fn abi_names_each_place_and_the_line_of_the_description_that_chose_it() {
+    let source = "declare void @far([31 x i32], i64, ptr addrspace(5) byval([3 x i32]))
+        define amdgpu_kernel void @k(i8 %a, ptr addrspace(1) %b) {
+          %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+          %y = call i32 @llvm.amdgcn.workitem.id.y()
+          call void @far([31 x i32] poison, i64 0, ptr addrspace(5) byval([3 x i32]) null)
+          ret void
+        }
+        define { i32, i64 } @pair(i32 inreg %a) { ret { i32, i64 } zeroinitializer }";
+    let folder = Folder::with(&[("a.ll", source)]);
+    let json = folder.wavec("abi a.ll -mcpu=gfx1100 --json").unwrap().0;
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let text = folder.wavec("abi a.ll -mcpu=gfx1100").unwrap().0;
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for (function, section, name, place, stated) in [
+        ("far", "entry", "argument 0", "v[0:30]", "vector_arguments"),
+        ("far", "entry", "argument 1", "stack+0, 8 bytes", "stack_slot"),
+        ("far", "entry", "argument 2", "stack+8, 12 bytes", "stack_slot"),
+        ("far", "entry", "return_address", "s[30:31]", "return_address"),
+        ("k", "entry", "workitem_id_y", "v0 bits 10-19", "workitem_id_y"),
+        ("k", "entry", "kernarg_segment_ptr", "s[4:5]", "kernarg_segment_ptr"),
+        ("k", "kernargs", "argument 1", "kernarg+8, 8 bytes", "kernarg_alignment"),
+        ("k", "kernargs", "hidden_grid_dims", "kernarg+80, 2 bytes", "grid_dims"),
+        ("pair", "entry", "argument 0", "s0", "scalar_arguments"),
+        ("pair", "results", "result", "v[0:2]", "results"),
+    ] {
+        let mut functions = json["functions"].as_array().unwrap().iter();
+        let rows =
+            functions.find(|it| it["name"] == function).unwrap()[section].as_array().unwrap();
+        let row = rows.iter().find(|row| row["location"]["text"] == place).expect(place);
+        let (file, line) = (row["file"].as_str().unwrap(), row["line"].as_u64().unwrap() as usize);
+        assert!(words.contains(&format!("{name} {place} {file}:{line}")), "{name} in {text}");
+        let path = format!("{}/../../target-desc/data/{file}", env!("CARGO_MANIFEST_DIR"));
+        let description = fs::read_to_string(path).unwrap();
+        assert!(description.lines().nth(line - 1).unwrap().contains(stated), "{row}");
+    }
+}
+
+#[test]
+fn abi_fails_as_compiling_does() {
+    let folder = Folder::with(&[("a.ll", "\ndefine amdgpu_ps void @p() { ret void }")]);
+    let error = folder.wavec("abi a.ll -mcpu=gfx900").unwrap_err();
+    assert!(error.starts_with("a.ll:2: error: "), "{error}");
+    assert_eq!(folder.wavec("a.ll -mcpu=gfx900").unwrap_err(), error);
+    assert!(folder.wavec("abi a.ll a.ll -mcpu=gfx900").unwrap_err().contains("takes one input"));
+    assert!(folder.wavec("-mcpu=gfx900 --json").unwrap_err().contains("unknown flag `-json`"));
+    assert_eq!(folder.names(), ["a.ll"]);
+}
