@@ -1,4 +1,4 @@
-//! The example that the README runs.
+//! The examples that the README and the docs run.
 
 #[test]
 fn the_example_kernel_passes_its_launch_on_every_processor() {
@@ -32,5 +32,15 @@ fn an_old_name_gives_the_code_of_its_processor() {
     ] {
         let (name, aliases) = line.split_once(' ').unwrap();
         aliases.split(' ').for_each(|alias| assert!(code(alias) == code(name), "{alias}"));
+    }
+}
+
+#[test]
+fn the_example_shader_passes_its_launch_on_every_processor() {
+    for processor in wavec::processors() {
+        let options = wavec::Options::for_processor(processor);
+        let code = wavec::compile(include_str!("../../examples/tint.ll"), &options).unwrap();
+        let launches = include_str!("../../examples/tint.json");
+        assert_eq!(wavec::run(&code, launches, &Default::default()).unwrap().launches, 1);
     }
 }

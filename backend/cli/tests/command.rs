@@ -53,7 +53,7 @@ fn standard_input_gives_assembly_in_any_of_llc_s_spellings() {
     let folder = Folder::with(&[]);
     let plain = folder.wavec("-mcpu=gfx900").unwrap();
     assert!(plain.0.contains("\ts_endpgm\n"));
-    let spelled = "- --mcpu gfx900 -march=amdgcn --mtriple=amdgcn--amdhsa -O=2 -global-isel=0 -o - -filetype asm";
+    let spelled = "- --mcpu gfx900 -march=amdgcn --mtriple=amdgcn-amd-amdhsa -O=2 -global-isel=0 -o - -filetype asm";
     assert_eq!(folder.wavec(spelled).unwrap(), plain);
 }
 

@@ -92,7 +92,7 @@ fn an_overlay_moves_the_table_pointer_reorders_user_sgprs_and_changes_an_apertur
         .unwrap();
 
     for (triple, name, before, after, stated) in [
-        (PAL, "global_table_low", "s0", "s2", "[[table_pointer]]"),
+        (PAL, "global_table_low", "s0", "s2", "low ="),
         (MESA, "implicit_buffer_ptr", "s[0:1]", "s[2:3]", "\"implicit_buffer_ptr\""),
         (MESA, "flat_scratch_init", "s[2:3]", "s[0:1]", "\"flat_scratch_init\""),
         (MESA, "shared", "hardware field", "src_shared_base", "shared.gfx9"),

@@ -128,12 +128,12 @@ fn kernels_run_under_every_driver() {
         }
         attributes #0 = { \"amdgpu-no-queue-ptr\" \"amdgpu-no-dispatch-id\" }";
     let launch = json!({
-        "kernel": "main", "user_sgprs": ["dispatch_ptr", "kernarg_segment_ptr"],
+        "kernel": "main", "inputs": ["dispatch_ptr", "kernarg_segment_ptr"],
         "args": [{ "buffer": 4, "expect": { "type": "u32", "data": "88000000" } }],
     });
     let case = Case::new(NO_OS, &"gfx900".into(), source, launch);
     check(vec![case.clone()]);
-    case.fails(|it| it["user_sgprs"] = Value::Null, "takes 4 user SGPRs, not 8");
+    case.fails(|it| it["inputs"] = Value::Null, "takes 4 user SGPRs, not 8");
 }
 
 #[test]

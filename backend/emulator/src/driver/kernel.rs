@@ -53,7 +53,7 @@ impl<'a> Dispatch<'a> {
         let program = unlinked::find(object, reports, launch, role)?;
         let (mut dispatch, abi) = (Self::of_program(launch, &program)?, program.values.abi());
 
-        let named = launch.user_sgprs.as_deref();
+        let named = launch.inputs.as_deref();
         let all = Input::ALL.map(Input::name);
         if let Some(name) = named.into_iter().flatten().find(|it| !all.contains(&it.as_str())) {
             return Err(not_among("input", name, all.into_iter()));
@@ -71,7 +71,7 @@ impl<'a> Dispatch<'a> {
         let given = abi.place_kernel_inputs(is_enabled, None).user_sgprs;
         if let Some(count) = count.filter(|&count| count != given) {
             return Err(format!(
-                "the kernel takes {count} user SGPRs, not {given}; name its inputs in `user_sgprs`"
+                "the kernel takes {count} user SGPRs, not {given}; name those that it has in `inputs`"
             ));
         }
         let placed = abi.place_kernel_inputs(is_enabled, count).placed;

@@ -30,10 +30,10 @@ impl TryFrom<Launch> for Checked {
         let has_kernel_keys = !launch.args.is_empty()
             || launch.dims.is_some()
             || launch.global_offset != [0; 3]
-            || launch.user_sgprs.is_some();
+            || launch.inputs.is_some();
         match (&launch.kernel, &launch.shader) {
             (None, Some(_)) if has_kernel_keys => {
-                Err("only a kernel takes `args`, `dims`, `global_offset` or `user_sgprs`")
+                Err("only a kernel takes `args`, `dims`, `global_offset` or `inputs`")
             }
             (Some(_), None) | (None, Some(_)) => Ok(Checked(launch)),
             _ => Err("a launch has exactly one of `kernel` and `shader`"),
@@ -63,7 +63,7 @@ pub struct Launch {
     pub features: String,
     #[serde(default)]
     pub flush_f32: bool,
-    pub user_sgprs: Option<Vec<String>>,
+    pub inputs: Option<Vec<String>>,
 }
 
 impl Launch {
