@@ -201,7 +201,7 @@ fn a_mistake_in_a_shader_s_launch_is_named() {
         ("buffers", json!({ "a": { "dwords": [[1, 2]] } }), "cannot differ by lane"),
         (
             "buffers",
-            json!({ "a": { "dwords": [{ "descriptor": "a", "format": "8_16_uint" }] } }),
+            json!({ "a": { "dwords": [{ "descriptor": "a", "format": "8_8_whole" }] } }),
             "not a format",
         ),
         ("result", json!({}), "unknown field `result`"),
