@@ -126,7 +126,7 @@ fn an_inheritance_cycle_is_refused() {
 #[test]
 fn a_processor_whose_hazards_are_not_listed_is_refused() {
     let cause = "the hazards of gfx1100 are not covered";
-    refuses("hazards.toml", r#"covers = ["gfx9", "gfx11"]"#, r#"covers = ["gfx9"]"#, cause);
+    refuses("hazards.toml", r#", "gfx11"]"#, "]", cause);
 }
 
 #[test]
