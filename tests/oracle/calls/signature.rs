@@ -105,10 +105,9 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub fn random(seed: u64) -> Self {
+    pub fn random(seed: u64, conventions: &[&'static str]) -> Self {
         use Passing::*;
         let (rng, mut buffer) = (&mut Rng::with_seed(seed), Buffer::default());
-        let conventions = ["ccc", "fastcc"];
         let (result, sret) = match rng.u32(..8) {
             0 => (None, None),
             1 => (None, Some(Param::random(rng, &mut buffer, &[Sret]))),
@@ -128,9 +127,9 @@ impl Signature {
         });
         Self {
             seed,
-            convention: rng.choice(conventions).unwrap(),
+            convention: rng.choice(conventions).copied().unwrap(),
             visibility: rng.choice(["hidden", ""]).unwrap(),
-            middle: rng.choice(conventions).filter(|_| rng.bool()),
+            middle: rng.choice(conventions).copied().filter(|_| rng.bool()),
             params,
             cells_position,
             result,
