@@ -113,11 +113,13 @@ fn an_aggregate_result_of_any_length_comes_back_whole() {
 
 #[test]
 fn a_callee_changes_its_own_copy_of_a_byval_argument_and_fills_an_sret_one() {
-    for inlining in ["noinline", "alwaysinline"] {
+    for (convention, inlining) in
+        [("ccc", "noinline"), ("amdgpu_gfx", "noinline"), ("ccc", "alwaysinline")]
+    {
         Items::with(
             &format!(
                 "%pair = type {{ i8, [5 x i32] }}
-                 define internal void @f(ptr addrspace(5) sret(%pair) %result, ptr addrspace(5) byval(%pair) %copy, i32 %index) {inlining} {{
+                 define internal {convention} void @f(ptr addrspace(5) sret(%pair) %result, ptr addrspace(5) byval(%pair) %copy, i32 %index) {inlining} {{
                    %at = getelementptr %pair, ptr addrspace(5) %copy, i32 0, i32 1, i32 %index
                    store i32 1, ptr addrspace(5) %at
                    %whole = load %pair, ptr addrspace(5) %copy
@@ -125,17 +127,17 @@ fn a_callee_changes_its_own_copy_of_a_byval_argument_and_fills_an_sret_one() {
                    ret void
                  }}"
             ),
-            "%original = alloca %pair, addrspace(5)
+            &format!("%original = alloca %pair, addrspace(5)
              %result = alloca %pair, addrspace(5)
              %value = insertvalue %pair zeroinitializer, i32 %x, 1, 2
              store %pair %value, ptr addrspace(5) %original
              %index = urem i32 %id, 5
-             call void @f(ptr addrspace(5) sret(%pair) %result, ptr addrspace(5) byval(%pair) %original, i32 %index)
+             call {convention} void @f(ptr addrspace(5) sret(%pair) %result, ptr addrspace(5) byval(%pair) %original, i32 %index)
              %kept.at = getelementptr %pair, ptr addrspace(5) %original, i32 0, i32 1, i32 2
              %changed.at = getelementptr %pair, ptr addrspace(5) %result, i32 0, i32 1, i32 2
              %kept = load i32, ptr addrspace(5) %kept.at
              %changed = load i32, ptr addrspace(5) %changed.at
-             %r = sub i32 %kept, %changed",
+             %r = sub i32 %kept, %changed"),
         )
         .gives(|id, x| if id % 5 == 2 { x.wrapping_sub(1) } else { 0 });
     }

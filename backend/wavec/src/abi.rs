@@ -239,7 +239,9 @@ fn arguments(module: &Module, function: &Function, plan: &Plan) -> Vec<Placement
         match part.passes {
             Passes::ResultAddress => placed("result_address", location(None), part.source),
             Passes::Argument(index) => {
-                let copied = function.signature.params[index as usize].byval;
+                let copied = function.signature.params[index as usize]
+                    .byval
+                    .filter(|_| !plan.convention.byval_by_address);
                 argument(index, location(copied.map(|ty| module.types.size(ty))), part.source)
             }
         }

@@ -107,6 +107,8 @@ impl Place<'_> {
         .map(|registers| first(registers.get_ref()));
         let (alignment, slot) = (callable.stack_alignment.get_ref(), callable.stack_slot.get_ref());
         let slot_source = self.source(&callable.stack_slot);
+        let (booleans_on_stack, byval_by_address) =
+            (callable.booleans_on_stack, callable.byval_by_address);
         let preserved = array(callable.preserved.iter().map(range));
         let reserved = array(callable.reserved.iter().map(range));
         let inputs = array(callable.inputs.iter().map(|row| {
@@ -127,6 +129,8 @@ impl Place<'_> {
             frame_sources: #frame_sources,
             stack_alignment: #alignment,
             stack_slot: (#slot, #slot_source),
+            booleans_on_stack: #booleans_on_stack,
+            byval_by_address: #byval_by_address,
             preserved: &#preserved,
             inputs: &#inputs,
             reserved: &#reserved,

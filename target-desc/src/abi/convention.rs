@@ -38,6 +38,10 @@ pub struct Callable {
     pub scratch_descriptor: Spanned<Registers>,
     pub stack_alignment: Spanned<u32>,
     pub stack_slot: Spanned<u32>,
+    #[serde(default)]
+    pub booleans_on_stack: bool,
+    #[serde(default)]
+    pub byval_by_address: bool,
     pub preserved: Vec<Registers>,
     pub inputs: Vec<FixedInput>,
     #[serde(default)]

@@ -145,18 +145,24 @@ pub(super) fn place(
     for (passes, param) in
         address.into_iter().chain((0..).map(Passes::Argument).zip(&signature.params))
     {
-        if let Some((size, align)) = copy_layout(types, param) {
+        if let Some((size, align)) = copy_layout(types, param)
+            && !convention.byval_by_address
+        {
             let (location, source) = on_stack(size, align);
             parts.push(Part { passes, location, source });
             continue;
         }
-        for _ in
-            0..dwords(types, param.ty, halves).map_err(|cause| format!("an argument {cause}"))?
-        {
-            let register = param.inreg.then(|| scalars.next()).flatten().or_else(|| vectors.next());
-            let (location, source) = register.unwrap_or_else(|| on_stack(slot.into(), slot));
-            parts.push(Part { passes, location, source });
-        }
+        for_each_leaf(types, param.ty, halves, |leaf| {
+            let is_stacked = convention.booleans_on_stack && leaf == Type::I1;
+            for _ in 0..halves.dwords(leaf) {
+                let mut next =
+                    || param.inreg.then(|| scalars.next()).flatten().or_else(|| vectors.next());
+                let register = if is_stacked { None } else { next() };
+                let (location, source) = register.unwrap_or_else(|| on_stack(slot.into(), slot));
+                parts.push(Part { passes, location, source });
+            }
+        })
+        .map_err(|cause| format!("an argument {cause}"))?;
     }
     let stack_bytes = i32::try_from(stack).map_err(|_| "the arguments do not fit on the stack")?;
     Ok(Placed {

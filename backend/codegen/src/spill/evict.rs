@@ -213,7 +213,7 @@ impl<'a> Walk<'a> {
         }
         let place = function.dwords[first];
         let alignment = constraints::alignment(self.target, src.file, src.len);
-        let fits = place.offset + src.len <= place.len && place.offset % alignment == 0;
+        let fits = place.offset + src.len <= place.len && place.offset.is_multiple_of(alignment);
         (fits || first == src.first).then_some(Virtual { first, ..src })
     }
 

@@ -68,6 +68,10 @@ pub struct Convention {
     pub stack_alignment: u32,
     /// The bytes that each part of an argument takes on the stack.
     pub stack_slot: (u32, Source),
+    /// Whether an `i1` argument goes on the stack even while registers are free.
+    pub booleans_on_stack: bool,
+    /// Whether a `byval` argument is the address of its copy, and not the copy itself.
+    pub byval_by_address: bool,
     /// What a callee leaves as it found it.
     pub preserved: &'static [Registers],
     pub inputs: &'static [PlacedInput],

@@ -3,7 +3,7 @@
 use super::Binder;
 use crate::abi::arguments::copy_layout;
 use crate::abi::{Location, Part, Passes, Plan};
-use wavec_ir::{Access, Error, Flags, Op, Signature, Space, TargetOp, Type, Value, WaveOp};
+use wavec_ir::{Access, Error, Flags, Op, Param, Signature, Space, TargetOp, Type, Value, WaveOp};
 
 const PRIVATE: Type = Type::pointer(Space::PRIVATE);
 
@@ -25,11 +25,12 @@ impl Binder<'_> {
     pub(super) fn receive_arguments(&mut self, old: &[Value]) {
         let plan = self.cx.plan;
         let params = &self.cx.module.functions[self.cx.function].signature.params;
+        let is_stacked = |param: &Param| param.byval.is_some() && !plan.convention.byval_by_address;
         let mut registers = input_registers(plan)..;
         let mut parts = Vec::with_capacity(plan.arguments.len());
         for part in &plan.arguments {
             let is_copy =
-                matches!(part.passes, Passes::Argument(at) if params[at as usize].byval.is_some());
+                matches!(part.passes, Passes::Argument(at) if is_stacked(&params[at as usize]));
             parts.push(match part.location {
                 Location::Register(_) => self.body.params[registers.next().unwrap_or_default()],
                 Location::Stack(offset) => match self.stack_slot(TargetOp::IncomingStack, offset) {
@@ -42,10 +43,12 @@ impl Binder<'_> {
         self.result_address = returns_in_memory(plan).then(|| self.join(PRIVATE, &mut parts));
         let skipped = plan.shader.as_ref().map_or(&[][..], |shader| &shader.skipped);
         for (index, (&old, param)) in (0..).zip(old.iter().zip(params)) {
-            self.replacements[old] = match param.byval {
-                _ if skipped.contains(&index) => self.body.undef(param.ty),
-                Some(_) => parts.next().expect("a copy is one part"),
-                None => self.join(param.ty, &mut parts),
+            self.replacements[old] = if skipped.contains(&index) {
+                self.body.undef(param.ty)
+            } else if is_stacked(param) {
+                parts.next().expect("a copy is one part")
+            } else {
+                self.join(param.ty, &mut parts)
             };
         }
     }
@@ -94,7 +97,7 @@ impl Binder<'_> {
         for &(reg, _) in &callee.entry[..input_registers(callee)] {
             passed.push(self.input_for(callee, reg));
         }
-        let room = returns_in_memory(callee).then(|| self.room_for_result(ty));
+        let room = returns_in_memory(callee).then(|| self.room(ty, self.result_access(ty)));
         self.pass(callee, signature, room, &arguments, &mut passed);
         let call = self.emit_flagged(op, Type::VOID, &passed, self.body[inst].flags);
 
@@ -107,13 +110,19 @@ impl Binder<'_> {
         Ok((ty != Type::VOID).then(|| self.join(ty, &mut results.into_iter())))
     }
 
-    fn room_for_result(&mut self, ty: Type) -> Value {
-        let (size, align_log2) =
-            (self.cx.module.types.size(ty) as u32, self.result_access(ty).align_log2);
+    /// Room for a `ty` in this function's frame.
+    fn room(&mut self, ty: Type, Access { align_log2, .. }: Access) -> Value {
+        let size = self.cx.module.types.size(ty) as u32;
         let (op, count) = (Op::Alloca { ty, size, align_log2 }, self.dword(1));
         let room = self.body.make(op, PRIVATE, &[count], Flags::NONE, self.line);
         self.allocas.push(room);
         room
+    }
+
+    fn copy_argument(&mut self, to: (Value, Access), from: Value, (size, align): (u64, u32)) {
+        let op = Op::MemCopy { to: to.1, from: Access::aligned(align), may_overlap: false };
+        let size = self.dword(size as u32);
+        self.emit(op, Type::VOID, &[to.0, from, size]);
     }
 
     /// Stores what goes on the stack, and appends what goes in registers to `passed`.
@@ -127,32 +136,32 @@ impl Binder<'_> {
     ) {
         let mut parts = Vec::with_capacity(callee.arguments.len());
         parts.extend(room.map(|room| self.emit(Op::PtrToInt, Type::I32, &[room])));
+        let (types, by_address) = (&self.cx.module.types, callee.convention.byval_by_address);
         for (&argument, param) in arguments.iter().zip(&signature.params) {
-            match param.byval {
+            match param.byval.zip(copy_layout(types, param)) {
+                Some((ty, layout)) if by_address => {
+                    let access = Access::aligned(layout.1);
+                    let copy = self.room(ty, access);
+                    self.copy_argument((copy, access), argument, layout);
+                    self.split(copy, param.extension, &mut parts);
+                }
                 Some(_) => parts.push(argument),
                 None => self.split(argument, param.extension, &mut parts),
             }
         }
         for (value, part) in parts.into_iter().zip(&callee.arguments) {
-            let copy = match part.passes {
-                Passes::Argument(at) => {
-                    copy_layout(&self.cx.module.types, &signature.params[at as usize])
-                }
-                Passes::ResultAddress => None,
+            let Location::Stack(offset) = part.location else {
+                passed.push(value);
+                continue;
             };
-            match part.location {
-                Location::Register(_) => passed.push(value),
-                Location::Stack(offset) => {
-                    let (slot, to) = self.stack_slot(TargetOp::OutgoingStack, offset);
-                    match copy {
-                        Some((size, align)) => {
-                            let (from, size) = (Access::aligned(align), self.dword(size as u32));
-                            let op = Op::MemCopy { to, from, may_overlap: false };
-                            self.emit(op, Type::VOID, &[slot, value, size])
-                        }
-                        None => self.emit(Op::Store(to), Type::VOID, &[slot, value]),
-                    };
-                }
+            let slot = self.stack_slot(TargetOp::OutgoingStack, offset);
+            if let Passes::Argument(at) = part.passes
+                && let Some(layout) = copy_layout(types, &signature.params[at as usize])
+                && !by_address
+            {
+                self.copy_argument(slot, value, layout);
+            } else {
+                self.emit(Op::Store(slot.1), Type::VOID, &[slot.0, value]);
             }
         }
     }
