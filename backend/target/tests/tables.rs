@@ -117,7 +117,8 @@ fn occupancy_is_bounded_by_registers_and_by_lds() {
 #[test]
 fn a_register_budget_reaches_the_occupancy_that_it_is_for() {
     for target in Target::all() {
-        for waves in 1..=target.limits().waves_per_simd {
+        // A processor that must declare a fixed number of SGPRs never fills its SIMD.
+        for waves in 1..=target.waves_for_registers(1, 1) {
             let extra = target.extra_sgprs(true, true);
             let (sgprs, vgprs) = (target.max_sgprs(waves, extra) + extra, target.max_vgprs(waves));
             assert!(target.waves_for_registers(sgprs, vgprs) >= waves);

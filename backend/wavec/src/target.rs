@@ -1,6 +1,7 @@
 //! Settles what to compile for, from the options and, where they say nothing, from the module.
 
 use crate::{Error, Options};
+use std::cmp::Reverse;
 use wavec_ir::{Attributes, Module};
 use wavec_target::abi::{Abi, Os};
 use wavec_target::{Feature, FeatureError, Target};
@@ -21,10 +22,12 @@ const IGNORED_FEATURES: &[&str] = &[
 /// The module flag is a hundred times the version.
 const FLAG_SCALE: u32 = 100;
 
+/// Of two names that are equally near, the one with the longer shared start is the closer relative.
 fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let nearest = known.map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
-    let near = nearest.filter(|(distance, _)| *distance <= 1 + name.len() / 4);
-    near.map(|(_, known)| format!("; did you mean `{known}`?")).unwrap_or_default()
+    let shared = |known: &str| name.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
+    let rank = |known| (strsim::damerau_levenshtein(name, known), Reverse(shared(known)), known);
+    let near = known.map(rank).min().filter(|(distance, ..)| *distance <= 1 + name.len() / 4);
+    near.map(|(.., known)| format!("; did you mean `{known}`?")).unwrap_or_default()
 }
 
 fn processor(name: Option<&str>) -> Result<Target, String> {
