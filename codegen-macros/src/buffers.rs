@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use wavec_target_desc::buffers::{self, Format};
+use wavec_target_desc::buffers::{self, CachePolicy, Format};
 use wavec_target_desc::formats::Bits;
 use wavec_target_desc::processors::Tree;
 use wavec_target_desc::{Files, Result};
@@ -33,12 +33,18 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
             quote!((#code, BufferFormat { bits: #bits, kind: NumberKind::#kind }))
         }))
     });
+    let policies = array(buffers.cache_policies.iter().map(|policy| {
+        let CachePolicy { glc, slc, dlc, volatile } = policy;
+        let dlc = dlc.map(|dlc| quote!((Flags::DLC, #dlc)));
+        quote!(CachePolicy { bits: &[(Flags::GLC, #glc), (Flags::SLC, #slc), #dlc], volatile: #volatile })
+    }));
     Ok(quote! {
         #field
         const FIELD_DWORDS: [usize; BufferField::ALL.len()] = #dwords;
         static FIELD_BITS: [[Bits; GENERATIONS]; BufferField::ALL.len()] = #bits;
         const SELECTS: &[(u8, BufferSelect)] = &#selects;
         static RANGE_CHECKS: [&[RangeCheck]; GENERATIONS] = [#(&#checks),*];
+        static CACHE_POLICIES: [CachePolicy; GENERATIONS] = #policies;
         static PLAIN: [[u32; 4]; GENERATIONS] = #plain;
         static SCRATCH: [[u32; 4]; GENERATIONS] = #scratch;
         static FORMATS: [&[(u8, BufferFormat)]; GENERATIONS] = [#(&#formats),*];

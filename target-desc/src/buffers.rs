@@ -16,6 +16,7 @@ const NUMBER_KINDS: [&str; 7] = ["unorm", "snorm", "uscaled", "sscaled", "uint",
 struct BuffersFile {
     selects: Table<u8>,
     range_checks: Table<Spanned<Vec<RangeCheck>>>,
+    cache_policy: Table<Spanned<CachePolicy>>,
     fields: Table<FieldRow>,
     plain: Table<Table<u32>>,
     scratch: Table<Table<u32>>,
@@ -50,6 +51,16 @@ pub enum RangeCheck {
     ElementsIfIndexed,
 }
 
+/// The number of each bit in an intrinsic's cache policy.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CachePolicy {
+    pub glc: u8,
+    pub slc: u8,
+    pub dlc: Option<u8>,
+    pub volatile: u8,
+}
+
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
@@ -73,6 +84,7 @@ pub struct Buffers {
     pub fields: Vec<Field>,
     pub selects: Vec<(String, u8)>,
     pub range_checks: Vec<Vec<RangeCheck>>,
+    pub cache_policies: Vec<CachePolicy>,
     pub plain: Vec<[u32; DWORDS]>,
     pub scratch: Vec<[u32; DWORDS]>,
     pub formats: Vec<Vec<Format>>,
@@ -95,6 +107,11 @@ pub fn load(files: &Files, tree: &Tree) -> Result<Buffers> {
     Ok(Buffers {
         selects: selects.collect::<Result<_>>()?,
         range_checks: range_checks(file, tree, &fields, &parsed.range_checks)?,
+        cache_policies: (tree
+            .resolve_all(file, &key("cache_policy"), &parsed.cache_policy)?
+            .iter())
+        .map(|policy| cache_policy(file, policy))
+        .collect::<Result<_>>()?,
         plain: descriptors("plain", &parsed.plain)?,
         scratch: descriptors("scratch", &parsed.scratch)?,
         formats: formats(file, tree, &parsed.formats)?,
@@ -138,6 +155,23 @@ fn range_checks(
         values => Err(file.error(&list, format!("`range_check` has {values} values here"))),
     });
     checked.collect()
+}
+
+fn cache_policy(file: &File, row: &Spanned<CachePolicy>) -> Result<CachePolicy> {
+    let policy = *row.get_ref();
+    let mut bits: Vec<u8> = [policy.glc, policy.slc].into_iter().chain(policy.dlc).collect();
+    if bits.iter().any(|&bit| u32::from(bit) >= u8::BITS) || u32::from(policy.volatile) >= u32::BITS
+    {
+        return Err(
+            file.error(row, "a cache bit lies in the low byte, and `volatile` in the dword")
+        );
+    }
+    bits.push(policy.volatile);
+    bits.sort_unstable();
+    if bits.windows(2).any(|pair| pair[0] == pair[1]) {
+        return Err(file.error(row, "two names have the same bit"));
+    }
+    Ok(policy)
 }
 
 fn descriptor(

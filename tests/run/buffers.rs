@@ -1,6 +1,6 @@
 //! The buffer intrinsics, with descriptors that are scalar, uniform in VGPRs, or different by lane.
 
-use wavec_tests::Items;
+use wavec_tests::{Items, Processor, generations};
 
 /// A descriptor's last dword, with which every generation moves plain dwords.
 const FLAGS: u32 = 0x3102_7fac;
@@ -10,6 +10,12 @@ fn describe(name: &str, base: &str, stride: u32, size: u32) -> String {
         "%{name} = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(\
          ptr addrspace(1) {base}, i16 {stride}, i64 {size}, i32 {FLAGS})"
     )
+}
+
+/// Checks `items` on every generation that `keep` accepts.
+#[track_caller]
+fn check_on(items: Items, keep: fn(&Processor) -> bool, wanted: impl Fn(u32, u32) -> u32) {
+    items.program(wanted).on(generations().into_iter().filter(keep).collect()).check();
 }
 
 #[test]
@@ -89,4 +95,144 @@ fn stores_and_atomics_change_the_buffer() {
          %r = xor i32 %seen, %last"
     ))
     .gives(|id, x| (x & !0xff | 6) ^ id);
+}
+
+#[test]
+fn three_dwords_move_on_every_generation() {
+    let (from, to) = (describe("from", "%in", 0, 768), describe("to", "%memory", 0, 4096));
+    let items = Items::new(&format!(
+        "{from}
+         {to}
+         %at = shl i32 %id, 2
+         %own = mul i32 %id, 12
+         %v = call <3 x i32> @llvm.amdgcn.raw.ptr.buffer.load.v3i32(ptr addrspace(8) %from, i32 %at, i32 0, i32 0)
+         call void @llvm.amdgcn.raw.ptr.buffer.store.v3i32(<3 x i32> %v, ptr addrspace(8) %to, i32 %own, i32 0, i32 0)
+         %last = add i32 %own, 8
+         %r = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %to, i32 %last, i32 0, i32 1)"
+    ));
+    check_on(items, |_| true, |id, _| if id + 2 < Items::COUNT { Items::input(id + 2) } else { 0 });
+}
+
+#[test]
+fn a_clamped_subtraction_works_with_its_result_unused() {
+    let descriptor = describe("d", "%memory", 0, 4096);
+    let items = Items::new(&format!(
+        "{descriptor}
+         %at = shl i32 %id, 2
+         call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 %id, ptr addrspace(8) %d, i32 %at, i32 0, i32 0)
+         %old = call i32 @llvm.amdgcn.raw.ptr.buffer.atomic.sub.clamp.u32.i32(i32 %n, ptr addrspace(8) %d, i32 %at, i32 0, i32 0)
+         %r = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %d, i32 %at, i32 0, i32 1)"
+    ));
+    let has_it = |processor: &Processor| matches!(processor.name(), "gfx1030" | "gfx1100");
+    check_on(items, has_it, |id, _| id.saturating_sub(Items::N));
+}
+
+#[test]
+fn the_status_word_of_a_load_that_succeeds_is_zero() {
+    // Its format is one unsigned integer: of 16 bits on some generations, and of 32 on the others.
+    const UNSIGNED: u32 = 0x3101_4fac;
+    let plain = describe("plain", "%in", 0, 768);
+    let formatted = describe("d", "%in", 4, 768).replace(&FLAGS.to_string(), &UNSIGNED.to_string());
+    let items = Items::new(&format!(
+        "{plain}
+         {formatted}
+         %start = and i32 %x, 60
+         %one = call {{i32, i32}} @llvm.amdgcn.struct.ptr.buffer.load.format.sl_i32i32s(ptr addrspace(8) %d, i32 %id, i32 0, i32 0, i32 0)
+         %three = call {{<3 x i32>, i32}} @llvm.amdgcn.raw.ptr.buffer.load.sl_v3i32i32s(ptr addrspace(8) %plain, i32 %start, i32 0, i32 0)
+         %four = call {{<4 x i32>, i32}} @llvm.amdgcn.raw.ptr.buffer.load.sl_v4i32i32s(ptr addrspace(8) %plain, i32 %start, i32 0, i32 0)
+         %s1 = extractvalue {{i32, i32}} %one, 1
+         %s3 = extractvalue {{<3 x i32>, i32}} %three, 1
+         %s4 = extractvalue {{<4 x i32>, i32}} %four, 1
+         %element = extractvalue {{i32, i32}} %one, 0
+         %a = and i32 %element, 65535
+         %v3 = extractvalue {{<3 x i32>, i32}} %three, 0
+         %v4 = extractvalue {{<4 x i32>, i32}} %four, 0
+         %b = extractelement <3 x i32> %v3, i32 2
+         %c = extractelement <4 x i32> %v4, i32 3
+         %s13 = add i32 %s1, %s3
+         %status = add i32 %s13, %s4
+         %ab = xor i32 %a, %b
+         %abc = xor i32 %ab, %c
+         %r = add i32 %abc, %status"
+    ));
+    check_on(
+        items,
+        |_| true,
+        |_, x| x & 0xffff ^ Items::input(x % 64 / 4 + 2) ^ Items::input(x % 64 / 4 + 3),
+    );
+}
+
+/// `body`, with a dword of `@lds` for each work-item. Its own is `%own`, and its wave's start at `%wave`.
+fn with_lds(body: &str) -> Items {
+    let (raw, strided) = (describe("d", "%in", 0, 768), describe("strided", "%in", 4, 768));
+    Items::with(
+        "@lds = internal addrspace(3) global [2048 x i32] poison",
+        &format!(
+            "{raw}
+             {strided}
+             %at = shl i32 %id, 2
+             %first = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %local)
+             %wave = getelementptr i32, ptr addrspace(3) @lds, i32 %first
+             %own = getelementptr i32, ptr addrspace(3) @lds, i32 %local
+             {body}"
+        ),
+    )
+}
+
+fn loads_into_lds(processor: &Processor) -> bool {
+    ["gfx9", "gfx10"].iter().any(|prefix| processor.name().starts_with(prefix))
+}
+
+#[test]
+fn a_load_into_lds_keeps_its_place_among_lds_accesses() {
+    let items = with_lds(
+        "%next = getelementptr i32, ptr addrspace(3) %own, i32 128
+         %second = getelementptr i32, ptr addrspace(3) %wave, i32 128
+         store i32 %id, ptr addrspace(3) %own
+         store i32 0, ptr addrspace(3) %next
+         %before = load i32, ptr addrspace(3) %own
+         call void @llvm.amdgcn.struct.ptr.buffer.load.lds(ptr addrspace(8) %strided, ptr addrspace(3) %second, i32 4, i32 %id, i32 0, i32 0, i32 0, i32 0)
+         %whole = load i32, ptr addrspace(3) %next
+         call void @llvm.amdgcn.raw.ptr.buffer.load.lds(ptr addrspace(8) %d, ptr addrspace(3) %wave, i32 1, i32 %at, i32 0, i32 0, i32 0)
+         %flat = addrspacecast ptr addrspace(3) %own to ptr
+         %byte = load volatile i32, ptr %flat
+         %sum = add i32 %before, %whole
+         %r = sub i32 %sum, %byte",
+    );
+    check_on(items, loads_into_lds, |id, x| id.wrapping_add(x & !0xff));
+}
+
+#[test]
+fn only_the_immediate_offset_of_a_load_into_lds_applies_on_both_sides() {
+    for immediate in [0, 8, 4100] {
+        let items = with_lds(&format!(
+            "%start = and i32 %x, 60
+             %back = sub i32 %start, {immediate}
+             %offset = add i32 %back, 16
+             %words = ptrtoint ptr addrspace(8) %d to i128
+             %v4 = bitcast i128 %words to <4 x i32>
+             call void @llvm.amdgcn.raw.buffer.load.lds(<4 x i32> %v4, ptr addrspace(3) %wave, i32 2, i32 %offset, i32 4, i32 {immediate}, i32 0)
+             %landed = getelementptr i8, ptr addrspace(3) %own, i32 {immediate}
+             %r = load i32, ptr addrspace(3) %landed"
+        ));
+        check_on(items, loads_into_lds, |_, x| Items::input(x % 64 / 4 + 5) & 0xffff);
+    }
+}
+
+#[test]
+fn another_wave_sees_a_load_into_lds_after_a_barrier() {
+    let descriptor = describe("each", "%base", 0, 4);
+    let items = with_lds(&format!(
+        "%base = getelementptr i32, ptr addrspace(1) %in, i32 %id
+         {descriptor}
+         %words = ptrtoint ptr addrspace(8) %each to i128
+         %v4 = bitcast i128 %words to <4 x i32>
+         call void @llvm.amdgcn.struct.buffer.load.lds(<4 x i32> %v4, ptr addrspace(3) %wave, i32 4, i32 0, i32 0, i32 0, i32 0, i32 0)
+         call void @barrier()
+         %mirror = sub i32 95, %local
+         %other = getelementptr i32, ptr addrspace(3) @lds, i32 %mirror
+         %r = load i32, ptr addrspace(3) %other"
+    ));
+    let mirror = |id| id / Items::GROUP * Items::GROUP + Items::GROUP - 1 - id % Items::GROUP;
+    check_on(items, loads_into_lds, |id, _| Items::input(mirror(id)));
 }

@@ -190,9 +190,12 @@ pub enum TargetOp {
     Escape,
     /// A call's result register of this index: `call`. These directly follow their call.
     CallResult(u16),
-    /// `descriptor, index, offset, scalar offset, data dwords...`.
+    /// `descriptor, index, offset, scalar offset, data dwords...`. A load with data and a result
+    /// gives a status word after what it loads, and the data is what its registers start as. A load
+    /// with no result writes LDS, and its data is an address there and a constant that is added to
+    /// both that and the offset.
     Buffer(BufferAccess),
-    /// Four dwords, or two that each hold two channels.
+    /// Four dwords, or two that each hold two channels; then the row, if it has one.
     Export(Export),
     /// One instruction with a side effect and no operand, by the number of its opcode.
     Effect(u16),
@@ -227,6 +230,7 @@ pub struct Export {
     pub channels: u8,
     pub done: bool,
     pub valid_mask: bool,
+    pub has_row: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

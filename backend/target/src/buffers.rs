@@ -1,7 +1,7 @@
 //! Buffer descriptors, and the formats of a buffer's elements.
 
 use crate::processor::GENERATIONS;
-use crate::{Bits, Target};
+use crate::{Bits, Flags, Target};
 
 wavec_codegen_macros::buffers!();
 
@@ -73,6 +73,30 @@ impl BufferFormat {
 
     pub fn bytes(&self) -> usize {
         self.bits.iter().copied().map(usize::from).sum::<usize>() / 8
+    }
+}
+
+/// What the bits of a buffer intrinsic's last argument mean.
+#[derive(Debug)]
+pub struct CachePolicy {
+    /// Each cache flag with its bit, which is in the low byte.
+    bits: &'static [(Flags, u8)],
+    volatile: u8,
+}
+
+impl CachePolicy {
+    /// The cache flags that `policy` asks for.
+    pub fn flags(&self, policy: u8) -> impl Iterator<Item = Flags> {
+        self.bits.iter().filter(move |(_, bit)| policy >> bit & 1 != 0).map(|row| row.0)
+    }
+
+    /// The policy that asks for `flags`.
+    pub fn asking_for(&self, flags: Flags) -> u8 {
+        self.bits.iter().map(|&(flag, bit)| u8::from(flags.has(flag)) << bit).sum()
+    }
+
+    pub fn is_volatile(&self, policy: u64) -> bool {
+        policy >> self.volatile & 1 != 0
     }
 }
 
@@ -161,6 +185,10 @@ impl BufferDescriptor {
 }
 
 impl Target {
+    pub fn cache_policy(&self) -> &'static CachePolicy {
+        &CACHE_POLICIES[self.generation()]
+    }
+
     /// The dword of a descriptor that holds `field`, and its bits there. They have no width if it is absent.
     pub fn buffer_field(&self, field: BufferField) -> (usize, Bits) {
         (FIELD_DWORDS[field as usize], FIELD_BITS[field as usize][self.generation()])

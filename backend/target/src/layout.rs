@@ -112,9 +112,16 @@ impl Target {
             Flags::DLC => Field::Dlc,
             Flags::COMPR => Field::Compr,
             Flags::VM => Field::Vm,
+            Flags::ROW => Field::Row,
+            Flags::TFE => Field::Tfe,
             _ => return false,
         };
         self.encoding(opcode).is_some_and(|(format, _)| self.layout(format).has(field))
+    }
+
+    /// The greatest code that a typed buffer access has room for as its format.
+    pub fn largest_format_code(&self) -> u32 {
+        self.layout(Format::Mtbuf).bits(Field::Format).max()
     }
 
     /// Whether a memory instruction can have this immediate offset.

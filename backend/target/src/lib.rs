@@ -26,7 +26,7 @@ mod register;
 mod waits;
 
 pub use buffers::{
-    BufferDescriptor, BufferField, BufferFormat, BufferSelect, NumberKind, RangeCheck,
+    BufferDescriptor, BufferField, BufferFormat, BufferSelect, CachePolicy, NumberKind, RangeCheck,
 };
 pub use costs::{Cost, CostClass};
 pub use encode::EncodeError;

@@ -77,7 +77,8 @@ pub struct Modifiers {
     /// export's target.
     pub offset: i32,
     pub flags: Flags,
-    /// The second of two LDS offsets, in elements; or the format of a typed buffer access.
+    /// The second of two LDS offsets, in elements; the format of a typed buffer access; or the channels that a
+    /// compressed export omits although it has their source.
     pub offset1: u8,
     /// In a packed instruction, this is for the low half.
     pub neg: u8,

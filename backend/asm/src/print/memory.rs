@@ -1,6 +1,6 @@
 //! Scalar memory, LDS, buffer, flat and export instructions.
 
-use wavec_target::{Flags, Immediate, OperandType, Reg, Unit};
+use wavec_target::{ExportKind, Flags, Immediate, Operand, OperandType, Reg, Unit};
 
 use super::Printer;
 
@@ -88,17 +88,15 @@ impl Printer<'_> {
 
     pub(super) fn export(&mut self) {
         let code = self.inst.mods.offset as u32;
-        match self.target.export_target(code) {
-            Some((kind, _)) if self.target.export_codes(kind).len() == 1 => {
-                write!(self, " {}", kind.name())
-            }
-            Some((kind, index)) => write!(self, " {}{index}", kind.name()),
+        match self.target.export_target(code).and_then(|_| ExportKind::spell(code)) {
+            Some(name) => write!(self, " {name}"),
             None => write!(self, " <target {code}>"),
         }
         let [a, b, c, d] = self.inst.srcs;
-        for component in if self.inst.mods.has(Flags::COMPR) { [a, a, b, b] } else { [a, b, c, d] }
-        {
-            self.operand_or_off(component);
+        let channels = if self.inst.mods.has(Flags::COMPR) { [a, a, b, b] } else { [a, b, c, d] };
+        for (index, source) in channels.into_iter().enumerate() {
+            let is_omitted = self.inst.mods.offset1 >> index & 1 != 0;
+            self.operand_or_off(if is_omitted { Operand::None } else { source });
         }
         self.flag(Flags::DONE, " done");
         self.flag(Flags::COMPR, " compr");

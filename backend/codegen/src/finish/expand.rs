@@ -90,7 +90,7 @@ impl Expander<'_> {
         for (to, &from) in defs.iter_mut().zip(&inst.defs) {
             *to = self.operand(from)?;
         }
-        for (to, &from) in srcs.iter_mut().zip(&inst.srcs) {
+        for (to, from) in srcs.iter_mut().zip(inst.named_srcs()) {
             *to = self.operand(from)?;
         }
         match inst.op {

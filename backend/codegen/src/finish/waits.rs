@@ -27,6 +27,8 @@ const LOOP_SIGHT: usize = 128;
 enum Event {
     VectorLoad,
     VectorStore,
+    /// A vector load that writes LDS, and so is in no order with the accesses on the local counter.
+    LoadIntoLds,
     /// A flat access's part on the vector counter, where it may finish out of order.
     EarlyFlat,
     Lds,
@@ -38,9 +40,10 @@ enum Event {
     Export,
 }
 
-const EVENTS: [Event; 7] = [
+const EVENTS: [Event; 8] = [
     Event::VectorLoad,
     Event::VectorStore,
+    Event::LoadIntoLds,
     Event::EarlyFlat,
     Event::Lds,
     Event::Unordered,
@@ -143,7 +146,9 @@ impl<'a> Waiter<'a> {
     fn counter(&self, event: Event) -> Counter {
         match event {
             Event::VectorStore if self.target.has(Feature::StoreCounter) => Counter::Vs,
-            Event::VectorLoad | Event::VectorStore | Event::EarlyFlat => Counter::Vm,
+            Event::VectorLoad | Event::VectorStore | Event::LoadIntoLds | Event::EarlyFlat => {
+                Counter::Vm
+            }
             Event::Lds | Event::Unordered => Counter::Lgkm,
             Event::StoreData | Event::Export => Counter::Exp,
         }
@@ -189,13 +194,21 @@ impl<'a> Waiter<'a> {
                 .iter()
                 .any(|it| it.counter == Counter::Lgkm && !Reg(it.registers.start).is_vgpr())
         };
+        match info.unit {
+            Unit::Lds if info.load() || info.store() => drain(&[Event::LoadIntoLds]),
+            Unit::Flat if item.role != Role::Global => drain(&[Event::LoadIntoLds]),
+            Unit::Buffer if item.inst.mods.has(Flags::LDS) => {
+                drain(&[Event::Lds, Event::Unordered])
+            }
+            _ => {}
+        }
         match item.role {
             Role::Label(label) => return self.before_loop(index, self.last_branch[label], state),
             Role::SoftWait(Counters { vector_loads, vector_stores, local }) => {
                 for (is_asked, events) in [
-                    (vector_loads, &[Event::VectorLoad][..]),
+                    (vector_loads, &[Event::VectorLoad, Event::LoadIntoLds][..]),
                     (vector_stores, &[Event::VectorStore]),
-                    (local, &[Event::Lds, Event::Unordered]),
+                    (local, &[Event::Lds, Event::Unordered, Event::LoadIntoLds]),
                 ] {
                     drain(if is_asked { events } else { &[] });
                 }
@@ -341,6 +354,7 @@ impl<'a> Waiter<'a> {
             }
             Unit::Salu if info.immediate == Immediate::Message => start(Event::Unordered),
             Unit::Salu | Unit::Valu | Unit::Export => {}
+            _ if inst.mods.has(Flags::LDS) => start(Event::LoadIntoLds),
             _ if info.load() || info.store() => start(vector),
             _ => {}
         }

@@ -2,7 +2,10 @@
 
 use super::{Operand, Virtual};
 use wavec_ir::SymbolId;
-use wavec_target::{Modifiers, Opcode, Unit};
+use wavec_target::{Flags, Modifiers, Opcode, Unit};
+
+/// The source that is a buffer access's data.
+const DATA: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Inst {
@@ -99,14 +102,25 @@ impl Inst {
     }
 
     /// The source at whose start the result must lie. A buffer atomic leaves the old value in the
-    /// first registers of its data.
+    /// first registers of its data. A buffer load with a status word writes only a part of its
+    /// result, and its data is what the rest keeps.
     #[inline]
     pub fn tied_source(&self) -> Option<usize> {
-        const DATA: usize = 2;
         let info = self.opcode()?.info();
-        let returns_in_data =
-            info.unit == Unit::Buffer && info.atomic() && self.defs[0] != Operand::None;
+        let returns_in_data = info.unit == Unit::Buffer
+            && (info.atomic() || self.mods.has(Flags::TFE))
+            && self.defs[0] != Operand::None;
         info.tied.map(usize::from).or(returns_in_data.then_some(DATA))
+    }
+
+    /// The sources that the processor's instruction names. A load names no data.
+    #[inline]
+    pub fn named_srcs(&self) -> [Operand; 4] {
+        let mut srcs = self.srcs;
+        if self.mods.has(Flags::TFE) {
+            srcs[DATA] = Operand::None;
+        }
+        srcs
     }
 
     #[inline]

@@ -118,17 +118,19 @@ impl Verifier<'_> {
     fn machine(&self, opcode: Opcode, inst: &Inst) -> Check {
         require(self.target.supports(opcode), "an instruction that the processor lacks")?;
         let info = opcode.info();
+        let srcs = inst.named_srcs();
         let defs = inst.defs.iter().zip(info.defs).zip(info.def_accepts);
         for ((&operand, ty), accepts) in
-            defs.chain(inst.srcs.iter().zip(info.srcs).zip(info.src_accepts))
+            defs.chain(srcs.iter().zip(info.srcs).zip(info.src_accepts))
         {
             self.operand(operand, ty, accepts)?;
         }
         let mut encoded = wavec_target::Inst::new(opcode, &[], &[]).with_mods(inst.mods);
         let mut names = StandIns::default();
         encoded.defs = inst.defs.map(|operand| names.of(operand));
-        encoded.srcs = inst.srcs.map(|operand| names.of(operand));
-        if let Some(tied) = inst.tied_source().filter(|_| self.registers == Registers::Virtual) {
+        encoded.srcs = srcs.map(|operand| names.of(operand));
+        let tied = inst.tied_source().filter(|&tied| srcs[tied] == inst.srcs[tied]);
+        if let Some(tied) = tied.filter(|_| self.registers == Registers::Virtual) {
             let len = inst.srcs[tied].dword_count().max(inst.defs[0].dword_count());
             let first = encoded.defs[0].register().ok_or("a tied result that is no register")?;
             encoded.srcs[tied] = wavec_target::Operand::reg(first, len);

@@ -1,16 +1,14 @@
-//! Accesses through a buffer descriptor, and exports.
+//! Accesses through a buffer descriptor.
 
 use super::Selector;
 use super::values::Parts;
 use crate::classify::Class;
 use crate::mir::Operand::{self, Literal};
 use crate::mir::{Inst, Memory, RegFile};
-use wavec_ir::{Access, BufferAccess, Export, Op, Type, Value};
+use smallvec::SmallVec;
+use wavec_ir::{Access, BufferAccess, Op, Type, Value};
 use wavec_target::Opcode::{self, *};
-use wavec_target::{Flags, Unit};
-
-/// The cache bits, in the order of an intrinsic's cache policy.
-const POLICY: [Flags; 3] = [Flags::GLC, Flags::SLC, Flags::DLC];
+use wavec_target::{Flags, Reg, Unit};
 
 impl Selector<'_> {
     /// What is left of `offset` for a register, and what the instruction's own field can hold.
@@ -33,19 +31,26 @@ impl Selector<'_> {
     }
 
     fn set_policy(&mut self, access: BufferAccess, opcode: Opcode) {
-        for (bit, flag) in POLICY.into_iter().enumerate() {
-            // An atomic's first bit says whether it gives a result.
-            let applies = self.cx.target.holds_flag(opcode, flag)
-                && (flag == Flags::SLC || !opcode.info().atomic());
-            self.b.last().mods.flags.set(flag, applies && access.cache >> bit & 1 != 0);
+        let target = self.cx.target;
+        for flag in target.cache_policy().flags(access.cache) {
+            // In an atomic, GLC says whether it gives a result.
+            if target.holds_flag(opcode, flag) && !(flag == Flags::GLC && opcode.info().atomic()) {
+                self.b.last().mods.flags |= flag;
+            }
         }
+    }
+
+    /// For the instruction that comes next. Nothing is scheduled across it.
+    pub(super) fn set_m0(&mut self, scalar: Operand) {
+        self.b.salu_into(s_mov_b32, Operand::physical(Reg::M0, 1), &[scalar]);
     }
 
     pub(super) fn buffer(&mut self, value: Value, access: BufferAccess) {
         let opcode = Opcode::ALL[usize::from(access.opcode)];
         let info = opcode.info();
+        let can_drop_result = info.atomic() && !info.always_returns();
         let has_result =
-            self.body[value].ty != Type::VOID && (self.slots[value].uses > 0 || !info.atomic());
+            self.body[value].ty != Type::VOID && (self.slots[value].uses > 0 || !can_drop_result);
         let result = if has_result { self.new_register(value) } else { Operand::None };
         self.define(value, result);
         if self.class(value) == Class::Scalar {
@@ -64,7 +69,23 @@ impl Selector<'_> {
             _ => opcode,
         };
         let most = self.cx.target.offset_range(opcode).end() - 16 * i32::from(pieces - 1);
-        let (offset, immediate) = self.buffer_offset(offset, most);
+        let mut uniform = SmallVec::<[Value; 3]>::from_slice(&[descriptor, scalar_offset]);
+        let mut flags = Flags::NONE;
+        let ((offset, immediate), data) = match *data {
+            // The immediate applies in LDS too, so it can take no part of the offset.
+            [lds, immediate] if !has_result && !info.store() => {
+                uniform.push(lds);
+                flags |= Flags::LDS;
+                let immediate = self.body.as_constant(immediate).expect("an immediate is constant");
+                let offset = Some(self.dword(offset)).filter(|&offset| offset != Literal(0));
+                ((offset.unwrap_or_default(), immediate as i32), &[][..])
+            }
+            _ => (self.buffer_offset(offset, most), data),
+        };
+        flags.set(Flags::TFE, !info.store() && !data.is_empty());
+        flags.set(Flags::IDXEN, access.indexed);
+        flags.set(Flags::OFFEN, offset != Operand::None);
+        let is_ordered = access.volatile || info.atomic() || flags.has(Flags::LDS);
         let mut address = Parts::new();
         address.extend(access.indexed.then(|| self.dword(index)));
         address.extend((offset != Operand::None).then_some(offset));
@@ -74,17 +95,18 @@ impl Selector<'_> {
         });
 
         let order = Access { volatile: access.volatile, ..<_>::default() };
-        self.with_scalars(&[descriptor, scalar_offset], |this, scalars| {
+        self.with_scalars(&uniform, |this, scalars| {
+            if let &[_, _, lds] = scalars {
+                this.set_m0(lds);
+            }
             for piece in 0..pieces {
                 let result = if pieces > 1 { result.slice(4 * piece, 4) } else { result };
                 let mut inst =
                     Inst::machine(opcode, &[result], &[address, scalars[0], data, scalars[1]]);
                 inst.mods.offset = immediate + 16 * i32::from(piece);
                 inst.mods.offset1 = access.format;
-                inst.mods.flags.set(Flags::IDXEN, access.indexed);
-                inst.mods.flags.set(Flags::OFFEN, offset != Operand::None);
-                inst.memory =
-                    if access.volatile || info.atomic() { Memory::Ordered } else { Memory::Plain };
+                inst.mods.flags = flags;
+                inst.memory = if is_ordered { Memory::Ordered } else { Memory::Plain };
                 this.b.push(inst);
                 this.set_policy(access, opcode);
                 if !info.atomic() {
@@ -116,26 +138,5 @@ impl Selector<'_> {
         self.b.last().mods.offset = immediate as i32;
         self.b.last().memory = Memory::Invariant;
         self.set_policy(access, opcode);
-    }
-
-    pub(super) fn export(&mut self, value: Value, export: Export) {
-        let data = self.body.args(value);
-        // A compressed export has two channels in each dword.
-        let per_dword = 4 / data.len();
-        let srcs: [Operand; 4] = std::array::from_fn(|index| {
-            match u32::from(export.channels) >> (index * per_dword) & ((1 << per_dword) - 1) {
-                0 => Operand::None,
-                _ => self.in_registers(data[index], RegFile::Vector),
-            }
-        });
-        let mut inst = Inst::machine(exp, &[], &srcs);
-        inst.mods.offset = export.target.into();
-        inst.mods.flags.set(Flags::DONE, export.done);
-        inst.mods.flags.set(Flags::COMPR, per_dword == 2);
-        inst.mods
-            .flags
-            .set(Flags::VM, export.valid_mask && self.cx.target.holds_flag(exp, Flags::VM));
-        inst.memory = Memory::Ordered;
-        self.b.push(inst);
     }
 }

@@ -12,6 +12,7 @@ mod builder;
 mod call;
 mod compare;
 mod exec;
+mod export;
 mod float;
 mod integer;
 mod mask;

@@ -23,14 +23,8 @@ pub struct Outputs {
 
 /// Each export target, as assembly spells it.
 fn export_targets(target: &Target) -> Vec<(String, u32)> {
-    let targets = ExportKind::ALL.into_iter().flat_map(|kind| {
-        let codes = target.export_codes(kind);
-        codes.clone().enumerate().map(move |(index, code)| match codes.len() {
-            1 => (kind.name().to_owned(), code),
-            _ => (format!("{}{index}", kind.name()), code),
-        })
-    });
-    targets.collect()
+    let codes = ExportKind::ALL.into_iter().flat_map(|kind| target.export_codes(kind));
+    codes.filter_map(|code| Some((ExportKind::spell(code)?, code))).collect()
 }
 
 impl Outputs {

@@ -57,6 +57,20 @@ pub fn registers(operand: Operand) -> impl Iterator<Item = Reg> {
     (first..first + count).map(Reg)
 }
 
+/// Refuses a form that has an encoding but does not work.
+fn check_works(target: &Target, inst: &Inst) -> Result<(), String> {
+    let (opcode, info) = (inst.opcode, inst.opcode.info());
+    if matches!(opcode, Opcode::buffer_load_dwordx3 | Opcode::buffer_store_dwordx3)
+        && !target.has(Feature::ThreeDwordAccess)
+    {
+        return Err("this processor cannot move three plain dwords at once".into());
+    }
+    if info.always_returns() && inst.defs[0].is_none() {
+        return Err("this atomic works only with `glc`".into());
+    }
+    Ok(())
+}
+
 impl Step {
     pub fn new(
         target: &Target,
@@ -76,6 +90,7 @@ impl Step {
                 (
                     info.reads_m0()
                         || info.unit.is_vmem() && inst.mods.has(Flags::LDS)
+                        || info.unit == Unit::Export && inst.mods.has(Flags::ROW)
                         || info.unit == Unit::Lds
                             && info.bytes != 0
                             && target.has(Feature::LdsNeedsM0),
@@ -94,6 +109,8 @@ impl Step {
         if let Some(reg) = reads.iter().chain(&writes).find(|reg| !is_modelled(target, **reg)) {
             return Err(format!("{reg:?} is not a register that a kernel can use"));
         }
+
+        check_works(target, &inst)?;
 
         let action = match inst.opcode.info().unit {
             _ if inst.opcode.name().contains("_movrel") => Some(Action::Relative),

@@ -293,3 +293,17 @@ fn a_change_of_denormal_mode_soon_after_a_float_atomic() {
     }
     Kernel::on("gfx1100").gives(&without(&body, 1), |id| id);
 }
+
+#[test]
+fn three_plain_dwords_at_once() {
+    let first = op(buffer_load_dwordx3, &[Operand::vgpr(3, 3)], &[NONE, PLAIN, NONE, int(0)]);
+    let body = [first, Inst::immediate(s_waitcnt, 0), mov(RESULT, v(5))];
+    Kernel::on("gfx600").refuses(&body, "three plain dwords");
+    Kernel::on("gfx700").gives(&body, |_| FILL);
+}
+
+#[test]
+fn a_clamped_subtraction_without_a_result() {
+    let atomic = plain_access(buffer_atomic_csub, &[], ID, int(0));
+    Kernel::on("gfx1030").refuses(&[atomic], "only with `glc`");
+}

@@ -131,6 +131,7 @@ impl Decoder<'_> {
         for (src, &(field, enable)) in inst.srcs.iter_mut().zip(export_sources(inst.mods.flags)) {
             if self.word.get(Field::Enable) & enable != 0 {
                 *src = self.vgpr(field, OperandType::B32);
+                inst.mods.offset1 |= (enable & !self.word.get(Field::Enable)) as u8;
             }
         }
     }

@@ -23,7 +23,9 @@ pub enum Intrinsic {
     False,
     Buffer(BufferIntrinsic),
     MakeDescriptor,
-    Export,
+    Export {
+        has_row: bool,
+    },
     /// An operation on registers with a side effect.
     Kept(TargetOp),
     Barrier,
@@ -75,6 +77,7 @@ fn stem(name: &str) -> &str {
         let digits = ["i", "f", "bf", "p"].iter().find_map(|kind| element.strip_prefix(kind));
         digits.is_some_and(|digits| digits.starts_with(|c: char| c.is_ascii_digit()))
             || matches!(word, "half" | "bfloat" | "float" | "double")
+            || word.starts_with("sl_")
     };
     let mut stem = name.trim_start_matches("llvm.");
     while let Some((front, _)) = stem.rsplit_once('.').filter(|split| is_type(split.1)) {
@@ -118,10 +121,12 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "is.constant" => (False, "*"),
         "stacksave" => (Kept(TargetOp::SaveStack), ""),
         "stackrestore" => (Kept(TargetOp::RestoreStack), "p"),
-        "amdgcn.exp" => (Export, "ii****ii"),
-        "amdgcn.exp.compr" => (Export, "ii**ii"),
+        "amdgcn.exp" => (Export { has_row: false }, "ii****ii"),
+        "amdgcn.exp.row" => (Export { has_row: true }, "ii****ii"),
+        "amdgcn.exp.compr" => (Export { has_row: false }, "ii**ii"),
         "amdgcn.make.buffer.rsrc" => (MakeDescriptor, "piii"),
         "amdgcn.buffer.wbinvl1" => (effect(Opcode::buffer_wbinvl1)?, ""),
+        "amdgcn.buffer.wbinvl1.sc" => (effect(Opcode::buffer_wbinvl1_sc)?, ""),
         "amdgcn.buffer.wbinvl1.vol" => (effect(Opcode::buffer_wbinvl1_vol)?, ""),
         "amdgcn.s.barrier" => (Barrier, ""),
         "amdgcn.wavefrontsize" => (WaveSize, ""),
@@ -274,7 +279,7 @@ impl Splitter<'_> {
             Hint => Ok(()),
             Buffer(intrinsic) => self.buffer(value, intrinsic),
             MakeDescriptor => self.make_descriptor(value),
-            Export => self.export(value),
+            Export { has_row } => self.export(value, has_row),
             Kept(op) => {
                 let args = self.registers(args)?;
                 let kept = self.builder.append(Op::Target(op), inst.ty, &args, Flags::NONE);
