@@ -3,7 +3,7 @@
 use wavec_target_desc::controls::Controls;
 use wavec_target_desc::instructions::InstructionSet;
 use wavec_target_desc::processors::Tree;
-use wavec_target_desc::{Files, Result, hazards, intrinsics, registers};
+use wavec_target_desc::{Files, Result, buffers, hazards, intrinsics, registers};
 
 /// Everything in a description, as text.
 fn load(files: &Files) -> Result<String> {
@@ -11,6 +11,7 @@ fn load(files: &Files) -> Result<String> {
     let registers = registers::load(files, &tree)?;
     let hazards = hazards::load(files, &tree, &Controls::load(files, &tree, &registers)?)?;
     let set = InstructionSet::load(files, &tree)?;
+    buffers::load(files, &tree)?;
     Ok(format!("{tree:?} {hazards:?} {set:?} {:?}", intrinsics::load(files, &set)?))
 }
 
@@ -152,4 +153,10 @@ fn crlf_and_a_byte_order_mark_change_nothing() {
         saved.insert(&file.path, &format!("\u{feff}{}", file.text().replace('\n', "\r\n")));
     }
     assert!(load(&saved).unwrap() == load(&clean).unwrap());
+}
+
+#[test]
+fn each_name_of_a_cache_policy_has_a_bit_of_its_own() {
+    refuses("buffers.toml", "dlc = 2", "dlc = 1", "two names have the same bit");
+    refuses("buffers.toml", "dlc = 2", "dlc = 8", "a cache bit lies in the low byte");
 }

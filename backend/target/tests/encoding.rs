@@ -197,3 +197,17 @@ fn a_pair_avoids_bank_conflicts_and_dependences() {
     assert_eq!(pairs(add(1, 6, 0)), None, "it reads the first result");
     assert_eq!(gfx1100().with_wave_size(64).unwrap().pair(&add(0, 4, 5), &add(1, 6, 7)), None);
 }
+
+#[test]
+fn a_compressed_export_can_omit_half_of_a_source() {
+    let (target, mut bytes) = (gfx900(), Vec::new());
+    let mods = Modifiers { offset1: 0b1010, ..Modifiers::NONE }.with(Flags::COMPR);
+    let inst = target.shortest_form(&Inst::new(exp, &[], &[v(0), v(1)]).with_mods(mods)).unwrap();
+    target.encode(&inst, &mut bytes).unwrap();
+    // What llc 22 writes for the channel mask 5.
+    assert_eq!(bytes, [0x05, 0x04, 0x00, 0xc4, 0x00, 0x01, 0x00, 0x00]);
+    assert_eq!(target.decode(&bytes), Some((inst, bytes.len())));
+
+    let one_source = Inst::new(exp, &[], &[v(0)]).with_mods(mods);
+    assert_eq!(cause(target, one_source), "it omits a channel that has no source");
+}
