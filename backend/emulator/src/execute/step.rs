@@ -257,6 +257,12 @@ mod tests {
                     let mode = target.hw_register(wavec_target::HwRegister::Mode).unwrap();
                     inst.mods.offset = mode.pack().into();
                 }
+                if opcode.info().always_returns() {
+                    inst.defs[0] = Operand::vgpr(0, 1);
+                }
+                if check_works(&target, &inst).is_err() {
+                    continue;
+                }
                 let known = UNMODELLED.split_whitespace().any(|part| opcode.name().contains(part));
                 if Step::new(&target, inst, None, 4).is_err() != known && !lacking.contains(&opcode)
                 {
