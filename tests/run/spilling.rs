@@ -161,3 +161,34 @@ fn lane_masks_spill() {
         31u32.wrapping_pow(flags.iter().filter(|&&flag| flag).count() as u32)
     });
 }
+
+#[test]
+fn a_spilled_scalar_that_an_instruction_reads_twice_is_reloaded_once() {
+    const COUNT: u32 = 140;
+    let loads = lines(COUNT, |i| {
+        format!(
+            "%at{i} = getelementptr double, ptr addrspace(4) @ones, i32 {i}
+             %d{i} = load double, ptr addrspace(4) %at{i}"
+        )
+    });
+    let squares = lines(COUNT, |i| {
+        format!("%s{} = call double @llvm.fma.f64(double %d{i}, double %d{i}, double %s{i})", i + 1)
+    });
+    let ones = vec!["double 1.0"; COUNT as usize].join(", ");
+    Items::with(
+        &format!("@ones = protected addrspace(4) externally_initialized global [{COUNT} x double] [{ones}]"),
+        &format!(
+            "{loads}
+             %some = icmp ult i32 %id, 100
+             br i1 %some, label %sum, label %done
+           sum:
+             %s0 = uitofp i32 %id to double
+             {squares}
+             %total = fptoui double %s{COUNT} to i32
+             br label %done
+           done:
+             %r = phi i32 [ 0, %entry ], [ %total, %sum ]"
+        ),
+    )
+    .gives(|id, _| if id < 100 { id + COUNT } else { 0 });
+}

@@ -144,3 +144,17 @@ fn a_vector_of_pointers_is_offset_lane_by_lane() {
     )
     .gives(|id, _| Items::input(3) ^ Items::input(id % Items::GROUP));
 }
+
+#[test]
+fn a_constant_half_is_cut_from_a_dword_that_is_not_constant() {
+    wavec_tests::Items::new(
+        "%byte = trunc i32 %x to i8
+         %bytes = insertelement <4 x i8> <i8 0, i8 64, i8 64, i8 0>, i8 %byte, i32 3
+         %halves = bitcast <4 x i8> %bytes to <2 x half>
+         %two = extractelement <2 x half> %halves, i32 0
+         %number = uitofp i32 %id to half
+         %product = fmul half %number, %two
+         %r = fptoui half %product to i32",
+    )
+    .gives(|id, _| 2 * id);
+}

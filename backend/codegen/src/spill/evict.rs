@@ -193,11 +193,16 @@ impl<'a> Walk<'a> {
         let scattered = sources().filter(|&src| self.in_place(function, src).is_none());
         let extra = scattered.flat_map(Virtual::dwords).filter(is_extra).count() as u32;
         self.make_room(function, room.saturating_sub(extra), Some(&original));
-        for operand in &mut inst.srcs {
-            if let Some(src) = operand.as_virtual().filter(|src| src.file == file) {
-                let whole = self.in_place(function, src);
-                *operand = whole.unwrap_or_else(|| self.assemble(function, src)).into();
-            }
+        for (index, operand) in original.srcs.iter().enumerate() {
+            let Some(src) = operand.as_virtual().filter(|src| src.file == file) else { continue };
+            // Two names for one source would take two places on the constant bus.
+            inst.srcs[index] = match original.srcs[..index].iter().position(|it| it == operand) {
+                Some(earlier) => inst.srcs[earlier],
+                None => self
+                    .in_place(function, src)
+                    .unwrap_or_else(|| self.assemble(function, src))
+                    .into(),
+            };
         }
     }
 

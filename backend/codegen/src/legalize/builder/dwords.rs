@@ -21,7 +21,10 @@ impl Builder<'_> {
             _ if ty == Type::F16 => {
                 let bits = self.cast(value, Type::I32);
                 let bits = self.low_bits(bits, 16);
-                self.emit(Op::Bitcast, ty, &[bits], Flags::NONE)
+                match self.op(bits) {
+                    Op::Const(bits) => self.constant(ty, bits & u64::from(u16::MAX)),
+                    _ => self.emit(Op::Bitcast, ty, &[bits], Flags::NONE),
+                }
             }
             _ => self.emit(Op::Bitcast, ty, &[value], Flags::NONE),
         }
