@@ -5,7 +5,7 @@
 
 use wavec_target::{
     Counter, Dependency, Extension, Flags, Form, Hazard, HazardRule, HwField, HwRegister,
-    HwregBits, Immediate, Inst, Opcode, Operand, OperandType, Reg, Remedy, Target, Unit,
+    HwregBits, Immediate, Inst, Modifiers, Opcode, Operand, OperandType, Reg, Remedy, Target, Unit,
 };
 
 use super::clause::Clause;
@@ -29,6 +29,8 @@ struct RegisterHistory {
     valu_number: Stamp,
     /// In transcendentals: the last write, if one of them made it.
     transcendental_number: Stamp,
+    /// The bits that the last write was of.
+    written_bits: u32,
 }
 
 pub struct History {
@@ -282,6 +284,7 @@ impl History {
             if info.unit == Unit::Salu {
                 history.written_by_salu = self.states;
             }
+            history.written_bits = bits_of(info.defs[0], inst.mods.op_sel & Modifiers::RESULT_HIGH);
             history.valu_number = if is_valu { self.valus } else { 0 };
             history.transcendental_number =
                 if info.transcendental() { self.transcendentals } else { 0 };
@@ -442,6 +445,16 @@ impl History {
                 Hazard::ReplayedClause | Hazard::ReplayedScalarClause => {
                     self.clause.is_unsafe_with(step, Clause::LLVM_REACH)
                 }
+                // LLVM takes the halves of a VGPR to be separate registers.
+                Hazard::TranscendentalThenValu => {
+                    let Inst { opcode, srcs, mods, .. } = step.inst;
+                    (0..).zip(srcs).zip(opcode.info().srcs).any(|((at, src), ty)| {
+                        registers(src).map(|reg| self.of(reg)).any(|history| {
+                            history.transcendental_number != 0
+                                && history.written_bits & bits_of(ty, mods.op_sel >> at & 1) != 0
+                        })
+                    })
+                }
                 // LLVM looks only at the results that an instruction names.
                 Hazard::VmemReadThenScalarWrite => {
                     registers(step.inst.defs[0]).any(|reg| self.is_read_by_vmem(reg))
@@ -473,5 +486,14 @@ impl History {
             Remedy::SeparateRegisters => "a result apart from the sources".into(),
         };
         format!("unresolved hazard {hazard:?}: it needs {remedy}")
+    }
+}
+
+/// The bits of each register that an operand takes, given its bit of `op_sel`.
+fn bits_of(ty: OperandType, op_sel: u8) -> u32 {
+    match op_sel {
+        _ if !ty.is_16_bit() => u32::MAX,
+        0 => 0xffff,
+        _ => 0xffff << 16,
     }
 }

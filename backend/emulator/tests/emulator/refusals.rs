@@ -121,6 +121,14 @@ fn a_transcendental_used_without_its_dependency_wait() {
 }
 
 #[test]
+fn reading_the_other_half_of_a_transcendental_s_register_is_no_fault() {
+    let mut root = op(v_sqrt_f16, &[v(3)], &[int(0)]);
+    root.mods.op_sel = wavec_target::Modifiers::RESULT_HIGH;
+    let body = [mov(v(3), int(0)), root, op(v_cvt_f32_f16, &[RESULT], &[v(3)])];
+    assert_eq!(Kernel::on("gfx1100").run(&body, |_| 0).unwrap().warnings.len(), 1);
+}
+
+#[test]
 fn the_hazards_of_wide_waves_on_a_narrow_simd() {
     let kernel = Kernel::for_target(Kernel::on("gfx1100").target.with_wave_size(64).unwrap());
     let add = op(v_add_nc_u32, &[RESULT], &[v(3), v(4)]);
