@@ -185,7 +185,17 @@ impl Resolver<'_> {
             return Some(Inst::immediate(Opcode::s_waitcnt_depctr, dependencies.into()));
         }
         let supplied = u32::from(wait_states).min(self.target.limits().nop_wait_states);
-        (supplied > 0).then(|| Inst::immediate(Opcode::s_nop, supplied as i32 - 1))
+        if supplied > 0 {
+            return Some(Inst::immediate(Opcode::s_nop, supplied as i32 - 1));
+        }
+        // LLVM's code does not take a mask to be held when it is entered.
+        let holds_mask = |risk: &Risk| {
+            self.rules[usize::from(risk.rule)].0 == Hazard::MaskThenSaluWrite
+                && risk.phase == Phase::Opened
+                && risk.registers != ALL_REGISTERS
+        };
+        let address = issued[0].inst.srcs[0].register();
+        address.filter(|_| leaves && risks.0.iter().any(holds_mask)).map(displace_mask)
     }
 
     /// Copies a register that `inst` reads, and that so has no load in flight, onto itself.
@@ -229,7 +239,9 @@ impl Resolver<'_> {
                 (Remedy::Valu, _) => {
                     !is_valu || inst.opcode == Opcode::v_nop && hazard == Hazard::CmpxThenPermlane
                 }
-                (Remedy::Depctr(_), Phase::Opened) if window.valu == 0 => true,
+                (Remedy::Depctr(_), Phase::Opened) if window.valu == 0 => {
+                    inst.srcs[0].register().is_none_or(|reg| *inst != displace_mask(reg))
+                }
                 (Remedy::Depctr(dependency), _) if waits_for(inst, dependency) => false,
                 (Remedy::Depctr(_), _) if window.valu == 0 => true,
                 (Remedy::Depctr(_), _) => {
@@ -588,6 +600,12 @@ fn harmless_salu() -> Inst {
         form: Form::Sop1,
         ..Inst::new(Opcode::s_mov_b32, &[Operand::reg(Reg::NULL, 1)], &[zero])
     }
+}
+
+/// Any other SGPR that the vector unit reads takes the place of the last lane mask.
+fn displace_mask(sgpr: Reg) -> Inst {
+    let (nowhere, source) = (Operand::reg(Reg::NULL, 2), Operand::reg(sgpr, 1));
+    Inst { form: Form::Vop3, ..Inst::new(Opcode::v_cmp_eq_u32, &[nowhere], &[source, source]) }
 }
 
 fn is_matrix(inst: &Inst) -> bool {
