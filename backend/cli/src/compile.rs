@@ -206,6 +206,9 @@ impl Request {
             }
             None => input.with_added_extension(self.extension),
         };
+        if output == input && input != STANDARD {
+            return Err(Failure::at(input.display(), "the output would replace the input"));
+        }
         let source = files::read(input)?;
         let bytes = wavec::compile_observed(&source, &self.options, &self.watcher)
             .map_err(|error| failure_in(input, &error))?;

@@ -24,6 +24,7 @@ const FLAG_SCALE: u32 = 100;
 
 /// Of two names that are equally near, the one with the longer shared start is the closer relative.
 fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let name = &name.to_ascii_lowercase();
     let shared = |known: &str| name.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
     let rank = |known| (strsim::damerau_levenshtein(name, known), Reverse(shared(known)), known);
     let near = known.map(rank).min().filter(|(distance, ..)| *distance <= 1 + name.len() / 4);
