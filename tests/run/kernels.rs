@@ -123,3 +123,15 @@ fn two_kernels_share_a_function_that_uses_lds() {
         .launch(Launch::new("nine", 1, [Arg::output(&[109u32])]))
         .check();
 }
+
+#[test]
+fn a_byref_argument_is_reached_by_a_global_pointer() {
+    let source = "
+        define amdgpu_kernel void @test(ptr addrspace(1) %out, ptr addrspace(1) byref(i32) %in) {
+          %x = load i32, ptr addrspace(1) %in
+          store i32 %x, ptr addrspace(1) %out
+          ret void
+        }";
+    let args = [Arg::output(&[77u32]), Arg::value(&[77u32])];
+    Program::new(source).launch(Launch::new("test", 1, args)).check();
+}

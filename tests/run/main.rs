@@ -14,6 +14,7 @@ mod random_flow;
 mod shaders;
 mod spilling;
 mod stack;
+mod tail_calls;
 mod vectors;
 
 /// The text of `line` for each of `0..count`, one after another.

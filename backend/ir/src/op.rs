@@ -525,6 +525,8 @@ impl Flags {
     /// A flat access that `!noalias.addrspace` keeps out of private memory.
     pub const NOT_PRIVATE: Self = Self(1 << 19);
     pub const TAIL: Self = Self(1 << 20);
+    /// A call that must not let the stack grow.
+    pub const MUST_TAIL: Self = Self(1 << 21);
 
     /// Whether every flag of `other` is set.
     #[inline]

@@ -239,9 +239,7 @@ fn arguments(module: &Module, function: &Function, plan: &Plan) -> Vec<Placement
         match part.passes {
             Passes::ResultAddress => placed("result_address", location(None), part.source),
             Passes::Argument(index) => {
-                let copied = function.signature.params[index as usize]
-                    .byval
-                    .filter(|_| !plan.convention.byval_by_address);
+                let copied = function.signature.params[index as usize].byval;
                 argument(index, location(copied.map(|ty| module.types.size(ty))), part.source)
             }
         }

@@ -107,8 +107,13 @@ impl Place<'_> {
         .map(|registers| first(registers.get_ref()));
         let (alignment, slot) = (callable.stack_alignment.get_ref(), callable.stack_slot.get_ref());
         let slot_source = self.source(&callable.stack_slot);
-        let (booleans_on_stack, byval_by_address) =
-            (callable.booleans_on_stack, callable.byval_by_address);
+        let abi::Callable {
+            booleans_on_stack,
+            inreg_overflows_to_stack,
+            byval_by_address,
+            exports_own_lds,
+            ..
+        } = callable;
         let preserved = array(callable.preserved.iter().map(range));
         let reserved = array(callable.reserved.iter().map(range));
         let inputs = array(callable.inputs.iter().map(|row| {
@@ -130,7 +135,9 @@ impl Place<'_> {
             stack_alignment: #alignment,
             stack_slot: (#slot, #slot_source),
             booleans_on_stack: #booleans_on_stack,
+            inreg_overflows_to_stack: #inreg_overflows_to_stack,
             byval_by_address: #byval_by_address,
+            exports_own_lds: #exports_own_lds,
             preserved: &#preserved,
             inputs: &#inputs,
             reserved: &#reserved,

@@ -41,7 +41,11 @@ pub struct Callable {
     #[serde(default)]
     pub booleans_on_stack: bool,
     #[serde(default)]
+    pub inreg_overflows_to_stack: bool,
+    #[serde(default)]
     pub byval_by_address: bool,
+    #[serde(default)]
+    pub exports_own_lds: bool,
     pub preserved: Vec<Registers>,
     pub inputs: Vec<FixedInput>,
     #[serde(default)]

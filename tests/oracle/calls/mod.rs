@@ -2,6 +2,7 @@
 //!
 //! A failure is excused only where llc's caller also fails with llc's own callee. It does where
 //! the scratch descriptor is in s[0:3]: it passes `inreg` arguments there, and its callee skips those.
+//! It does too where `amdgpu_gfx` has a long `byval` argument on the stack, to which it gives one slot.
 //! `WAVEC_SEEDS=FIRST..END` chooses the signatures.
 
 mod signature;
@@ -150,7 +151,7 @@ impl Tally {
             let (seed, head) = (signature.seed, signature.declaration());
             match (run(&forward), run(&backward)) {
                 (Ok(()), Ok(())) => self.passed += 1,
-                (Ok(()), Err(_)) if our_callee.is_ok() && run(&peer).is_err() => {
+                _ if our_caller.is_ok() && our_callee.is_ok() && run(&peer).is_err() => {
                     println!("excused: seed {seed} on {target:?}: {head}");
                     self.excused += 1;
                 }

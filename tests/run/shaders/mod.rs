@@ -83,6 +83,10 @@ fn flat_pointers_reach_lds_and_the_stack_by_each_generation_s_apertures() {
     assert_eq!(shared("gfx900", 4), ["hardware field shared_base, shifted left by 16"]);
     assert_eq!(shared("gfx1010", 4), ["high half of the source src_shared_base"]);
     aperture_case(&"gfx600".into(), 5).fails(|_| {}, "flat");
+
+    let mut under_mesa = aperture_case(&"gfx803".into(), 5);
+    under_mesa.options.triple = Some(MESA.into());
+    check(vec![under_mesa]);
 }
 
 #[test]

@@ -7,7 +7,7 @@
 
 use wavec_ir::{Param, Signature, Space, Type, Types};
 use wavec_target::abi::{Convention, Registers, Source};
-use wavec_target::{Opcode, Reg, Target};
+use wavec_target::{Feature, Reg, Target};
 
 /// The most members and dwords that one argument may have.
 const MAX_PARTS: u64 = 1 << 16;
@@ -45,7 +45,7 @@ pub(super) enum Halves {
 
 impl Halves {
     pub fn of(target: &Target) -> Self {
-        if target.supports(Opcode::v_add_f16) { Self::Paired } else { Self::Widened }
+        if target.has(Feature::PairedHalfArguments) { Self::Paired } else { Self::Widened }
     }
 
     /// Whether the elements of this type go two to a dword.
@@ -145,19 +145,23 @@ pub(super) fn place(
     for (passes, param) in
         address.into_iter().chain((0..).map(Passes::Argument).zip(&signature.params))
     {
-        if let Some((size, align)) = copy_layout(types, param)
-            && !convention.byval_by_address
-        {
-            let (location, source) = on_stack(size, align);
+        let mut next_register = || match param.inreg {
+            true if convention.inreg_overflows_to_stack => scalars.next(),
+            true => scalars.next().or_else(|| vectors.next()),
+            false => vectors.next(),
+        };
+        if let Some((size, align)) = copy_layout(types, param) {
+            let register = convention.byval_by_address.then(next_register).flatten();
+            // The copy starts in the slot that its address would have had.
+            let align = if convention.byval_by_address { slot } else { align };
+            let (location, source) = register.unwrap_or_else(|| on_stack(size, align));
             parts.push(Part { passes, location, source });
             continue;
         }
         for_each_leaf(types, param.ty, halves, |leaf| {
             let is_stacked = convention.booleans_on_stack && leaf == Type::I1;
             for _ in 0..halves.dwords(leaf) {
-                let mut next =
-                    || param.inreg.then(|| scalars.next()).flatten().or_else(|| vectors.next());
-                let register = if is_stacked { None } else { next() };
+                let register = if is_stacked { None } else { next_register() };
                 let (location, source) = register.unwrap_or_else(|| on_stack(slot.into(), slot));
                 parts.push(Part { passes, location, source });
             }

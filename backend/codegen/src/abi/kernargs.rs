@@ -37,6 +37,7 @@ impl Kernargs {
         params: &[Param],
         attributes: &Attributes,
         needs: Inputs,
+        reads_apertures: bool,
     ) -> Option<Self> {
         let header = abi.os.kernarg_header;
         let start = header.iter().map(|dword| dword.offset + DWORD_BYTES).max().unwrap_or(0);
@@ -55,7 +56,11 @@ impl Kernargs {
         let mut hidden = Vec::new();
         if needs.contains(Input::ImplicitArgPtr) {
             let stated = number(attributes, "amdgpu-implicitarg-num-bytes", 0);
-            let bytes = stated.unwrap_or(abi.code_object.hidden_bytes);
+            let is_aperture = |it: &&HiddenArgument| {
+                reads_apertures && matches!(it.kind, Hidden::SharedBase | Hidden::PrivateBase)
+            };
+            let ends = abi.hidden_arguments().filter(is_aperture).map(|it| it.offset + it.size);
+            let bytes = ends.fold(stated.unwrap_or(abi.code_object.hidden_bytes), u32::max);
             hidden.extend(abi.hidden_arguments().filter(|argument| {
                 argument.offset + argument.size <= bytes
                     && !argument.unused.is_some_and(|unused| attributes.has(unused))

@@ -3,7 +3,9 @@
 //! A definition needs what it is seen to use. A function whose body is not here, or may be
 //! replaced, needs every input that its attributes do not rule out.
 
-use wavec_ir::{Attributes, Body, Error, FunctionId, IdMap, Linkage, Module, Op, Space, TargetOp};
+use wavec_ir::{
+    Attributes, Body, Error, Flags, FunctionId, IdMap, Linkage, Module, Op, Space, TargetOp,
+};
 use wavec_target::abi::{Abi, Input, Inputs, StoredAperture};
 use wavec_target::{Feature, Segment};
 
@@ -19,6 +21,7 @@ pub(super) enum Meaning {
     /// A cast between address spaces of a pointer that is not null.
     NonNullCast,
     Trap,
+    MovesStack,
     OtherIntrinsic,
 }
 
@@ -32,6 +35,9 @@ impl Meaning {
             "llvm.trap" | "llvm.ubsantrap" => Self::Trap,
             "llvm.amdgcn.is.shared" => Self::IsIn(Space::LOCAL),
             "llvm.amdgcn.is.private" => Self::IsIn(Space::PRIVATE),
+            _ if name.starts_with("llvm.stacksave") || name.starts_with("llvm.stackrestore") => {
+                Self::MovesStack
+            }
             _ if name.starts_with("llvm.amdgcn.addrspacecast.nonnull") => Self::NonNullCast,
             _ => {
                 let input = Input::ALL.into_iter().find(|input| input.intrinsic() == Some(name));
@@ -76,6 +82,10 @@ pub(super) struct Needs {
     /// The functions that it calls directly, each once.
     pub callees: Vec<FunctionId>,
     pub calls_indirectly: bool,
+    /// Whether it has a `musttail` call.
+    pub must_jump: bool,
+    /// Whether it may move the stack pointer, calls aside.
+    pub grows_stack: bool,
     pub is_called: bool,
     pub is_address_taken: bool,
 }
@@ -83,13 +93,19 @@ pub(super) struct Needs {
 pub(super) struct CallGraph {
     pub meanings: IdMap<FunctionId, Meaning>,
     pub needs: IdMap<FunctionId, Needs>,
+    /// Whether any function takes an aperture from the hidden arguments.
+    pub reads_hidden_apertures: bool,
 }
 
 impl CallGraph {
     pub fn of(module: &Module, abi: &Abi) -> Result<Self, Error> {
         let functions = &module.functions;
         let meanings = functions.iter().map(|it| Meaning::of(&it.symbol.name, abi)).collect();
-        let mut graph = Self { meanings, needs: IdMap::filled(functions.len(), Needs::default()) };
+        let mut graph = Self {
+            meanings,
+            needs: IdMap::filled(functions.len(), Needs::default()),
+            reads_hidden_apertures: false,
+        };
         for id in functions.ids() {
             if let Some(body) = &functions[id].body {
                 graph.scan(id, body, abi)?;
@@ -131,8 +147,17 @@ impl CallGraph {
                 self.needs[function].is_address_taken = true;
             }
         }
-        for &value in body.blocks.iter().flat_map(|block| &block.insts) {
+        let placed = |block| body.blocks[block].insts.iter().map(move |&value| (block, value));
+        for (block, value) in body.blocks.ids().flat_map(placed) {
+            self.needs[id].must_jump |= body[value].flags.has(Flags::MUST_TAIL);
             let meaning = match body[value].op {
+                Op::Alloca { .. } => {
+                    let count = body.as_constant(body.arg(value, 0));
+                    let is_small = count.is_some_and(|count| u32::try_from(count).is_ok());
+                    self.needs[id].grows_stack |= block != Body::ENTRY || !is_small;
+                    continue;
+                }
+                Op::Target(TargetOp::SaveStack | TargetOp::RestoreStack) => Meaning::MovesStack,
                 Op::Call(callee) if self.meanings[callee] == Meaning::Call => {
                     callees.push(callee);
                     continue;
@@ -155,6 +180,10 @@ impl CallGraph {
                     inputs.insert(Input::QueuePtr);
                     continue;
                 }
+                Meaning::MovesStack => {
+                    self.needs[id].grows_stack = true;
+                    continue;
+                }
                 Meaning::ReadsHeader(_) => {
                     self.needs[id].reads_header = true;
                     continue;
@@ -171,10 +200,13 @@ impl CallGraph {
             };
             match space.map(|space| aperture_source(abi, space)) {
                 None | Some(Some(ApertureSource::Register)) => {}
-                Some(Some(ApertureSource::Stored(stored))) => inputs.insert(match stored {
-                    StoredAperture::Queue(_) => Input::QueuePtr,
-                    StoredAperture::HiddenArgument(_) => Input::ImplicitArgPtr,
-                }),
+                Some(Some(ApertureSource::Stored(StoredAperture::Queue(_)))) => {
+                    inputs.insert(Input::QueuePtr)
+                }
+                Some(Some(ApertureSource::Stored(StoredAperture::HiddenArgument(_)))) => {
+                    inputs.insert(Input::ImplicitArgPtr);
+                    self.reads_hidden_apertures = true;
+                }
                 Some(None) => {
                     let (processor, os) = (abi.target.name(), abi.os.triple);
                     let cause = match abi.target.has(Feature::FlatAddressSpace) {

@@ -30,6 +30,8 @@ pub struct Plan {
     pub result_sources: Vec<Source>,
     /// The bytes of arguments at the start of its frame.
     pub stack_arguments: u32,
+    /// Whether it has a `musttail` call.
+    pub must_jump: bool,
     pub mode: FloatMode,
     pub max_workgroup_size: u32,
     /// The size that a kernel requires.
@@ -90,6 +92,7 @@ impl Plan {
             results: Vec::new(),
             result_sources: Vec::new(),
             stack_arguments: 0,
+            must_jump: false,
             mode: FloatMode::read(attributes, role.ieee_mode),
             max_workgroup_size: limits.workgroup_size,
             workgroup_size: None,
@@ -187,23 +190,32 @@ impl Plan {
         abi: &Abi,
         module: &Module,
         id: FunctionId,
-        mut needs: Inputs,
+        graph: &CallGraph,
     ) -> Result<(), String> {
+        let mut needs = graph.needs[id].inputs;
         let (signature, attributes) = (&module.functions[id].signature, module.attributes_of(id));
         if signature.result.ty != Type::VOID || signature.variadic {
             return Err("a kernel has no result and is not variadic".into());
         }
-        let is_constant = |param: &Param| param.ty == Type::pointer(Space::CONSTANT);
-        let is_misplaced =
-            |it: &Param| it.byval.is_some() || it.byref.is_some() && !is_constant(it);
+        let spaces = [Space::FLAT, Space::GLOBAL, Space::CONSTANT, Space::CONSTANT_32];
+        let is_misplaced = |it: &Param| {
+            it.byval.is_some() || it.byref.is_some() && !spaces.map(Type::pointer).contains(&it.ty)
+        };
         if signature.params.iter().any(is_misplaced) {
-            return Err("a kernel takes an argument in memory `byref`, in address space 4".into());
+            return Err("a kernel takes an argument in memory `byref`, by a pointer that reaches constant memory".into());
         }
         self.workgroup_size = module.functions[id].kernel.required_size;
         let unread = abi.os.inputs_follow_attributes.then(|| unknown_needs(attributes));
         let mut given = needs.union(unread.unwrap_or_default());
-        let kernargs = Kernargs::lay_out(abi, &module.types, &signature.params, attributes, given)
-            .ok_or("the kernel's arguments are too large")?;
+        let kernargs = Kernargs::lay_out(
+            abi,
+            &module.types,
+            &signature.params,
+            attributes,
+            given,
+            graph.reads_hidden_apertures,
+        )
+        .ok_or("the kernel's arguments are too large")?;
         if kernargs.size > 0 || given.contains(Input::ImplicitArgPtr) {
             needs.insert(Input::KernargSegmentPtr);
             given.insert(Input::KernargSegmentPtr);
@@ -318,12 +330,12 @@ pub fn plan_module(
         let role = role_of(&abi, &function.signature, needs.is_called)?;
         let mut plan = Plan::new(&abi, role, module.attributes_of(id));
         plan.max_workgroup_size = max_workgroup_size(module, id, &abi.target);
-        plan.lds_bytes = lds_bytes[id];
+        (plan.lds_bytes, plan.must_jump) = (lds_bytes[id], needs.must_jump);
         if let Some(budget) = budgets[id] {
             (plan.max_vgprs, plan.max_sgprs) = (budget.vgprs, budget.sgprs);
         }
         match role.kind {
-            RoleKind::Kernel => plan.place_kernel(&abi, module, id, needs.inputs)?,
+            RoleKind::Kernel => plan.place_kernel(&abi, module, id, &graph)?,
             RoleKind::Shader => plan.place_shader(&abi, module, id, needs.inputs)?,
             RoleKind::Callable => {
                 plan.place_callable(&abi, module, &function.signature, needs.inputs)?

@@ -134,10 +134,11 @@ impl Plan {
         let ends = self.entry.iter().copied().chain(provided).filter(|it| !it.0.is_vgpr());
         let first_free = ends.map(|(reg, dwords)| reg.0 + u16::from(dwords)).max().unwrap_or(0);
         let calls = needs.calls_indirectly || !needs.callees.is_empty();
-        if calls && first_free > convention.stack_pointer.0 {
+        let has_stack_pointer = calls || needs.grows_stack;
+        if has_stack_pointer && first_free > convention.stack_pointer.0 {
             let pointer = convention.stack_pointer;
             return Err(format!(
-                "it calls, but its SGPRs on entry reach the `stack_pointer`, {pointer:?}"
+                "it calls or grows its stack, but its SGPRs on entry reach the `stack_pointer`, {pointer:?}"
             ));
         }
         if target.has(Feature::ArchitectedFlatScratch) {
@@ -177,7 +178,7 @@ impl Plan {
             };
             let fits = |first: &Reg| {
                 let mut all = (0..QUAD.into()).map(|index| first.offset(index));
-                all.all(|reg| !is_result(reg) && (!calls || is_safe(reg)))
+                all.all(|reg| !is_result(reg) && (!has_stack_pointer || is_safe(reg)))
             };
             let found =
                 quads.clone().find(fits).ok_or("no SGPRs are left for the scratch descriptor")?;

@@ -192,6 +192,12 @@ fn what_the_abi_cannot_express_is_refused_at_its_function() {
 }
 
 #[test]
+fn amdgpu_gfx_overflows_from_sgprs_to_the_stack() {
+    let params = "[26 x i32] inreg %a, i32 inreg %b, i32 %c";
+    assert_eq!(arguments("gfx900", "amdgpu_gfx void", params)[1..], ["+0", "v0"]);
+}
+
+#[test]
 fn amdgpu_gfx_passes_a_boolean_on_the_stack_and_a_copy_by_address() {
     let params = "i1 %a, { i8, i1 } %b, <2 x i1> %c, i1 inreg %d, ptr addrspace(5) byval(i64) %e";
     assert_eq!(

@@ -38,7 +38,11 @@ impl Layout<'_> {
                 self.set_config(id, plan.role, &KernelDescriptor::new(*abi)).map_err(fault)?;
                 continue;
             }
-            let resources = sums.of_entry(id).map_err(fault)?;
+            let mut resources = sums.of_entry(id).map_err(fault)?;
+            if !plan.is_entry {
+                // The driver that links the functions adds their frames up.
+                resources.stack = compiled.frame.size;
+            }
             let values = program::values(abi, plan, &resources, compiled);
             self.set_config(id, plan.role, &values).map_err(fault)?;
             if let Some(header) = os.kernel_header.filter(|_| plan.kernel.is_some()) {

@@ -128,6 +128,7 @@ fn inline_calls(
         let function = &module.functions[callee];
         let (params, result) = (&function.signature.params, function.signature.result.ty);
         let fits = chosen[callee]
+            && !body[value].flags.has(Flags::MUST_TAIL)
             && body.values.len() < MAX_VALUES
             && is_compatible(module, id, callee)
             && matches_call(body, value, params, result, &module.types);
@@ -251,7 +252,13 @@ fn copy_values(
             Op::CallIndirect(signature) => Op::CallIndirect(first_signature + signature),
             op => op,
         };
-        body.make(op, inst.ty, callee.args(value), inst.flags & Flags(!Flags::TAIL.0), inst.line)
+        body.make(
+            op,
+            inst.ty,
+            callee.args(value),
+            inst.flags & Flags(!(Flags::TAIL | Flags::MUST_TAIL).0),
+            inst.line,
+        )
     };
     let copies: IdMap<Value, Value> = callee.values.ids().map(copy).collect();
     for value in (first..body.values.len()).map(Value::from) {

@@ -9,14 +9,15 @@ use super::references::{References, in_data};
 use crate::edit::{Builder, Replacements};
 use std::cmp::Reverse;
 use wavec_ir::{
-    Body, Error, FunctionId, GlobalId, IdMap, Initializer, Module, Op, Space, SymbolId, TargetOp,
-    Type,
+    Body, Error, Function, FunctionId, GlobalId, IdMap, Initializer, Module, Op, Space, SymbolId,
+    TargetOp, Type,
 };
+use wavec_target::abi::Role;
 
 /// The widest LDS access. A variable is aligned for it where the padding fits.
 const WIDEST_ACCESS: u64 = 16;
 
-/// The variables that one kernel needs.
+/// The variables that one kernel needs, or anything else that has LDS of its own.
 struct Kernel {
     id: FunctionId,
     own: Vec<GlobalId>,
@@ -102,13 +103,19 @@ fn check_variables(module: &Module, references: &References) -> Result<(), Error
     Ok(())
 }
 
+fn owns_lds(function: &Function) -> bool {
+    let is_exported = function.body.is_some() && !function.symbol.linkage.is_local();
+    let role = Role::named(&function.signature.convention);
+    is_entry(function) || is_exported && role.is_some_and(|role| role.convention.exports_own_lds)
+}
+
 fn find_needs(module: &Module, references: &References) -> Vec<Kernel> {
     let is_callable = |id: &FunctionId| !is_entry(&module.functions[*id]);
     let mut callable = module.functions.ids().filter(is_callable);
     let calls_matter = callable.any(|id| named_by(module, references, id).next().is_some());
     let taken = references.address_taken(module);
     let mut visitor = IdMap::filled(module.functions.len(), FunctionId::NONE);
-    let kernels = module.functions.ids().filter(|id| !is_callable(id));
+    let kernels = module.functions.ids().filter(|&id| owns_lds(&module.functions[id]));
     let kernels = kernels.map(|id| {
         let mut through_calls = Vec::new();
         let mut work = if calls_matter { vec![id] } else { Vec::new() };
@@ -123,7 +130,10 @@ fn find_needs(module: &Module, references: &References) -> Vec<Kernel> {
                 }
             }
         }
-        let own = named_by(module, references, id).collect();
+        let mut own = named_by(module, references, id).collect();
+        if is_callable(&id) {
+            through_calls.append(&mut own);
+        }
         Kernel { id, own, through_calls }
     });
     kernels.collect()

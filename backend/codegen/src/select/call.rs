@@ -7,7 +7,7 @@ use crate::classify::Class;
 use crate::frame::DESCRIPTOR_DWORDS;
 use crate::mir::{self, Boundary, Inst, Operand, RegFile, RegSet};
 use smallvec::SmallVec;
-use wavec_ir::{Block, Body, Flags, FunctionId, Op, SymbolId, TargetOp, Value};
+use wavec_ir::{Block, Flags, FunctionId, Op, SymbolId, TargetOp, Value};
 use wavec_target::Opcode::*;
 use wavec_target::Reg;
 
@@ -139,10 +139,17 @@ impl<'a> Selector<'a> {
     /// nothing on the stack, and the function then only returns what it gives.
     pub(super) fn tail_call(&self, block: Block) -> Option<usize> {
         let (body, own) = (self.body, self.cx.plan);
+        let data = &body.blocks[block];
+        // Binding has made sure of all that for a `musttail` call.
+        let is_jump = |&value: &Value| body[value].flags.has(Flags::MUST_TAIL);
+        if own.must_jump
+            && let Some(position) = data.insts.iter().rposition(is_jump)
+        {
+            return Some(position);
+        }
         if own.is_entry || self.classes.routes[block].waiting != Block::NONE {
             return None;
         }
-        let data = &body.blocks[block];
         let exit = match data.successors[..] {
             [] => block,
             [next] if body.phis(next).len() + 1 == body.blocks[next].insts.len() => next,
@@ -175,9 +182,7 @@ impl<'a> Selector<'a> {
             && plan.stack_arguments == 0
             && !plan.entry.iter().any(|place| own.convention.preserves(place.0))
             && !plan.results.iter().any(|place| own.convention.preserves(place.0))
-            && self.jump_register(plan).is_some()
-            // A long result is written to room in this frame, which the callee's would overlap.
-            && !body.blocks[Body::ENTRY].insts.iter().any(|&it| matches!(body[it].op, Op::Alloca { .. }));
+            && self.jump_register(plan).is_some();
         (fits && body.args(last).iter().zip(&own.results).all(passes_through)).then_some(position)
     }
 

@@ -250,7 +250,8 @@ fn lay_out(abi: &Abi, arguments: &[Argument]) -> Result<KernelMetadata, String> 
     for argument in abi.hidden_arguments() {
         add(ValueKind::Hidden(argument.kind), hidden + argument.offset, argument.size);
     }
-    let kernarg_segment_size = hidden + abi.code_object.hidden_bytes;
+    let ends = abi.hidden_arguments().map(|it| it.offset + it.size);
+    let kernarg_segment_size = hidden + ends.fold(abi.code_object.hidden_bytes, u32::max);
     Ok(KernelMetadata { args, kernarg_segment_size, ..KernelMetadata::default() })
 }
 

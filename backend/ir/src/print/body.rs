@@ -284,7 +284,11 @@ impl Printer<'_> {
             let fixed = signature.params.iter().map(|param| self.ty(param.ty));
             result += &format!(" ({})", join(fixed.chain(["...".into()])));
         }
-        let tail = if body[call].flags.has(Flags::TAIL) { "tail " } else { "" };
+        let tail = match body[call].flags {
+            flags if flags.has(Flags::MUST_TAIL) => "musttail ",
+            flags if flags.has(Flags::TAIL) => "tail ",
+            _ => "",
+        };
         let args = join(args.iter().enumerate().map(arg));
         format!("{tail}call{} {result} {callee}({args})", flags(body, call))
     }

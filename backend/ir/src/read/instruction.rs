@@ -36,7 +36,11 @@ impl Reader<'_> {
                 b"call" => return self.call(Flags::NONE),
                 b"tail" | b"musttail" | b"notail" => {
                     self.text.expect_word(b"call")?;
-                    return self.call(if word == b"notail" { Flags::NONE } else { Flags::TAIL });
+                    return self.call(match word {
+                        b"tail" => Flags::TAIL,
+                        b"musttail" => Flags::MUST_TAIL,
+                        _ => Flags::NONE,
+                    });
                 }
                 b"icmp" | b"fcmp" => self.comparison(word == b"fcmp"),
                 b"phi" => self.phi(),

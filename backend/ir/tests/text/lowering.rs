@@ -162,6 +162,11 @@ fn initializers_follow_the_data_layout() {
     assert_eq!(bytes("i72 -2"), [&[0xfe], &[0xff; 8][..], &[0; 7]].concat());
     assert_eq!(bytes("[3 x i8] c\"\\\\\\0aA\""), b"\\\nA");
     assert_eq!(bytes("ptr addrspace(5) addrspacecast (ptr null to ptr addrspace(5))"), [0xff; 4]);
+    let null = "ptr addrspace(3) inttoptr (i32 -1 to ptr addrspace(3))";
+    assert_eq!(
+        initializer(&format!("@g = global ptr addrspacecast ({null} to ptr)")),
+        Initializer::Zero
+    );
     assert_eq!(initializer("@g = global [2 x i8] [i8 0, i8 0]"), Initializer::Zero);
 }
 

@@ -70,8 +70,12 @@ pub struct Convention {
     pub stack_slot: (u32, Source),
     /// Whether an `i1` argument goes on the stack even while registers are free.
     pub booleans_on_stack: bool,
-    /// Whether a `byval` argument is the address of its copy, and not the copy itself.
+    /// Whether an `inreg` argument that finds no SGPR goes on the stack, and not in a VGPR.
+    pub inreg_overflows_to_stack: bool,
+    /// Whether a register, while one is free, holds the address of a `byval` argument's copy.
     pub byval_by_address: bool,
+    /// Whether an exported function has LDS of its own, as an entry does.
+    pub exports_own_lds: bool,
     /// What a callee leaves as it found it.
     pub preserved: &'static [Registers],
     pub inputs: &'static [PlacedInput],

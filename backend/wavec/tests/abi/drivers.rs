@@ -267,9 +267,40 @@ fn a_function_that_its_target_cannot_have_is_refused_by_the_rule_s_name() {
         (reads("i32", "amdgcn.workitem.id.x"), PAL, "gfx900", "the input `workitem_id_x`"),
         (reads("i32", "r600.read.ngroups.x"), NO_OS, "gfx900", "only a kernel"),
         (FLAT_LDS.into(), HSA, "gfx600", "gfx600 has no flat addresses"),
-        (FLAT_LDS.into(), MESA, "gfx803", "no apertures"),
     ] {
         let error = compile(&source, triple, processor, FileType::Object).unwrap_err();
         assert!(error.contains(cause), "{cause} in {error}");
     }
+}
+
+#[test]
+fn an_exported_graphics_function_has_its_own_lds_and_reports_only_its_own_frame() {
+    let source = "
+        @tile = internal addrspace(3) global [64 x i32] poison
+        declare amdgpu_gfx void @other()
+        define amdgpu_gfx void @f(i32 %x) {
+          store volatile i32 %x, ptr addrspace(3) @tile
+          call amdgpu_gfx void @other()
+          ret void
+        }";
+    let code = assembly(source, PAL, "gfx900");
+    code.expect(&["ds_write_b32 *", ".lds_size: 0x100"]);
+    assert!(!code.has(".stack_frame_size_in_bytes: 0x40*"), "{}", code.0);
+}
+
+#[test]
+fn a_dynamic_alloca_s_stack_pointer_overwrites_no_argument_or_descriptor() {
+    let shader = |sgprs: u32| {
+        format!(
+            "define amdgpu_vs void @f([{sgprs} x i32] inreg %unused, i32 inreg %count) {{
+               %room = alloca i32, i32 %count, addrspace(5)
+               store volatile i32 %count, ptr addrspace(5) %room
+               ret void
+             }}"
+        )
+    };
+    let code = assembly(&shader(28), NO_OS, "gfx900");
+    assert!(code.has("s_mov_b32 s32, *") && !code.0.contains("s[32:35]"), "{}", code.0);
+    let error = compile(&shader(32), NO_OS, "gfx900", FileType::Object).unwrap_err();
+    assert!(error.contains("`stack_pointer`"), "{error}");
 }

@@ -9,7 +9,7 @@ use crate::abi::needs::{ApertureSource, aperture_source};
 use wavec_ir::{Error, Flags, IntPredicate, Op, Space, TargetOp, Type, Value};
 use wavec_target::abi::{Input, StoredAperture};
 
-const SEGMENT_NULL: u32 = u32::MAX;
+const SEGMENT_NULL: u32 = Space::PRIVATE.null_bits() as u32;
 
 fn is_segment(space: Space) -> bool {
     matches!(space, Space::LOCAL | Space::PRIVATE)
@@ -70,7 +70,9 @@ impl Binder<'_> {
         let is_plain = |space: Space| space.pointer_bits() <= u64::BITS;
         let same_shape = ty.with_element(Type::pointer(from)) == self.body[pointer].ty;
         if !(same_shape && is_plain(from) && ty.space().is_some_and(is_plain)) {
-            let cause = "a cast between these address spaces is not supported";
+            let to = ty.space().unwrap_or(from);
+            let cause =
+                format!("a cast from address space {} to {} is not supported", from.0, to.0);
             return Err(Error::at(self.line, cause));
         }
         if !ty.is_vector() {
@@ -105,7 +107,7 @@ impl Binder<'_> {
         false
     }
 
-    fn cast_scalar(&mut self, pointer: Value, ty: Type, non_null: bool) -> Value {
+    pub(super) fn cast_scalar(&mut self, pointer: Value, ty: Type, non_null: bool) -> Value {
         let space = |ty: Type| ty.space().expect("a cast is between pointers");
         let (from, to) = (space(self.body[pointer].ty), space(ty));
         if from == to || is_whole(from) && is_whole(to) {

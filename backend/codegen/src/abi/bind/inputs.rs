@@ -114,7 +114,8 @@ impl Binder<'_> {
         {
             let (ty, offset) = (param.ty, kernarg.offset);
             self.replacements[old] = if param.byref.is_some() {
-                self.offset(base, offset)
+                let address = self.offset(base, offset);
+                self.cast_scalar(address, ty, true)
             } else if ty.kind() == Kind::Aggregate || ty.bits() >= u32::BITS {
                 self.load_constant(ty, base, align, offset)
             } else {

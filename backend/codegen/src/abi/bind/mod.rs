@@ -8,6 +8,7 @@
 mod calls;
 mod casts;
 mod inputs;
+mod jumps;
 mod parts;
 
 use super::arguments::Halves;
@@ -28,6 +29,10 @@ struct Binder<'a> {
     result_address: Option<Value>,
     /// Room for such results of calls, which joins the entry block at the end.
     allocas: Vec<Value>,
+    old_params: Vec<Value>,
+    returned: Option<calls::Returned>,
+    /// The lanes that entered the function, if it has a `musttail` call.
+    entered: Value,
 }
 
 pub fn bind(body: &mut Body, cx: &Context) -> Result<(), Error> {
@@ -42,14 +47,23 @@ pub fn bind(body: &mut Body, cx: &Context) -> Result<(), Error> {
         replacements,
         result_address: None,
         allocas,
+        old_params: Vec::new(),
+        returned: None,
+        entered: Value::NONE,
     };
     binder.receive();
     for block in binder.body.blocks.ids() {
         let mut insts = std::mem::take(&mut binder.body.blocks[block].insts);
         binder.out.reserve(insts.len());
-        for inst in insts.drain(..) {
+        for (position, &inst) in insts.iter().enumerate() {
+            if binder.is_jump(inst) {
+                binder.line = binder.body[inst].line;
+                binder.jump(block, inst, &insts[position + 1..])?;
+                break;
+            }
             binder.visit(inst)?;
         }
+        insts.clear();
         binder.body.blocks[block].insts = std::mem::replace(&mut binder.out, insts);
     }
     binder.finish();
@@ -57,6 +71,13 @@ pub fn bind(body: &mut Body, cx: &Context) -> Result<(), Error> {
 }
 
 impl Binder<'_> {
+    #[inline]
+    fn is_jump(&self, inst: Value) -> bool {
+        let inst = &self.body[inst];
+        inst.flags.has(Flags::MUST_TAIL)
+            && !matches!(inst.op, Op::Call(callee) if self.cx.plans.meanings[callee] != Meaning::Call)
+    }
+
     #[inline]
     fn visit(&mut self, inst: Value) -> Result<(), Error> {
         let op = self.body[inst].op;
@@ -69,7 +90,7 @@ impl Binder<'_> {
                 Meaning::IsIn(space) => Some(self.is_in(inst, space)?),
                 Meaning::NonNullCast => Some(self.cast(inst, true)?),
                 Meaning::Trap => return self.trap(inst),
-                Meaning::OtherIntrinsic => return self.keep(inst),
+                Meaning::OtherIntrinsic | Meaning::MovesStack => return self.keep(inst),
             },
             Op::CallIndirect(_) => self.call(inst)?,
             Op::Target(TargetOp::Trap) => return self.trap(inst),
@@ -108,6 +129,11 @@ impl Binder<'_> {
             None => self.receive_arguments(&old),
         }
         old.iter().for_each(|&param| self.body[param].op = Op::Undef);
+        self.old_params = old;
+        if self.cx.plan.must_jump {
+            let all = self.body.constant(Type::I1, 1);
+            self.entered = self.ballot(all);
+        }
     }
 
     fn finish(self) {
