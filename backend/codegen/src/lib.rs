@@ -6,23 +6,23 @@
 //! body is freed as soon as it has become machine code.
 
 pub mod abi;
-pub mod allocate;
+mod allocate;
 mod classify;
 mod combine;
-pub mod context;
-pub mod edit;
+mod context;
+mod edit;
 pub mod emit;
-pub mod finish;
-pub mod frame;
-pub mod legalize;
-pub mod mir;
+mod finish;
+mod frame;
+mod legalize;
+mod mir;
 mod parallel;
-pub mod prepare;
+mod prepare;
 mod reconverge;
 mod schedule;
 mod select;
-pub mod simplify;
-pub mod spill;
+mod simplify;
+mod spill;
 pub mod stage;
 
 use allocate::clobbers::{self, Untouched};

@@ -89,6 +89,7 @@ impl Liveness {
         self.pressure[block]
     }
 
+    #[cfg(test)]
     pub fn max_pressure(&self) -> Pressure {
         self.pressure.iter().copied().fold(Pressure::default(), Pressure::max)
     }
