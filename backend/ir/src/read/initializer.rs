@@ -294,7 +294,7 @@ impl<'a> Reader<'a> {
 fn convert(op: Op, scalar: StaticScalar<'_>, from: Type, to: Type) -> Option<StaticScalar<'_>> {
     let same_width = from.bits() == to.bits();
     match (op, scalar.base) {
-        (Op::AddrSpaceCast, None) if scalar.bits == from.space()?.null_bits().into() => {
+        (Op::AddrSpaceCast, None) if scalar.bits == from.space()?.null_bits() => {
             Some(StaticScalar { bits: to.space()?.null_bits(), ..scalar })
         }
         (Op::AddrSpaceCast, None) => (same_width && to.bits() == 64).then_some(scalar),
