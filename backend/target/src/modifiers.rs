@@ -4,15 +4,23 @@
 
 use std::ops::{BitOr, BitOrAssign};
 
-/// The one-bit modifiers.
+/// The one-bit modifiers, and the two small fields that control the caches where no single bits do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Flags(u16);
+pub struct Flags(u32);
 
 impl Flags {
     pub const NONE: Flags = Flags(0);
+    /// Also spelled `sc0`.
     pub const GLC: Flags = Flags(1);
+    /// Also spelled `nt`.
     pub const SLC: Flags = Flags(1 << 1);
     pub const DLC: Flags = Flags(1 << 2);
+    /// Also spelled `sc1`.
+    pub const SCC: Flags = Flags(1 << 16);
+    /// Every bit of the temporal hint: see [`Flags::th`].
+    pub const TH: Flags = Flags(7 << 17);
+    /// Every bit of the scope: see [`Flags::scope`].
+    pub const SCOPE: Flags = Flags(3 << 20);
     /// A buffer access has an offset in its vector address.
     pub const OFFEN: Flags = Flags(1 << 3);
     /// A buffer access has an index in its vector address, before the offset.
@@ -36,6 +44,46 @@ impl Flags {
     const DPP: Flags = Flags(1 << 9);
     const DPP8: Flags = Flags(1 << 10);
     pub(crate) const EXTENSIONS: Flags = Flags(Flags::SDWA.0 | Flags::DPP.0 | Flags::DPP8.0);
+
+    /// The temporal hint with the hardware's code `code`. An atomic that has a result gets bit 0 without asking.
+    #[inline]
+    pub const fn th(code: u8) -> Flags {
+        Flags::TH.holding(code as u32)
+    }
+
+    /// The scope of coherence with the hardware's code `code`.
+    #[inline]
+    pub const fn scope(code: u8) -> Flags {
+        Flags::SCOPE.holding(code as u32)
+    }
+
+    #[inline]
+    pub const fn temporal_hint(self) -> u8 {
+        self.value_of(Flags::TH) as u8
+    }
+
+    #[inline]
+    pub const fn scope_code(self) -> u8 {
+        self.value_of(Flags::SCOPE) as u8
+    }
+
+    /// The number in `field`, which is one flag or one run of bits.
+    #[inline]
+    pub const fn value_of(self, field: Flags) -> u32 {
+        (self.0 & field.0) >> field.0.trailing_zeros()
+    }
+
+    /// This flag or run of bits, holding the low bits of `value`.
+    #[inline]
+    pub const fn holding(self, value: u32) -> Flags {
+        Flags(value << self.0.trailing_zeros() & self.0)
+    }
+
+    /// `|`, for constants.
+    #[inline]
+    pub const fn union(self, other: Flags) -> Flags {
+        Flags(self.0 | other.0)
+    }
 
     /// Whether any of `flags` is set.
     #[inline]
