@@ -12,8 +12,9 @@ const SELECTS: [&str; 6] = ["zero", "one", "x", "y", "z", "w"];
 const NUMBER_KINDS: [&str; 7] = ["unorm", "snorm", "uscaled", "sscaled", "uint", "sint", "float"];
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct BuffersFile {
+pub(crate) struct BuffersFile {
     selects: Table<u8>,
     range_checks: Table<Spanned<Vec<RangeCheck>>>,
     cache_policy: Table<Spanned<CachePolicy>>,
@@ -24,6 +25,7 @@ struct BuffersFile {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct FieldRow {
     doc: String,
@@ -32,6 +34,7 @@ struct FieldRow {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct FormatRow {
     bits: Spanned<Vec<u8>>,
@@ -39,6 +42,7 @@ struct FormatRow {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum RangeCheck {
     IndexAndOffset,
@@ -53,6 +57,7 @@ pub enum RangeCheck {
 
 /// The number of each bit in an intrinsic's cache policy.
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CachePolicy {
     pub glc: u8,

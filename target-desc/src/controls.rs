@@ -8,8 +8,9 @@ use crate::registers::Registers;
 use crate::{File, Files, Name, OrAbsent, Result, Table};
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct ControlsFile {
+pub(crate) struct ControlsFile {
     counters: Table<CounterRow>,
     dependencies: Table<Dependency>,
     fields: Table<Bits>,
@@ -23,6 +24,7 @@ struct ControlsFile {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct ExportRow {
     doc: String,
@@ -31,6 +33,7 @@ struct ExportRow {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct CounterRow {
     doc: String,
@@ -40,6 +43,7 @@ struct CounterRow {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct NumberedRow {
     doc: String,
@@ -55,6 +59,7 @@ pub struct Counter {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Dependency {
     pub doc: String,
@@ -78,6 +83,7 @@ pub struct Numbered {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct HardwareField {
     pub doc: String,
@@ -86,6 +92,7 @@ pub struct HardwareField {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Aperture {
     Hwreg { field: String, shift: u8 },
@@ -93,6 +100,7 @@ pub enum Aperture {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LanePattern {
     pub doc: String,

@@ -6,13 +6,15 @@ use crate::processors::Tree;
 use crate::{Files, Result, Table};
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct Row {
+pub(crate) struct Row {
     doc: String,
     cycles: Table<Cycles>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Cycles {
     pub issue: u16,

@@ -121,7 +121,7 @@ impl File {
             ),
             None => format!("a format version is a number; write {line}"),
         };
-        Err(self.error(&stated, cause))
+        Err(self.error_at(stated.span(), cause))
     }
 
     /// The layer's name and the line. A span that starts in our layer and ends in the overlay's is something that both
@@ -134,7 +134,7 @@ impl File {
     }
 
     /// An error on the line of `place`.
-    pub fn error<T>(&self, place: &Spanned<T>, cause: impl Into<String>) -> Error {
+    pub fn error<T>(&self, place: &crate::Spanned<T>, cause: impl Into<String>) -> Error {
         self.error_at(place.span(), cause)
     }
 

@@ -11,8 +11,9 @@ use crate::signature::Unit;
 use crate::{File, Files, Name, OrAbsent, Result, Table};
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct FormatRow {
+pub(crate) struct FormatRow {
     unit: Option<Unit>,
     dwords: u8,
     #[serde(default)]
@@ -22,6 +23,7 @@ struct FormatRow {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct LayoutRow {
     dwords: Option<u8>,
@@ -37,6 +39,7 @@ struct LayoutRow {
 
 /// A run of bits, written `high:low` or as one number.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct Bits {
     pub low: u8,

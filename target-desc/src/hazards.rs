@@ -9,13 +9,15 @@ use crate::processors::Tree;
 use crate::{File, Files, Name, OrAbsent, Result, Spanned, Table};
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct HazardsFile {
+pub(crate) struct HazardsFile {
     covers: Spanned<Vec<Name>>,
     hazards: Table<Row>,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Row {
     doc: String,
@@ -28,6 +30,7 @@ struct Row {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected `true` or `false`, or one of them for each generation")]
 enum Follows {
     Everywhere(bool),
@@ -35,6 +38,7 @@ enum Follows {
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Window {
     pub valu: u8,
@@ -43,6 +47,7 @@ pub struct Window {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Remedy {
     WaitStates(u8),

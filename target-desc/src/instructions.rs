@@ -18,13 +18,15 @@ use crate::{File, Files, Name, OrAbsent, Result, Spanned, Table};
 const MAX_PROPERTIES: usize = 64;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct InstructionsFile {
+pub(crate) struct InstructionsFile {
     group: Vec<Group>,
 }
 
 /// Rows that share a format, a cost and some properties.
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Group {
     format: Name,
@@ -35,6 +37,7 @@ struct Group {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Row {
     #[serde(default)]
@@ -54,6 +57,7 @@ struct Row {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(
     untagged,
     expecting = "expected `true`, or the instruction that takes the first two sources the other way round"
@@ -64,6 +68,7 @@ enum Commutes {
 }
 
 #[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(
     untagged,
     expecting = "expected an opcode, a format and an opcode such as \"vop3 0x30f\", or `false`"
@@ -75,6 +80,7 @@ enum Code {
 
 /// What the immediate of a scalar instruction means.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Immediate {
     #[default]

@@ -16,12 +16,15 @@ pub mod memory_model;
 pub mod overlay;
 pub mod processors;
 pub mod registers;
+#[cfg(test)]
+mod schema;
 pub mod signature;
+mod spanned;
 pub mod table;
 
 pub use files::{Error, File, Files, Result};
+pub use spanned::Spanned;
 pub use table::{Name, OrAbsent, Table};
-pub use toml::Spanned;
 
 /// Loads every topic, and gives the first mistake.
 pub fn check(files: &Files) -> Result<()> {

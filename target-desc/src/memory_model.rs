@@ -6,8 +6,9 @@ use crate::processors::Tree;
 use crate::{Files, Name, OrAbsent, Result, Table};
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct MemoryModelFile {
+pub(crate) struct MemoryModelFile {
     workgroup: Table<OrAbsent<Rule>>,
     agent: Table<OrAbsent<Rule>>,
     system: Table<OrAbsent<Rule>>,
@@ -15,6 +16,7 @@ struct MemoryModelFile {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum CacheBit {
     Glc,
@@ -23,6 +25,7 @@ pub enum CacheBit {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Rule {
     pub load: Vec<CacheBit>,

@@ -12,14 +12,16 @@ use crate::{File, Files, Name, OrAbsent, Result, Table};
 const MAX_FEATURES: usize = 128;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct FeatureRow {
+pub(crate) struct FeatureRow {
     doc: String,
     llc: Option<String>,
     needs: Option<Name>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(
     untagged,
     deny_unknown_fields,
@@ -31,8 +33,9 @@ enum LimitValue {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct GenerationFile {
+pub(crate) struct GenerationFile {
     inherits: Option<Name>,
     #[serde(default)]
     features: Table<bool>,
@@ -41,8 +44,9 @@ struct GenerationFile {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct ProcessorRow {
+pub(crate) struct ProcessorRow {
     #[serde(default)]
     aliases: Vec<Name>,
     generation: Name,

@@ -6,8 +6,9 @@ use crate::processors::Tree;
 use crate::{Files, Name, OrAbsent, Result, Table};
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct RegistersFile {
+pub(crate) struct RegistersFile {
     registers: Table<Row>,
     sources: Table<Row>,
     codes: Table<u16>,
@@ -15,6 +16,7 @@ struct RegistersFile {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Row {
     doc: String,
@@ -28,6 +30,7 @@ struct Row {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct InlineFloat {
     pub code: u8,

@@ -40,6 +40,7 @@ pub struct Signature {
 
 /// The part of the processor that runs an instruction, which fixes the order and the register files of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Unit {
     Salu,

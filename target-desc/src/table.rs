@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::de::{self, Deserialize, Deserializer};
-use toml::{Spanned, Value};
+use toml::Value;
+
+use crate::Spanned;
 
 /// A name and where it was written.
 pub type Name = Spanned<String>;

@@ -5,6 +5,7 @@ use crate::{File, Name, Result, Spanned, Table};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Convention {
     /// As LLVM spells it. Shaders give this and the size for each stage.
@@ -19,6 +20,7 @@ pub struct Convention {
 
 /// A convention whose functions the hardware starts.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
     /// The file of the convention with which they call.
@@ -26,6 +28,7 @@ pub struct Entry {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Callable {
     pub vector_arguments: Spanned<Registers>,
@@ -54,6 +57,7 @@ pub struct Callable {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct FixedInput {
     pub input: Name,
@@ -65,6 +69,7 @@ pub struct FixedInput {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct UnknownCallee {
     pub vgprs: u32,

@@ -6,6 +6,7 @@ use crate::{File, Name, Result, Spanned, Table};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Dispatch {
     pub code_alignment: Spanned<u32>,
@@ -16,6 +17,7 @@ pub struct Dispatch {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LeastInitialSgprs {
     pub count: u32,
@@ -25,6 +27,7 @@ pub struct LeastInitialSgprs {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct FlatScratch {
     pub address_bits: Spanned<u8>,
@@ -32,6 +35,7 @@ pub struct FlatScratch {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct SharedElf {
     pub relocations: Table<u32>,
@@ -40,6 +44,7 @@ pub struct SharedElf {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Setting {
     pub feature: Name,

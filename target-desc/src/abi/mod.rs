@@ -63,12 +63,14 @@ impl Known<'_> {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct InputsFile {
+pub(crate) struct InputsFile {
     inputs: Table<Input>,
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Input {
     pub dwords: u8,
@@ -78,6 +80,7 @@ pub struct Input {
 
 /// A condition; an empty list asks for nothing.
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct When {
     /// Each is a feature that the target has or, after `!`, lacks.
@@ -164,7 +167,7 @@ fn check_place(
     (bit, width): (u8, u8),
 ) -> Result<()> {
     let dwords = inputs.0[file.lookup("input", input, inputs.names())?].1.dwords;
-    if register.is_some_and(|register| register.count != dwords.into()) {
+    if register.is_some_and(|register| register.count != u16::from(dwords)) {
         return Err(file.error(input, format!("`{input}` takes {dwords} registers")));
     }
     if u32::from(bit) + u32::from(width) > u32::BITS || (bit != 0 && width == 0) {

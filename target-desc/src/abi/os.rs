@@ -6,6 +6,7 @@ use crate::{File, Name, Result, Spanned, Table};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Os {
     pub triple: Name,
@@ -43,12 +44,14 @@ pub struct Os {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TrapHandler {
     pub queue_ptr: Spanned<Registers>,
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Elf {
     pub os_abi: u8,
@@ -60,6 +63,7 @@ pub struct Elf {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct ShaderInputs {
     pub user_sgprs: Vec<ShaderInput>,
@@ -67,6 +71,7 @@ pub struct ShaderInputs {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ShaderInput {
     pub input: Name,
@@ -75,6 +80,7 @@ pub struct ShaderInput {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TablePointer {
     pub low: Spanned<Registers>,
@@ -86,6 +92,7 @@ pub struct TablePointer {
 
 /// It has one of the four ways.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ScratchBase {
     pub input: Option<Name>,
@@ -97,6 +104,7 @@ pub struct ScratchBase {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct BehindPointer {
     pub pointer: Name,
@@ -104,6 +112,7 @@ pub struct BehindPointer {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Note {
     pub owner: String,
@@ -111,6 +120,7 @@ pub struct Note {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CodeObject {
     pub version: Spanned<u32>,
@@ -122,6 +132,7 @@ pub struct CodeObject {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Kernel {
     pub kernarg_alignment: Spanned<u32>,
@@ -139,6 +150,7 @@ pub struct Kernel {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct HeaderDword {
     pub intrinsic: Name,
@@ -146,6 +158,7 @@ pub struct HeaderDword {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct InputRule {
     pub input: Name,
@@ -163,6 +176,7 @@ pub struct InputRule {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct HiddenArgument {
     pub name: Name,
@@ -174,6 +188,7 @@ pub struct HiddenArgument {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Apertures {
     pub shared: StoredAperture,
@@ -183,6 +198,7 @@ pub struct Apertures {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum StoredAperture {
     Queue(Name),
@@ -191,6 +207,7 @@ pub enum StoredAperture {
 
 /// A structure that the runtime fills.
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Record {
     pub size: u32,
@@ -198,6 +215,7 @@ pub struct Record {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RecordField {
     pub offset: u32,

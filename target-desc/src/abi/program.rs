@@ -6,6 +6,7 @@ use serde::Deserialize;
 use std::num::NonZeroU32;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Program {
     /// Each with its explanation.
@@ -15,6 +16,7 @@ pub struct Program {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ProgramRegister {
     pub address: u32,
@@ -23,6 +25,7 @@ pub struct ProgramRegister {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LayoutRow {
     pub field: Name,

@@ -5,6 +5,7 @@ use crate::{File, Name, Result, Spanned, Table};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Descriptor {
     pub size: u32,
@@ -17,6 +18,7 @@ pub struct Descriptor {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct DescriptorField {
     pub name: Name,
@@ -79,6 +81,7 @@ impl Descriptor {
 
 /// The registers of a layout that a driver is told of.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Reported {
     pub layout: Name,
@@ -91,6 +94,7 @@ pub struct Reported {
 
 /// A section of registers and their values.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Config {
     pub section: String,
@@ -99,6 +103,7 @@ pub struct Config {
 
 /// What stands before a kernel's code.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct KernelHeader {
     pub size: u32,
@@ -110,6 +115,7 @@ pub struct KernelHeader {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct HeaderField {
     pub directive: Name,
@@ -124,6 +130,7 @@ pub struct HeaderField {
 
 /// A note that describes a pipeline.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Pipeline {
     pub registers: Vec<Reported>,
@@ -139,6 +146,7 @@ pub struct Pipeline {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct PipelineStage {
     pub key: String,
@@ -147,6 +155,7 @@ pub struct PipelineStage {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Key {
     pub key: String,

@@ -5,6 +5,7 @@ use crate::{File, Name, Result, Spanned, Table};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Shader {
     /// The file of the convention with which they call.
@@ -18,6 +19,7 @@ pub struct Shader {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct WaveOffset {
     pub register: Option<Spanned<Registers>>,
@@ -26,6 +28,7 @@ pub struct WaveOffset {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Stage {
     pub names: Vec<Name>,
@@ -34,6 +37,7 @@ pub struct Stage {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct PixelInputs {
     pub attribute: Name,
@@ -43,6 +47,7 @@ pub struct PixelInputs {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RequiredInputs {
     pub any: Vec<Name>,

@@ -1,0 +1,3 @@
+//! The JSON Schemas in `schemas/`, made from the serde types and their doc comments.
+
+mod shapes;
