@@ -33,6 +33,10 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
 fn remedy(remedy: &Remedy) -> TokenStream {
     match remedy {
         Remedy::WaitStates(count) => quote!(Remedy::WaitStates(#count)),
+        Remedy::ByPasses { xdl, other, double } => {
+            let [xdl, other, double] = [xdl, other, double].map(array);
+            quote!(Remedy::ByPasses { xdl: #xdl, other: #other, double: #double })
+        }
         Remedy::Depctr(dependency) => {
             let dependency = camel(dependency);
             quote!(Remedy::Depctr(Dependency::#dependency))

@@ -31,8 +31,9 @@ pub fn generate(_: &Files, tree: &Tree) -> Result<TokenStream> {
             quote!(Limits { #(#limit_names: #values),* })
         }));
         let (generation, features) = (number(processor.generation as u64), processor.capabilities.features);
+        let generic_version = processor.generic_version;
         let (elf_machine, version) = (processor.elf_machine, array(processor.version));
-        quote!(Processor { generation: #generation, elf_machine: #elf_machine, version: #version, features: #features, limits: #limits })
+        quote!(Processor { generation: #generation, elf_machine: #elf_machine, version: #version, generic_version: #generic_version, features: #features, limits: #limits })
     }));
     let switch_names = array(tree.features.iter().filter_map(|feature| feature.llc.as_ref()));
     let names = array(tree.processors.iter().map(|processor| &processor.name));

@@ -51,6 +51,16 @@ pub struct Window {
 #[serde(rename_all = "snake_case")]
 pub enum Remedy {
     WaitStates(u8),
+    /// The wait states after a matrix instruction of 2, 4, 8 and 16 passes.
+    ByPasses {
+        /// For one that runs on the XDL units.
+        xdl: [u8; 4],
+        /// For any other of single precision.
+        other: [u8; 4],
+        /// For one of double precision.
+        #[serde(default)]
+        double: [u8; 4],
+    },
     Depctr(String),
     Valu,
     Salu,

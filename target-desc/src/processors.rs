@@ -52,6 +52,9 @@ pub(crate) struct ProcessorRow {
     generation: Name,
     elf_machine: u8,
     version: [u8; 3],
+    /// For a processor that stands for a family: the version of that family's code, from 1.
+    #[serde(default)]
+    generic_version: u8,
     #[serde(default)]
     features: Table<bool>,
     #[serde(default)]
@@ -105,6 +108,8 @@ pub struct Processor {
     pub generation: usize,
     pub elf_machine: u8,
     pub version: [u8; 3],
+    /// Zero for a real processor.
+    pub generic_version: u8,
     pub capabilities: Capabilities,
 }
 
@@ -243,13 +248,14 @@ impl Tree {
                     return Err(file.error(name, format!("`{text}` already names {}", other.name)));
                 }
             }
-            let ProcessorRow { elf_machine, version, .. } = *row;
+            let ProcessorRow { elf_machine, version, generic_version, .. } = *row;
             self.processors.push(Processor {
                 name: name.get_ref().clone(),
                 aliases: row.aliases.iter().map(|alias| alias.get_ref().clone()).collect(),
                 generation,
                 elf_machine,
                 version,
+                generic_version,
                 capabilities,
             });
         }

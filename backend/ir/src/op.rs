@@ -181,6 +181,8 @@ pub enum TargetOp {
     OutgoingStack,
     /// The high half of a flat pointer into this space, where a register holds it.
     Aperture(Space),
+    /// What the hardware keeps in the scalar register of this number while the wave runs.
+    Architected(u16),
     /// Dwords, least significant first, joined into one wider value.
     Pack,
     /// `value`: the dwords of a wider value from this one on, as many as the result has.

@@ -32,7 +32,7 @@ impl Target {
     pub fn extra_sgprs(&self, uses_vcc: bool, uses_flat_scratch: bool) -> u32 {
         let limits = self.limits();
         let in_sgprs = self.has(Feature::FlatScratchRegister);
-        if in_sgprs && uses_flat_scratch {
+        if in_sgprs && (uses_flat_scratch || self.has(Feature::ArchitectedFlatScratch)) {
             limits.sgprs_for_flat_scratch
         } else if in_sgprs && self.has(Feature::Xnack) {
             limits.sgprs_for_xnack

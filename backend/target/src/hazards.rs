@@ -10,6 +10,8 @@ wavec_codegen_macros::hazards!();
 pub enum Remedy {
     /// Any instruction supplies one, and `s_nop N` supplies N + 1.
     WaitStates(u8),
+    /// The wait states after a matrix instruction of 2, 4, 8 and 16 passes, for each class.
+    ByPasses { xdl: [u8; 4], other: [u8; 4], double: [u8; 4] },
     /// `s_waitcnt_depctr` with this field at zero.
     Depctr(Dependency),
     /// A vector ALU instruction.

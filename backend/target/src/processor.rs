@@ -8,6 +8,7 @@ struct Processor {
     generation: u8,
     elf_machine: u8,
     version: [u8; 3],
+    generic_version: u8,
     features: u128,
     /// With 32 lanes, then with 64.
     limits: [Limits; 2],
@@ -81,6 +82,11 @@ impl Target {
     /// Major, minor and stepping.
     pub fn version(&self) -> [u8; 3] {
         self.processor().version
+    }
+
+    /// For a processor that stands for a family, the version of that family's code.
+    pub fn generic_version(&self) -> Option<u8> {
+        Some(self.processor().generic_version).filter(|&version| version != 0)
     }
 
     #[inline]

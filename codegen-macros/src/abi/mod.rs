@@ -136,7 +136,11 @@ fn static_name(stem: &str) -> proc_macro2::Ident {
 
 fn first(registers: &Registers) -> TokenStream {
     let index = u16::from(registers.first);
-    if registers.vector { quote!(Reg::vgpr(#index)) } else { quote!(Reg::sgpr(#index)) }
+    match registers {
+        Registers { vector: true, .. } => quote!(Reg::vgpr(#index)),
+        Registers { trap: true, .. } => quote!(Reg::TTMP.offset(#index)),
+        _ => quote!(Reg::sgpr(#index)),
+    }
 }
 
 fn range(registers: &Registers) -> TokenStream {

@@ -84,7 +84,11 @@ impl Place<'_> {
 
     /// An OS without versions gets one, numbered 0.
     fn code_objects(os: &abi::Os) -> TokenStream {
-        let spell = |version: u32, abi: u8, metadata: [u32; 2], hidden: u32, dynamic: bool| {
+        let spell = |version: u32,
+                     abi: u8,
+                     metadata: [u32; 2],
+                     hidden: u32,
+                     [dynamic, generic]: [bool; 2]| {
             let metadata = array(metadata);
             quote!(CodeObjectVersion {
                 version: #version,
@@ -92,14 +96,16 @@ impl Place<'_> {
                 metadata_version: #metadata,
                 hidden_bytes: #hidden,
                 reports_dynamic_stack: #dynamic,
+                has_generic_version: #generic,
             })
         };
         let stated = os.code_objects.iter().map(|row| {
-            let (version, dynamic) = (*row.version.get_ref(), row.reports_dynamic_stack);
-            spell(version, row.abi_version, row.metadata_version, row.hidden_bytes, dynamic)
+            let (version, has) =
+                (*row.version.get_ref(), [row.reports_dynamic_stack, row.has_generic_version]);
+            spell(version, row.abi_version, row.metadata_version, row.hidden_bytes, has)
         });
         let only = os.code_objects.is_empty();
-        array(stated.chain(only.then(|| spell(0, 0, [0; 2], os.kernel.hidden_bytes, false))))
+        array(stated.chain(only.then(|| spell(0, 0, [0; 2], os.kernel.hidden_bytes, [false; 2]))))
     }
 
     pub fn os(&self, os: &abi::Os) -> TokenStream {
@@ -185,6 +191,7 @@ impl Place<'_> {
             let (count, wave_size, when) = (least.count, least.wave_size, self.when(&least.when));
             quote!(LeastInitialSgprs { count: #count, wave_size: #wave_size, when: #when })
         }));
+        let generic_bit = self.abis.elf.generic_version_bit;
         let flat = &dispatch.flat_scratch;
         let (address_bits, offset_shift) = (flat.address_bits.get_ref(), flat.offset_shift);
         let settings = array(self.abis.elf.settings.iter().map(|setting| {
@@ -193,6 +200,7 @@ impl Place<'_> {
             quote!(Setting { feature: Feature::#feature, supported: Feature::#supported, bit: #bit, flag: #flag })
         }));
         quote! {
+            const GENERIC_VERSION_BIT: u8 = #generic_bit;
             const CODE_ALIGNMENT: u32 = #alignment;
             static SETTINGS: &[Setting] = &#settings;
             static SYSTEM_SGPRS: &[InputRule] = &#system;

@@ -41,6 +41,8 @@ pub struct SharedElf {
     pub relocations: Table<u32>,
     #[serde(default)]
     pub settings: Vec<Setting>,
+    /// The first bit of `e_flags` that holds the version of a generic processor.
+    pub generic_version_bit: u8,
 }
 
 #[derive(Debug, Deserialize)]

@@ -128,22 +128,32 @@ impl When {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Registers {
     pub vector: bool,
+    /// Whether they are the trap handler's, and not numbered SGPRs.
+    pub trap: bool,
     pub first: u8,
     pub count: u16,
 }
 
 impl Registers {
     fn parse(text: &str) -> Option<Self> {
-        let (file, numbers) = text.split_at_checked(1).filter(|it| matches!(it.0, "s" | "v"))?;
+        let mut files = ["s", "v", "ttmp"].into_iter();
+        let (file, numbers) = files.find_map(|file| Some((file, text.strip_prefix(file)?)))?;
         let range = numbers.strip_prefix('[').and_then(|it| it.strip_suffix(']')?.split_once(':'));
         let (first, last) = range.unwrap_or((numbers, numbers));
         let (first, last): (u8, u8) = (first.parse().ok()?, last.parse().ok()?);
-        Some(Self { vector: file == "v", first, count: u16::from(last.checked_sub(first)?) + 1 })
+        Some(Self {
+            vector: file == "v",
+            trap: file == "ttmp",
+            first,
+            count: u16::from(last.checked_sub(first)?) + 1,
+        })
     }
 
     fn overlaps(self, other: Self) -> bool {
         let before = |a: Self, b: Self| u16::from(a.first) + a.count <= b.first.into();
-        self.vector == other.vector && !before(self, other) && !before(other, self)
+        (self.vector, self.trap) == (other.vector, other.trap)
+            && !before(self, other)
+            && !before(other, self)
     }
 }
 
@@ -192,7 +202,7 @@ fn check_power_of_two(file: &File, size: &Spanned<u32>) -> Result<()> {
 
 fn check_one_sgpr(file: &File, register: &Spanned<Registers>) -> Result<()> {
     match register.get_ref() {
-        Registers { vector: false, count: 1, .. } => Ok(()),
+        Registers { vector: false, trap: false, count: 1, .. } => Ok(()),
         _ => Err(file.error(register, "this must be one SGPR")),
     }
 }

@@ -129,6 +129,9 @@ pub struct CodeObject {
     pub hidden_bytes: u32,
     #[serde(default)]
     pub reports_dynamic_stack: bool,
+    /// Whether `e_flags` has room for the version of a generic processor, which needs that.
+    #[serde(default)]
+    pub has_generic_version: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -248,8 +251,8 @@ impl InputRule {
         self.when.check(file, known, versions)?;
         check_place(file, known.inputs, &self.input, self.register, (self.bit, self.width))?;
         known.field(file, &self.field)?;
-        if self.register.map(|register| register.vector) != is_vector.then_some(true) {
-            let cause = "an input in a VGPR names its `register`, and one in SGPRs does not";
+        if !self.register.map_or(!is_vector, |it| if is_vector { it.vector } else { it.trap }) {
+            let cause = "an input in a VGPR or a trap register names its `register`, and one in SGPRs does not";
             return Err(file.error(&self.input, cause));
         }
         Ok(())
@@ -271,7 +274,7 @@ impl Os {
             );
         }
         for input in input.iter().chain(memory.iter().map(|memory| &memory.pointer)) {
-            let pair = Registers { vector: false, first: 0, count: 2 };
+            let pair = Registers { vector: false, trap: false, first: 0, count: 2 };
             check_place(file, known.inputs, input, Some(pair), (0, 0))?;
         }
         if let Some(table) = table.as_ref().filter(|_| self.table_pointer.is_empty()) {
@@ -296,7 +299,7 @@ impl Os {
         check_power_of_two(file, &kernel.kernarg_alignment)?;
         check_power_of_two(file, &kernel.hidden_alignment)?;
         if let Some(TrapHandler { queue_ptr }) = &self.trap_handler
-            && let Registers { vector, first, count } = *queue_ptr.get_ref()
+            && let Registers { vector, first, count, .. } = *queue_ptr.get_ref()
             && (vector || first % 2 != 0 || count != 2)
         {
             return Err(file.error(queue_ptr, "a pointer takes an aligned pair of SGPRs"));

@@ -41,7 +41,7 @@ pub struct Plan {
     pub max_sgprs: u32,
     pub lds_bytes: u32,
     pub scratch: Scratch,
-    /// The inputs that are among `entry`.
+    /// The inputs that are among `entry`, and the architected ones that it reads.
     pub inputs: Vec<PlacedInput>,
     /// All that an entry is given beside its arguments, whether or not it reads it.
     pub provided: Vec<PlacedInput>,
@@ -111,12 +111,16 @@ impl Plan {
 
     pub(super) fn take_inputs(
         &mut self,
+        abi: &Abi,
         available: impl Iterator<Item = PlacedInput>,
         needs: Inputs,
     ) {
-        self.inputs.extend(available.filter(|placed| needs.contains(placed.input)));
+        let architected: Inputs = abi.architected_inputs().map(|it| it.input).collect();
+        let passed = available.filter(|placed| !architected.contains(placed.input));
+        self.inputs
+            .extend(passed.chain(abi.architected_inputs()).filter(|it| needs.contains(it.input)));
         for &PlacedInput { place, .. } in &self.inputs {
-            if !self.entry.contains(&(place.reg, place.dwords)) {
+            if !place.is_architected() && !self.entry.contains(&(place.reg, place.dwords)) {
                 self.entry.push((place.reg, place.dwords));
             }
         }
@@ -153,7 +157,11 @@ impl Plan {
 
     /// Widens the budget to the registers that the ABI names, whatever the attributes ask.
     fn cover_registers(&mut self, abi: &Abi) -> Result<(), String> {
-        let provided = self.provided.iter().map(|it| (it.place.reg, it.place.dwords));
+        let provided = self
+            .provided
+            .iter()
+            .filter(|it| !it.place.is_architected())
+            .map(|it| (it.place.reg, it.place.dwords));
         let named = self.entry.iter().chain(&self.results).copied().chain(provided);
         for (reg, dwords) in named.chain(self.scratch.registers()) {
             let most = if reg.is_vgpr() { &mut self.max_vgprs } else { &mut self.max_sgprs };
@@ -176,7 +184,7 @@ impl Plan {
         let convention = self.convention;
         let is_buffer = !abi.target.has(Feature::EnableFlatScratch);
         self.scratch.descriptor = is_buffer.then_some(convention.scratch_descriptor);
-        self.take_inputs(convention.inputs.iter().copied(), needs);
+        self.take_inputs(abi, convention.inputs.iter().copied(), needs);
         let (descriptor, halves) = (self.scratch.descriptor, Halves::of(&abi.target));
         let placed = arguments::place(&module.types, signature, convention, descriptor, halves)?;
         self.take_arguments(placed.parts);
@@ -235,7 +243,7 @@ impl Plan {
         }
         self.provided = inputs.placed.iter().map(|placed| placed.0).collect();
         needs.remove(Input::FlatScratchInit);
-        self.take_inputs(inputs.placed.iter().map(|placed| placed.0), needs);
+        self.take_inputs(abi, inputs.placed.iter().map(|placed| placed.0), needs);
         self.kernel = Some(Kernel { inputs, kernargs });
         Ok(())
     }

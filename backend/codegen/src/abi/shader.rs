@@ -130,7 +130,7 @@ impl Plan {
 
         self.provided = abi.shader_inputs(self.role);
         needs.remove(Input::FlatScratchInit);
-        self.take_inputs(self.provided.clone().into_iter(), needs);
+        self.take_inputs(abi, self.provided.clone().into_iter(), needs);
         let user_sgprs = self.provided.iter().map(|it| u32::from(it.place.dwords)).sum();
         let mut shader = Shader { user_sgprs, ..Shader::default() };
         if let Some(inputs) = &rules.pixel_inputs {

@@ -75,7 +75,10 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
         Atomic(..) | CmpXchg(_) => Class::Divergent,
         Target(op) => match op {
             TargetOp::Pack | TargetOp::Unpack(_) => widest,
-            TargetOp::IncomingStack | TargetOp::OutgoingStack | TargetOp::Aperture(_) => widest,
+            TargetOp::IncomingStack
+            | TargetOp::OutgoingStack
+            | TargetOp::Aperture(_)
+            | TargetOp::Architected(_) => widest,
             TargetOp::Wave(WaveOp::ReadFirstLane | WaveOp::ReadLane | WaveOp::Ballot) => {
                 Class::Scalar
             }

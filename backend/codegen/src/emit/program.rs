@@ -68,7 +68,7 @@ fn set_kernel_inputs(values: &mut KernelDescriptor, Kernel { inputs, kernargs }:
     values.set(KernargAlignmentLog2, kernargs.align.max(values.abi().os.kernarg_alignment).ilog2());
     values.set(UserSgprCount, inputs.user_sgprs);
     // An input that comes with private memory can go with it, if no other moves up for that.
-    let last = inputs.placed.iter().rposition(|(input, _)| !input.place.reg.is_vgpr());
+    let last = inputs.placed.iter().rposition(|(input, _)| input.place.reg.is_sgpr());
     for (index, (_, rule)) in inputs.placed.iter().enumerate() {
         if rule.field != EnablePrivateSegment || Some(index) != last {
             values.set(rule.field, rule.level.max(values.get(rule.field)));

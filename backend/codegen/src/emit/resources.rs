@@ -89,7 +89,7 @@ impl<'a> Sums<'a> {
         let is_set = |input: &&PlacedInput| match input.input {
             Input::GlobalTableLow => false,
             Input::PrivateSegmentWavefrontOffset => plan.kernel.is_some(),
-            _ => true,
+            _ => !input.place.is_architected(),
         };
         for &PlacedInput { place, .. } in plan.provided.iter().filter(is_set) {
             let count =

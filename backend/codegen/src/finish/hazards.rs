@@ -178,7 +178,7 @@ impl Resolver<'_> {
                 Remedy::Salu => return Some(harmless_salu()),
                 Remedy::StoreWait => return Some(wait_for_stores()),
                 // `is_hit` never holds for their hazards.
-                Remedy::RewriteVcc | Remedy::SeparateRegisters | Remedy::OtherDistance(_) => {}
+                _ => {}
             }
         }
         if dependencies != u16::MAX {
@@ -271,9 +271,7 @@ impl Resolver<'_> {
                     }
                     memory_side(inst).is_empty() && *inst != wait_for_stores()
                 }
-                (Remedy::RewriteVcc | Remedy::SeparateRegisters | Remedy::OtherDistance(_), _) => {
-                    false
-                }
+                _ => false,
             }
         });
     }
@@ -530,7 +528,7 @@ fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
         // `run` refuses a branch on VCC and a wide multiply that overlaps.
         Hazard::PartialVccThenBranch | Hazard::SmemThenVccBranch | Hazard::WideMadOverlap => false,
         // Distances are known only once nothing more is inserted: see `range`.
-        Hazard::BranchDistance => false,
+        _ => false,
     }
 }
 

@@ -31,7 +31,7 @@ impl<'a> Selector<'a> {
         (self.cx.plan.convention.return_address, 2)
     }
 
-    fn take(&mut self, value: Value, place: (Reg, u8)) {
+    pub(super) fn take(&mut self, value: Value, place: (Reg, u8)) {
         let register = self.new_register(value);
         self.b.push(Inst::copy(register, physical(place)));
         self.define(value, register);

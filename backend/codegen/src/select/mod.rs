@@ -185,6 +185,9 @@ impl Selector<'_> {
             Alloca { .. } | Target(TargetOp::IncomingStack | TargetOp::OutgoingStack) => {
                 self.frame_pointer(value)?;
             }
+            Target(TargetOp::Architected(number)) => {
+                self.take(value, (wavec_target::Reg(number), 1))
+            }
             Target(TargetOp::Aperture(space)) => self.aperture(value, space),
             Load(access) => self.load(value, access)?,
             Store(access) => self.store(value, access)?,

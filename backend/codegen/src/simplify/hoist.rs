@@ -75,7 +75,11 @@ fn may_move(op: Op) -> bool {
     match op {
         Op::Target(op) => matches!(
             op,
-            TargetOp::Instruction(_) | TargetOp::Pack | TargetOp::Unpack(_) | TargetOp::Aperture(_)
+            TargetOp::Instruction(_)
+                | TargetOp::Pack
+                | TargetOp::Unpack(_)
+                | TargetOp::Aperture(_)
+                | TargetOp::Architected(_)
         ),
         Op::Load(_) | Op::Alloca { .. } | Op::Phi(_) | Op::Trunc => false,
         _ => !op.has_side_effect(),

@@ -147,7 +147,7 @@ impl History {
                 matches!(info.unit, Unit::Salu | Unit::Valu)
             }
             // Matrix instructions have no meaning here, so the first end never executes.
-            Hazard::MatrixThenMatrix => false,
+            _ => false,
         }
     }
 
@@ -259,7 +259,7 @@ impl History {
                 .rewritten_masks
                 .iter()
                 .any(|(reg, kind)| *kind == hazard && reads.contains(reg)),
-            Hazard::MatrixThenMatrix => false,
+            _ => false,
         }
     }
 
@@ -478,6 +478,7 @@ impl History {
             Remedy::Depctr(dependency) => {
                 format!("`s_waitcnt_depctr {:#x}`", dependency.wait_for_zero())
             }
+            Remedy::ByPasses { .. } => "wait states".into(),
             Remedy::Valu => "a vector ALU instruction".into(),
             Remedy::Salu => "a scalar ALU instruction".into(),
             Remedy::StoreWait => "`s_waitcnt_vscnt null, 0`".into(),

@@ -20,6 +20,13 @@ pub struct InputRule {
     pub(super) source: Source,
 }
 
+impl InputRule {
+    /// How many of the next SGPRs it takes.
+    fn sgprs(&self) -> u32 {
+        self.place.map_or(self.input.dwords().into(), |_| 0)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct LeastInitialSgprs {
     pub(super) count: u32,
@@ -92,7 +99,7 @@ impl Abi {
         user_sgprs: Option<u32>,
     ) -> KernelInputs {
         let enabled = |rules| self.rules(rules).filter(|rule| enabled(rule));
-        let dwords = |rules| enabled(rules).map(|rule| u32::from(rule.input.dwords())).sum::<u32>();
+        let dwords = |rules| enabled(rules).map(InputRule::sgprs).sum::<u32>();
         let least = LEAST_INITIAL_SGPRS.filter(|least| {
             least.wave_size == self.target.wave_size() && self.applies(&least.when)
         });
@@ -107,11 +114,18 @@ impl Abi {
                 let (input, dwords) = (rule.input, rule.input.dwords());
                 let reg = Reg(next as u16);
                 let place = rule.place.unwrap_or(Place { reg, dwords, shift: 0, width: 0 });
-                next += u32::from(dwords);
+                next += rule.sgprs();
                 placed.push((PlacedInput { input, place, source: rule.source }, rule));
             }
         }
         KernelInputs { placed, user_sgprs }
+    }
+
+    /// The inputs that stay in registers of their own while the wave runs, so that any function can read them.
+    pub fn architected_inputs(&self) -> impl Iterator<Item = PlacedInput> {
+        self.rules(SYSTEM_SGPRS).filter_map(|&InputRule { input, place, source, .. }| {
+            Some(PlacedInput { input, place: place?, source })
+        })
     }
 
     /// The hidden arguments that exist here, in order.

@@ -82,6 +82,13 @@ pub struct Place {
     pub width: u8,
 }
 
+impl Place {
+    /// Whether the hardware keeps the input there while the wave runs.
+    pub fn is_architected(self) -> bool {
+        !self.reg.is_sgpr() && !self.reg.is_vgpr()
+    }
+}
+
 /// An input in its place, with the row that put it there.
 #[derive(Clone, Copy, Debug)]
 pub struct PlacedInput {
@@ -204,6 +211,7 @@ pub struct CodeObjectVersion {
     pub metadata_version: [u32; 2],
     pub hidden_bytes: u32,
     pub reports_dynamic_stack: bool,
+    pub has_generic_version: bool,
 }
 
 /// A feature that the driver switches, so that code says which way it needs it.
@@ -309,7 +317,10 @@ impl Abi {
                 u32::from(matches!(value, SettingValue::Any | SettingValue::On)) << setting.flag
             }
         });
-        settings.fold(self.target.elf_machine().into(), |flags, setting| flags | setting)
+        let generic =
+            self.target.generic_version().filter(|_| self.code_object.has_generic_version);
+        let generic = u32::from(generic.unwrap_or(0)) << GENERIC_VERSION_BIT;
+        settings.fold(generic | u32::from(self.target.elf_machine()), |flags, it| flags | it)
     }
 
     /// The name by which a runtime matches code to a device: triple, processor and settings.

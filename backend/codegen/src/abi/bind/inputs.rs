@@ -42,9 +42,12 @@ impl Binder<'_> {
                 _ => self.body.constant(type_of(input), 0),
             };
         };
-        let index = self.entry_index(place.reg);
-        let mut value = self.body.params[index];
-        if place.width == 0 || plan.known_width(index).is_some() {
+        let index = (!place.is_architected()).then(|| self.entry_index(place.reg));
+        let mut value = match index {
+            Some(index) => self.body.params[index],
+            None => self.emit(Op::Target(TargetOp::Architected(place.reg.0)), Type::I32, &[]),
+        };
+        if place.width == 0 || index.is_some_and(|index| plan.known_width(index).is_some()) {
             return value;
         }
         if place.shift != 0 {
@@ -87,7 +90,8 @@ impl Binder<'_> {
         let wanted = callee.inputs.iter().filter(|placed| placed.place.reg == reg);
         let mut own = wanted.clone().map(|wanted| {
             let own = self.place_of(wanted.input)?;
-            (own.width != 0 && Place { reg, ..own } == wanted.place).then_some(own.reg)
+            (own.width != 0 && !own.is_architected() && Place { reg, ..own } == wanted.place)
+                .then_some(own.reg)
         });
         if let Some(own) = own.next().flatten().filter(|&first| own.all(|it| it == Some(first))) {
             return self.body.params[self.entry_index(own)];

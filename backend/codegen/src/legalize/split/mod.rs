@@ -196,9 +196,9 @@ impl Splitter<'_> {
         }
         let ty = self.register_type(inst.ty)?;
         let register = match inst.op {
-            Op::Target(TargetOp::Instruction(_) | TargetOp::Aperture(_)) => {
-                self.builder.emit(inst.op, ty, &args, inst.flags)
-            }
+            Op::Target(
+                TargetOp::Instruction(_) | TargetOp::Aperture(_) | TargetOp::Architected(_),
+            ) => self.builder.emit(inst.op, ty, &args, inst.flags),
             _ => self.builder.append(inst.op, ty, &args, inst.flags),
         };
         self.define_from_register(value, register)
