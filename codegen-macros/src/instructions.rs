@@ -24,13 +24,19 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
     let infos =
         array(set.instructions.iter().map(|instruction| info(tree, &set, &names, instruction)));
     let properties = set.properties.iter().enumerate().map(|(bit, property)| {
-        let (name, doc, mask) = (format_ident!("{}", property.name), &property.doc, 1u64 << bit);
+        let (name, doc, mask) = (format_ident!("{}", property.name), &property.doc, 1u128 << bit);
         quote!(#[doc = #doc] #[inline] pub const fn #name(&self) -> bool { self.properties & #mask != 0 })
     });
     let duals = set.instructions.iter().zip(&names).filter_map(|(instruction, name)| {
         let code = u32::from(instruction.dual?);
         Some(quote!(#code => Some(Opcode::#name)))
     });
+    let matrices = set.instructions.iter().zip(&names);
+    let passes =
+        matrices.filter(|(it, _)| it.passes.iter().any(|&it| it != 0)).map(|(it, name)| {
+            let passes = Literal::byte_string(&it.passes);
+            quote!(Opcode::#name => #passes[generation])
+        });
     let (encodings, decodings) = (encodings(tree, &set), decodings(tree, &set));
 
     Ok(quote! {
@@ -45,6 +51,10 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
 
             pub(crate) fn from_dual_code(code: u32) -> Option<Opcode> {
                 match code { #(#duals,)* _ => None }
+            }
+
+            pub(crate) fn passes(self, generation: usize) -> u8 {
+                match self { #(#passes,)* _ => 0 }
             }
         }
 
@@ -109,17 +119,16 @@ fn encodings(tree: &Tree, set: &InstructionSet) -> TokenStream {
     let mut indices: HashMap<&str, u16> = spellings.iter().copied().zip(0..).collect();
     let mut rows = Vec::new();
     for generation in 0..tree.generations.len() {
-        for (instruction, own_name) in set.instructions.iter().zip(0..) {
-            rows.extend(instruction.encodings[generation].as_ref().map_or(
-                [ABSENT, ABSENT, own_name],
-                |encoding| {
-                    let spelling = *indices.entry(&encoding.spelling).or_insert_with(|| {
-                        spellings.push(&encoding.spelling);
-                        spellings.len() as u16 - 1
-                    });
-                    [encoding.format as u16, encoding.code, spelling]
-                },
-            ));
+        for instruction in &set.instructions {
+            let text = &instruction.spellings[generation];
+            let spelling = *indices.entry(text).or_insert_with(|| {
+                spellings.push(text);
+                spellings.len() as u16 - 1
+            });
+            let encoding = instruction.encodings[generation].as_ref();
+            let (format, code) =
+                encoding.map_or((ABSENT, ABSENT), |it| (it.format as u16, it.code));
+            rows.extend([format, code, spelling]);
         }
     }
     let mut text = String::new();

@@ -26,6 +26,9 @@ pub(crate) struct FormatRow {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct LayoutRow {
+    /// This generation no longer has the format, nor does any descendant that states no layout.
+    #[serde(default)]
+    removed: bool,
     dwords: Option<u8>,
     fixed: Option<Name>,
     vop3_base: Option<u16>,
@@ -117,7 +120,7 @@ pub fn load(files: &Files, tree: &Tree) -> Result<Vec<Format>> {
         let mut layouts = Vec::new();
         for (index, generation) in tree.generations.iter().enumerate() {
             let from_root = || generation.lineage.iter().rev();
-            if from_root().all(|&i| own[i].is_none()) {
+            if generation.lineage.iter().find_map(|&i| own[i]).is_none_or(|it| it.removed) {
                 layouts.push(None);
                 continue;
             }

@@ -14,8 +14,8 @@ use crate::signature::{Signature, Unit};
 use crate::table::Documented;
 use crate::{File, Files, Name, OrAbsent, Result, Spanned, Table};
 
-/// An instruction's properties are the bits of a `u64`.
-const MAX_PROPERTIES: usize = 64;
+/// An instruction's properties are the bits of a `u128`.
+const MAX_PROPERTIES: usize = 128;
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -50,6 +50,9 @@ struct Row {
     #[serde(default)]
     bytes: u8,
     dual: Option<u8>,
+    /// By generation: how many times four cycles an `mfma` instruction holds the matrix unit.
+    #[serde(default)]
+    passes: Table<u8>,
     needs: Option<Name>,
     opcode: Table<OrAbsent<Code>>,
     #[serde(default)]
@@ -115,11 +118,15 @@ pub struct Instruction {
     pub signature: Signature,
     pub commuted: Option<usize>,
     /// Bit i is [`InstructionSet::properties`]`[i]`.
-    pub properties: u64,
+    pub properties: u128,
     pub cost: usize,
     pub immediate: Immediate,
     pub bytes: u8,
     pub dual: Option<u8>,
+    /// By generation; zero for any but an `mfma` instruction.
+    pub passes: Vec<u8>,
+    /// By generation. It outlasts the opcode, since a dual-issue pair may still hold the instruction.
+    pub spellings: Vec<String>,
     /// The feature that a processor of a listed generation must also have.
     pub needs: Option<usize>,
     /// By generation.
@@ -220,16 +227,19 @@ impl InstructionSet {
         let unit = self.formats[format]
             .unit
             .ok_or_else(|| file.error(&group.format, "this format has no opcodes"))?;
-        let mut properties = 0;
+        let mut properties = 0u128;
         for property in group.properties.iter().chain(&row.properties) {
             properties |= 1 << file.lookup("property", property, &self.properties)?;
         }
-        let derives_vop3 = self
-            .properties
-            .iter()
-            .position(|it| it.name == "no_vop3")
-            .is_none_or(|i| properties >> i & 1 == 0);
-        let spellings = tree.resolve(file, &row.spelling)?;
+        let has = |property: &str| {
+            let bit = self.properties.iter().position(|it| it.name == property);
+            bit.is_some_and(|bit| properties >> bit & 1 != 0)
+        };
+        let derives_vop3 = !has("no_vop3");
+        let spellings = tree.resolve(file, &row.spelling)?.into_iter();
+        let spellings: Vec<_> = spellings.map(|it| it.unwrap_or(name.get_ref()).clone()).collect();
+        let passes = tree.resolve(file, &row.passes)?.into_iter();
+        let passes: Vec<u8> = passes.map(|it| it.copied().unwrap_or(0)).collect();
         let mut encodings = Vec::new();
         for (generation, code) in tree.resolve_optional(file, &row.opcode)?.into_iter().enumerate()
         {
@@ -254,7 +264,10 @@ impl InstructionSet {
                 ));
             };
             let vop3_code = layout.vop3_base.filter(|_| derives_vop3).map(|base| base + code);
-            let spelling = spellings[generation].unwrap_or(name.get_ref()).clone();
+            if has("mfma") != (passes[generation] != 0) {
+                return Err(file.error(name, "a row has `passes` if and only if it is `mfma`"));
+            }
+            let spelling = spellings[generation].clone();
             encodings.push(Some(Encoding { format, code, vop3_code, spelling }));
         }
         Ok(Instruction {
@@ -272,6 +285,8 @@ impl InstructionSet {
             immediate: row.immediate,
             bytes: row.bytes,
             dual: row.dual,
+            passes,
+            spellings,
             needs: row.needs.as_ref().map(|feature| tree.feature(file, feature)).transpose()?,
             encodings,
         })

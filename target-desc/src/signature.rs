@@ -6,9 +6,9 @@
 const MAX_DEFS: usize = 2;
 const MAX_SRCS: usize = 4;
 
-const TYPES: [&str; 16] = [
-    "b16", "f16", "bf16", "b32", "f32", "b16x2", "f16x2", "bf16x2", "b64", "f64", "b96", "b128",
-    "b256", "b512", "mask", "tile",
+const TYPES: &[&str] = &[
+    "b16", "f16", "bf16", "b32", "f32", "b16x2", "f16x2", "bf16x2", "b64", "f64", "b32x2", "f32x2",
+    "b96", "b128", "b192", "b256", "f64x4", "b512", "b1024", "mask", "tile", "tile16", "tile8",
 ];
 
 /// What may stand in an operand's position.
@@ -21,6 +21,12 @@ pub enum Accepts {
     Sgpr,
     /// `v.`
     Vgpr,
+    /// `a.`
+    Agpr,
+    /// A VGPR or an AGPR: `av.`
+    Vector,
+    /// A register in the result's file, or an inline constant: `acc.`
+    Accumulator,
     /// `k.`
     Literal,
 }
@@ -108,6 +114,9 @@ fn slot(word: &str, default: Accepts) -> Result<Option<Slot>, String> {
         Some(("c", ty)) => (Accepts::Scalar, ty),
         Some(("s", ty)) => (Accepts::Sgpr, ty),
         Some(("v", ty)) => (Accepts::Vgpr, ty),
+        Some(("a", ty)) => (Accepts::Agpr, ty),
+        Some(("av", ty)) => (Accepts::Vector, ty),
+        Some(("acc", ty)) => (Accepts::Accumulator, ty),
         Some(("k", ty)) => (Accepts::Literal, ty),
         Some((prefix, _)) => return Err(format!("unknown operand prefix `{prefix}.`")),
     };

@@ -21,6 +21,8 @@ pub enum Form {
     Vop3p,
     /// Half of a dual-issue pair.
     Vopd,
+    Vintrp,
+    Vinterp,
     Ds,
     Mubuf,
     Mtbuf,
@@ -53,6 +55,8 @@ impl Form {
             Format::Vop3 => Form::Vop3,
             Format::Vop3p => Form::Vop3p,
             Format::Vopd => Form::Vopd,
+            Format::Vintrp => Form::Vintrp,
+            Format::Vinterp => Form::Vinterp,
             Format::Ds => Form::Ds,
             Format::Mubuf => Form::Mubuf,
             Format::Mtbuf => Form::Mtbuf,
@@ -60,7 +64,9 @@ impl Form {
             Format::Flat => Form::Flat,
             Format::Global => Form::Global,
             Format::Scratch => Form::Scratch,
-            Format::Sdwa | Format::Dpp | Format::Dpp8 => return None,
+            Format::Sdwa | Format::Dpp | Format::Dpp8 | Format::Mfma | Format::Vop3Attribute => {
+                return None;
+            }
         })
     }
 }

@@ -6,6 +6,7 @@
 #![allow(dead_code)]
 
 pub mod abi;
+mod attribute;
 mod buffers;
 mod costs;
 mod decode;
@@ -17,14 +18,17 @@ mod inst;
 mod intrinsics;
 mod lanes;
 mod layout;
+mod matrix;
 mod memory_model;
 mod modifiers;
 mod opcode;
 mod operand;
+mod parts;
 mod processor;
 mod register;
 mod waits;
 
+pub use attribute::Attribute;
 pub use buffers::{
     BufferDescriptor, BufferField, BufferFormat, BufferSelect, CachePolicy, NumberKind, RangeCheck,
 };
@@ -36,6 +40,7 @@ pub use hwreg::{Aperture, HwField, HwRegister, HwregBits, M0Fields, Message, Seg
 pub use inst::{Form, Inst};
 pub use lanes::LanePattern;
 pub use layout::Bits;
+pub use matrix::{MatrixClass, MatrixControls};
 pub use memory_model::{CacheRule, Coherence};
 pub use modifiers::{Dpp, Dpp8, Extension, Flags, Modifiers, Sdwa, Select, Unused};
 pub use opcode::{Accepts, Immediate, Opcode, OpcodeInfo, Unit};

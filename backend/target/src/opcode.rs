@@ -46,7 +46,13 @@ pub enum Accepts {
     Scalar,
     /// A scalar register, special ones included.
     Sgpr,
+    /// A VGPR proper. Memory instructions also take an AGPR for their data, with `unified_vgprs`.
     Vgpr,
+    Agpr,
+    /// A VGPR or an AGPR. As a result, only an AGPR without `unified_vgprs`.
+    Vector,
+    /// A matrix instruction's C: in the result's file, or an inline constant.
+    Accumulator,
     /// A constant, which is encoded as a literal whatever its value.
     Literal,
 }
@@ -90,7 +96,7 @@ pub struct OpcodeInfo {
     pub bytes: u8,
     pub(crate) dual: Option<u8>,
     needs: Option<Feature>,
-    properties: u64,
+    properties: u128,
 }
 
 impl OpcodeInfo {
@@ -122,9 +128,10 @@ impl OpcodeInfo {
     #[inline]
     pub fn takes_neg(&self, index: usize) -> bool {
         let ty = self.srcs[index];
-        let by_type = ty.is_float() || ty == OperandType::Tile || self.srcs[0] == OperandType::B256;
+        let by_type = ty.is_float() || ty.is_tile() && index == 2;
         let by_property = index < 2 && (self.float_modifiers() || self.sign_selects());
         self.unit == Unit::Valu
+            && !self.mfma()
             && self.tied != Some(index as u8)
             && !self.src_accepts.contains(&Accepts::Literal)
             && (by_type && !self.sign_selects() || by_property)
@@ -138,12 +145,13 @@ impl OpcodeInfo {
 
     #[inline]
     pub fn takes_clamp(&self) -> bool {
-        self.clamps() || self.defs[0].is_float() && !self.no_clamp()
+        self.clamps() || self.defs[0].is_float() && !self.no_clamp() && !self.mfma()
     }
 
     #[inline]
     pub fn takes_omod(&self) -> bool {
-        self.scales() || self.defs[0].is_float() && !self.defs[0].is_packed() && !self.no_omod()
+        let single = self.defs[0].is_float() && !self.defs[0].is_pair();
+        self.scales() || single && !self.no_omod() && !self.mfma()
     }
 }
 

@@ -21,14 +21,23 @@ pub enum OperandType {
     Bf16x2,
     B64,
     F64,
+    B32x2,
+    F32x2,
     B96,
     B128,
+    B192,
     B256,
+    F64x4,
     B512,
+    B1024,
     /// A bit for each lane.
     Mask,
-    /// A 16 by 16 matrix, spread over the lanes.
+    /// A 16 by 16 matrix of dwords, spread over the lanes.
     Tile,
+    /// The same with elements of 16 bits.
+    Tile16,
+    /// The same with bytes.
+    Tile8,
 }
 
 impl OperandType {
@@ -39,13 +48,30 @@ impl OperandType {
         match self {
             None => 0,
             B16 | F16 | Bf16 | B32 | F32 | B16x2 | F16x2 | Bf16x2 => 1,
-            B64 | F64 => 2,
+            B64 | F64 | B32x2 | F32x2 => 2,
             B96 => 3,
             B128 => 4,
-            B256 => 8,
+            B192 => 6,
+            B256 | F64x4 => 8,
             B512 => 16,
+            B1024 => 32,
             Mask => (wave_size / 32) as u8,
             Tile => (16 * 16 / wave_size) as u8,
+            Tile16 => (16 * 8 / wave_size) as u8,
+            Tile8 => (16 * 4 / wave_size) as u8,
+        }
+    }
+
+    /// What a constant is in its place. For a matrix or a pair of dwords that is one element.
+    #[inline]
+    pub const fn of_constant(self) -> OperandType {
+        use OperandType::*;
+        match self {
+            F32x2 => F32,
+            F64x4 => F64,
+            Tile16 => F16,
+            B32x2 | Tile | Tile8 => B32,
+            other => other,
         }
     }
 
@@ -53,7 +79,7 @@ impl OperandType {
     #[inline]
     pub const fn is_float(self) -> bool {
         use OperandType::*;
-        matches!(self, F16 | Bf16 | F32 | F64 | F16x2 | Bf16x2)
+        matches!(self, F16 | Bf16 | F32 | F64 | F16x2 | Bf16x2 | F32x2)
     }
 
     /// Whether it is half of a register.
@@ -67,6 +93,18 @@ impl OperandType {
         matches!(self, OperandType::B64 | OperandType::F64)
     }
 
+    #[inline]
+    pub const fn is_tile(self) -> bool {
+        matches!(self, OperandType::Tile | OperandType::Tile16 | OperandType::Tile8)
+    }
+
+    /// Whether it is two values, of 16 or of 32 bits.
+    #[inline]
+    pub const fn is_pair(self) -> bool {
+        self.is_packed() || matches!(self, OperandType::B32x2 | OperandType::F32x2)
+    }
+
+    /// Whether it is two values in one register.
     #[inline]
     pub const fn is_packed(self) -> bool {
         matches!(self, OperandType::B16x2 | OperandType::F16x2 | OperandType::Bf16x2)
@@ -131,6 +169,11 @@ impl Operand {
         Operand::reg(Reg::vgpr(index), dwords)
     }
 
+    #[inline]
+    pub const fn agpr(index: u16, dwords: u8) -> Operand {
+        Operand::reg(Reg::agpr(index), dwords)
+    }
+
     /// The inline constant for a small integer, which every processor has.
     #[inline]
     pub const fn inline_integer(value: i64) -> Option<Operand> {
@@ -148,6 +191,12 @@ impl Operand {
         matches!(self, Operand::None)
     }
 
+    #[inline]
+    pub const fn is_agpr(self) -> bool {
+        matches!(self, Operand::Reg { reg, .. } if reg.is_agpr())
+    }
+
+    /// Whether it is in either vector file.
     #[inline]
     pub const fn is_vgpr(self) -> bool {
         matches!(self, Operand::Reg { reg, .. } if reg.is_vgpr())
@@ -178,12 +227,13 @@ impl Operand {
     /// The spelling of an inline constant that is a float.
     pub fn float_text(self, ty: OperandType) -> Option<&'static str> {
         let Operand::Inline(code) = self else { return None };
-        Some(inline_float_text(code)?[usize::from(ty.is_64_bit())])
+        Some(inline_float_text(code)?[usize::from(ty.of_constant().is_64_bit())])
     }
 
     /// The bits that a constant supplies as an operand of type `ty`, zero-extended.
     #[inline]
     pub fn constant_bits(self, ty: OperandType) -> Option<u64> {
+        let ty = ty.of_constant();
         match self {
             Operand::Inline(code) => match self.integer() {
                 Some(value) => Some(ty.truncate(value as u64)),
@@ -203,6 +253,7 @@ impl Target {
     /// The inline constant that supplies `bits` to an operand of type `ty`. Bits beyond the type's are ignored.
     #[inline]
     pub fn inline_constant(&self, bits: u64, ty: OperandType) -> Option<Operand> {
+        let ty = ty.of_constant();
         let value = match ty.dwords(self.wave_size()) {
             _ if ty.is_16_bit() => i64::from(bits as i16),
             2 => bits as i64,
@@ -224,6 +275,7 @@ impl Target {
     /// A 64-bit integer must be below 2^31: above that, the value depends on whether the instruction extends the sign.
     #[inline]
     pub fn constant(&self, bits: u64, ty: OperandType) -> Option<Operand> {
+        let ty = if ty.is_pair() { ty.of_constant() } else { ty };
         self.inline_constant(bits, ty).or_else(|| match ty.dwords(self.wave_size()) {
             1 => Some(Operand::Literal(ty.truncate(bits) as u32)),
             2 if ty == OperandType::F64 => {

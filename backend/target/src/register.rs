@@ -7,7 +7,7 @@ use crate::{Feature, Target};
 
 wavec_codegen_macros::registers!();
 
-/// SGPR n is n, the special registers follow below 256, and VGPR n is 256 + n.
+/// SGPR n is n, the special registers follow below 256, VGPR n is 256 + n, and AGPR n is 512 + n.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reg(pub u16);
 
@@ -33,6 +33,7 @@ pub(crate) struct InlineFloat {
 
 impl Reg {
     pub const FIRST_VGPR: u16 = 256;
+    pub const FIRST_AGPR: u16 = 512;
 
     #[inline]
     pub const fn sgpr(index: u16) -> Reg {
@@ -45,6 +46,27 @@ impl Reg {
     }
 
     #[inline]
+    pub const fn agpr(index: u16) -> Reg {
+        Reg(Reg::FIRST_AGPR + index)
+    }
+
+    #[inline]
+    pub const fn is_agpr(self) -> bool {
+        self.0 >= Reg::FIRST_AGPR
+    }
+
+    /// The letter that names its file, if it is a numbered register.
+    #[inline]
+    pub const fn prefix(self) -> &'static str {
+        match self.0 {
+            Reg::FIRST_AGPR.. => "a",
+            Reg::FIRST_VGPR.. => "v",
+            _ => "s",
+        }
+    }
+
+    /// Whether it is in either vector file.
+    #[inline]
     pub const fn is_vgpr(self) -> bool {
         self.0 >= Reg::FIRST_VGPR
     }
@@ -55,10 +77,20 @@ impl Reg {
         self.0 < Reg::SGPR_END
     }
 
+    /// Whether this is one of the sources that cannot be written.
+    #[inline]
+    pub fn is_read_only(self) -> bool {
+        self.special().is_some_and(|it| it.read_only)
+    }
+
     /// Its number within its own file.
     #[inline]
     pub const fn index(self) -> u16 {
-        if self.is_vgpr() { self.0 - Reg::FIRST_VGPR } else { self.0 }
+        match self.0 {
+            Reg::FIRST_AGPR.. => self.0 - Reg::FIRST_AGPR,
+            Reg::FIRST_VGPR.. => self.0 - Reg::FIRST_VGPR,
+            _ => self.0,
+        }
     }
 
     /// The register `dwords` further on.
@@ -73,7 +105,7 @@ impl fmt::Debug for Reg {
         match self.special() {
             Some(special) if special.first == *self => f.write_str(special.name),
             Some(special) => write!(f, "{}+{}", special.name, self.0 - special.first.0),
-            None => write!(f, "{}{}", if self.is_vgpr() { 'v' } else { 's' }, self.index()),
+            None => write!(f, "{}{}", self.prefix(), self.index()),
         }
     }
 }
@@ -90,10 +122,18 @@ impl Target {
         u16::from(dwords).next_power_of_two().min(4)
     }
 
+    /// The same for VGPRs and AGPRs.
+    #[inline]
+    pub fn vgpr_alignment(&self, dwords: u8) -> u16 {
+        1 + u16::from(dwords > 1 && self.has(Feature::EvenVgprTuples))
+    }
+
+    /// An AGPR has the code of the VGPR with its number: some other field tells them apart.
     #[inline]
     pub(crate) fn register_code(&self, reg: Reg) -> Option<u16> {
         if reg.is_vgpr() {
-            return (u32::from(reg.index()) < self.limits().vgprs)
+            let has_file = !reg.is_agpr() || self.has(Feature::AccumulationRegisters);
+            return (has_file && u32::from(reg.index()) < self.limits().vgprs)
                 .then(|| code::FIRST_VGPR + reg.index());
         }
         let code = NUMBER_TO_CODE[self.generation()][usize::from(reg.0)];

@@ -39,7 +39,10 @@ fn plain(target: &Target, opcode: Opcode) -> Inst {
             (_, Accepts::Literal) => Operand::Literal(1000),
             (_, Accepts::Scalar) if info.unit == Unit::Valu => Operand::ZERO,
             (dwords, Accepts::Scalar | Accepts::Sgpr) => Operand::sgpr(16 * position, dwords),
-            (dwords, Accepts::Any | Accepts::Vgpr) => Operand::vgpr(16 * position, dwords),
+            (dwords, Accepts::Any | Accepts::Vgpr) => Operand::vgpr(32 * position, dwords),
+            (dwords, Accepts::Agpr | Accepts::Vector | Accepts::Accumulator) => {
+                Operand::agpr(32 * position, dwords)
+            }
         };
     let defs = [0, 1].map(|i| operand(i as u16, info.defs[i], info.def_accepts[i]));
     let srcs = [0, 1, 2, 3].map(|i| operand(1 + i as u16, info.srcs[i], info.src_accepts[i]));

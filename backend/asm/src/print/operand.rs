@@ -66,7 +66,7 @@ impl Printer<'_> {
 
     fn register(&mut self, reg: Reg, dwords: u8) {
         let Some(special) = reg.special() else {
-            return self.numbered(if reg.is_vgpr() { "v" } else { "s" }, reg.index(), dwords);
+            return self.numbered(reg.prefix(), reg.index(), dwords);
         };
         let part = reg.0 - special.first.0;
         if special.dwords > 2 {

@@ -1,7 +1,8 @@
 //! Vector ALU instructions.
 
 use wavec_target::{
-    Accepts, Dpp, Extension, Feature, Form, LanePattern, Modifiers, Operand, OperandType, Sdwa,
+    Accepts, Attribute, Dpp, Extension, Feature, Form, LanePattern, Modifiers, Operand,
+    OperandType, Sdwa,
 };
 
 use super::Printer;
@@ -22,10 +23,31 @@ impl Printer<'_> {
             self.operand_or_off(inst.defs[1]);
         }
         let sources = self.written_sources();
-        for index in 0..sources {
-            self.modified_source(index);
+        if info.attribute() {
+            self.attribute_operands(sources);
+        } else {
+            (0..sources).for_each(|index| self.modified_source(index));
+        }
+        if info.truth_table() && mods.offset1 != 0 {
+            self.text(" bitop3:");
+            self.small_number(mods.offset1);
+        }
+        if inst.form == Form::Vinterp {
+            self.text_if(mods.clamp, " clamp");
+            if mods.op_sel != 0 {
+                self.op_sel(sources);
+            }
+            return write!(self, " wait_exp:{}", mods.offset1);
         }
         match inst.form {
+            Form::Vop3p if info.mfma() => self.matrix_controls(),
+            Form::Vop3p if info.sparse() => {
+                self.named("index_key", mods.op_sel);
+                self.negations(sources);
+            }
+            _ if self.target.spells_byte_sel(inst.opcode) => {
+                self.named("byte_sel", self.target.selected_byte(inst))
+            }
             Form::Vop3p => self.packed_modifiers(sources),
             // A selection has no such list: its halves show only in its registers' names.
             Form::Vop3 if mods.op_sel != 0 && !info.float_modifiers() => self.op_sel(sources),
@@ -64,10 +86,11 @@ impl Printer<'_> {
             Extension::Dpp(_) | Extension::Dpp8(_) if !short => "_e64_dpp",
             Extension::Dpp(_) | Extension::Dpp8(_) if info.is_compare() => "",
             Extension::Dpp(_) | Extension::Dpp8(_) => "_dpp",
+            Extension::None if self.inst.form == Form::Vintrp => "_e32",
             Extension::None if short && (info.no_vop3() || info.src_count() == 0) => "",
             Extension::None if short => "_e32",
             Extension::None
-                if self.target.native_form(self.inst.opcode).is_some_and(Form::is_short) =>
+                if self.target.native_form(self.inst.opcode) != Some(self.inst.form) =>
             {
                 "_e64"
             }
@@ -108,6 +131,41 @@ impl Printer<'_> {
         self.text_if(neg_call || sext, ")");
     }
 
+    fn attribute_operands(&mut self, sources: usize) {
+        let Attribute { index, channel, high, parameter } = self.inst.mods.attribute();
+        if sources == 0 {
+            self.next_operand();
+            self.text(Attribute::PARAMETERS.get(usize::from(parameter)).unwrap_or(&"<parameter>"));
+        } else {
+            self.modified_source(0);
+        }
+        write!(self, ", attr{index}.{}", ["x", "y", "z", "w"][usize::from(channel & 3)]);
+        (1..sources).for_each(|index| self.modified_source(index));
+        self.text_if(high, " high");
+    }
+
+    fn matrix_controls(&mut self) {
+        let controls = self.inst.mods.matrix();
+        self.named("cbsz", controls.cbsz);
+        self.named("abid", controls.abid);
+        if controls.blgp != 0 && self.target.negates_matrices(self.inst.opcode) {
+            self.mask("neg", controls.blgp, 3);
+        } else {
+            self.named("blgp", controls.blgp);
+        }
+    }
+
+    /// A modifier that is left out when it is zero.
+    fn named(&mut self, name: &str, value: u8) {
+        if value != 0 {
+            write!(self, " {name}:{value}");
+        }
+    }
+
+    fn small_number(&mut self, value: u8) {
+        if value <= 10 { write!(self, "{value}") } else { write!(self, "{value:#x}") }
+    }
+
     fn half(&mut self, operand: Operand, ty: OperandType, bit: u8) {
         if ty.is_16_bit()
             && operand.is_vgpr()
@@ -120,11 +178,15 @@ impl Printer<'_> {
 
     fn op_sel(&mut self, sources: usize) {
         let (info, op_sel) = (self.inst.opcode.info(), u32::from(self.inst.mods.op_sel));
-        if info.lane_controls() {
+        if info.lane_controls() && info.def_count() > 1 {
+            self.named("bound_ctrl", op_sel as u8 >> 1);
+            return self.named("fi", op_sel as u8 & 1);
+        } else if info.lane_controls() {
             return self.mask("op_sel", op_sel as u8, 2);
         }
         let result = op_sel >> 3 & 1;
-        let tied = info.tied.map(|_| result);
+        let tied = (sources < 3 && (info.tied_half() != 0 || info.writes_byte()))
+            .then_some(op_sel >> 2 & 1);
         self.list(
             "op_sel",
             (0..sources).map(|index| op_sel >> index & 1).chain(tied).chain([result]),
@@ -140,7 +202,12 @@ impl Printer<'_> {
         if mods.op_sel_hi & selectable != if mixed { 0 } else { selectable } {
             self.mask("op_sel_hi", mods.op_sel_hi | !selectable, sources);
         }
-        if mods.neg != 0 && !mixed {
+        self.negations(sources);
+    }
+
+    fn negations(&mut self, sources: usize) {
+        let mods = self.inst.mods;
+        if mods.neg != 0 && !self.inst.opcode.info().mixed_precision() {
             self.mask("neg_lo", mods.neg, sources);
         }
         if mods.neg_hi != 0 {
@@ -150,7 +217,7 @@ impl Printer<'_> {
 
     fn sdwa(&mut self, sdwa: Sdwa) {
         let info = self.inst.opcode.info();
-        if !info.is_compare() {
+        if !info.is_compare() && !info.reads_byte() && !info.reads_half() {
             write!(
                 self,
                 " dst_sel:{} dst_unused:{}",
@@ -166,6 +233,9 @@ impl Printer<'_> {
         match dpp.pattern() {
             Some((LanePattern::QuadPerm, lanes)) => {
                 self.list("quad_perm", (0..4).map(|lane| u32::from(lanes) >> (2 * lane) & 3))
+            }
+            Some((LanePattern::RowShare, lane)) if self.target.has(Feature::Dpp64Bit) => {
+                write!(self, " row_newbcast:{lane}")
             }
             Some((LanePattern::RowBcast15, _)) => self.text(" row_bcast:15"),
             Some((LanePattern::RowBcast31, _)) => self.text(" row_bcast:31"),

@@ -147,7 +147,9 @@ impl Verifier<'_> {
         let is_accepted = match accepts {
             Accepts::Any => true,
             Accepts::Scalar | Accepts::Sgpr => file == RegFile::Scalar,
-            Accepts::Vgpr => file == RegFile::Vector,
+            Accepts::Vgpr | Accepts::Agpr | Accepts::Vector | Accepts::Accumulator => {
+                file == RegFile::Vector
+            }
             Accepts::Nothing | Accepts::Literal => false,
         };
         require(is_accepted, "an operand in the wrong file")?;

@@ -1,5 +1,7 @@
 //! From bytes to instructions. Only what the encoder accepts comes back, so an illegal instruction does not decode.
 
+mod interpolation;
+mod matrix;
 mod memory;
 mod vector;
 

@@ -1,7 +1,8 @@
 //! The vector ALU formats, with SDWA, DPP and dual issue.
 
+use super::matrix::in_agprs;
 use super::{Decoder, Word, tie};
-use crate::encode::HIGH_HALF;
+use crate::encode::{HIGH_HALF, TRUTH_TABLE};
 use crate::layout::{Field, Format};
 use crate::register::code;
 use crate::{
@@ -14,6 +15,11 @@ const FIRST_VGPR: u32 = code::FIRST_VGPR as u32;
 impl Decoder<'_> {
     pub(super) fn vector(&mut self, inst: &mut Inst) -> Option<()> {
         let (info, word) = (inst.opcode.info(), self.word);
+        if info.mfma() {
+            return self.matrix(inst);
+        } else if info.attribute() {
+            return self.interpolation(inst);
+        }
         let mut src0 = word.get(Field::Src0);
         match src0 as u16 {
             code::SDWA if inst.form.is_short() => return self.sdwa(inst),
@@ -35,11 +41,11 @@ impl Decoder<'_> {
         } else {
             self.long(inst, src0)?;
         }
-        // A tied source is in the same half as the result.
-        if let Some(tied) = info.tied.filter(|_| info.defs[0].is_16_bit()) {
-            let high = inst.mods.op_sel & Modifiers::RESULT_HIGH != 0;
-            inst.mods.op_sel = inst.mods.op_sel & !(1 << tied) | u8::from(high) << tied;
-        }
+        inst.defs[0] = in_agprs(inst.defs[0], info.def_accepts[0] == Accepts::Agpr);
+        inst.srcs[0] = in_agprs(inst.srcs[0], info.src_accepts[0] == Accepts::Agpr);
+        let high = inst.mods.op_sel & Modifiers::RESULT_HIGH != 0;
+        inst.mods.op_sel &= !info.tied_half();
+        inst.mods.op_sel |= if high { info.tied_half() } else { 0 };
         Some(())
     }
 
@@ -68,11 +74,16 @@ impl Decoder<'_> {
 
     /// The source code of the register that a result field names.
     fn result_code(inst: &Inst, value: u32) -> u32 {
-        if inst.opcode.info().def_accepts[0] == Accepts::Vgpr { FIRST_VGPR + value } else { value }
+        if inst.opcode.info().def_accepts[0] == Accepts::Sgpr { value } else { FIRST_VGPR + value }
     }
 
     fn short(&mut self, inst: &mut Inst, result: u32, codes: [u32; 2]) -> Option<()> {
         let (info, vcc) = (inst.opcode.info(), self.target.vcc());
+        // Otherwise much data would read as an instruction whose opcode is zero.
+        let unused = result | self.word.get(Field::Src0) | self.word.get(Field::Src1);
+        if info.src_count() == 0 && inst.form == Form::Vop2 && unused != 0 {
+            return None;
+        }
         if self.target.writes_mask(inst.opcode) {
             inst.defs[0] = vcc;
         } else if info.def_count() > 0 && !info.is_compare() {
@@ -135,12 +146,19 @@ impl Decoder<'_> {
         let mods = &mut inst.mods;
         (mods.neg, mods.omod, mods.clamp) =
             (word.byte(Field::Neg), word.byte(Field::Omod), word.is_set(Field::Clamp));
-        if info.def_count() > 1 {
+        if info.defs[1] == OperandType::Mask {
             mods.clamp &= self.target.has(Feature::IntegerClamp);
             inst.defs[1] = self.operand(word.get(Field::Sdst), info.defs[1])?;
             return Some(());
         }
         (mods.abs, mods.op_sel) = (word.byte(Field::Abs), word.byte(Field::OpSel));
+        mods.offset1 = word.byte(Field::WaitExp);
+        if info.truth_table() {
+            let join =
+                |table, field: &Field| table << word.layout.bits(*field).width | word.byte(*field);
+            mods.offset1 = TRUTH_TABLE.iter().rev().fold(0, join);
+            (mods.neg, mods.abs, mods.omod) = (0, 0, 0);
+        }
         if inst.form == Form::Vop3p {
             mods.op_sel_hi = (word.byte(Field::OpSelHi) | word.byte(Field::OpSelHi2) << 2)
                 & info.op_sel_hi_mask();

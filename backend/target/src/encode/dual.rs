@@ -1,6 +1,7 @@
 //! Dual issue: two vector instructions in one encoding. Both read their sources before either writes.
 
-use super::vector::{ScalarValues, short_operands};
+use super::constant_bus::ScalarValues;
+use super::vector::short_operands;
 use super::{Checked, EncodeError, Encoded, Sources, Word, check_shape, require};
 use crate::layout::{Field, Format};
 use crate::{Feature, Form, Inst, Modifiers, Target};
@@ -65,7 +66,10 @@ impl Target {
 
         // An accumulator is read through the port of the results, which has only two banks.
         let banks = self.limits().vgpr_banks as u16;
-        for (index, banks) in [banks, banks, 2].into_iter().enumerate() {
+        // A second move takes its source by the accumulator's port, which the first move leaves free.
+        let moves = x.opcode.info().src_count() == 1 && y.opcode.info().src_count() == 1;
+        let skipped = usize::from(moves && self.has(Feature::DualMoveSharesBank));
+        for (index, banks) in [banks, banks, 2].into_iter().enumerate().skip(skipped) {
             let bank = |inst: &Inst| {
                 inst.srcs[index]
                     .register()

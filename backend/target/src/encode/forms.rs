@@ -1,8 +1,6 @@
 //! Which forms and modifiers an instruction has on a processor, and the choice of the shortest form.
 
-use crate::{
-    Accepts, Feature, Form, Inst, Modifiers, Opcode, OpcodeInfo, Operand, OperandType, Target, Unit,
-};
+use crate::{Accepts, Feature, Form, Inst, Opcode, OpcodeInfo, Operand, OperandType, Target, Unit};
 
 impl Target {
     /// The instruction in the form that takes the fewest bytes, with its first two sources exchanged if that helps.
@@ -11,7 +9,7 @@ impl Target {
         let inst = &without_double_literal_modifiers(inst);
         let legal = |inst: Inst| self.check(&inst).is_ok().then_some(inst);
         let native = Inst { form: self.native_form(inst.opcode)?, ..*inst };
-        if !native.form.is_short() {
+        if !native.form.is_short() && native.form != Form::Vintrp {
             return legal(native);
         }
         let swapped = || {
@@ -31,23 +29,6 @@ impl Target {
         info.is_compare() && (!info.writes_exec() || self.has(Feature::CmpxWritesMask))
     }
 
-    /// The bits of `Modifiers::op_sel` that an instruction takes, unless it is a packed one.
-    pub fn op_sel_mask(&self, opcode: Opcode) -> u8 {
-        let info = opcode.info();
-        if info.lane_controls() {
-            return 0b11;
-        }
-        let selects = self.has(Feature::True16)
-            || self.has(Feature::OpSel)
-                && self.native_form(opcode) == Some(Form::Vop3)
-                && !info.no_op_sel();
-        if info.unit != Unit::Valu || !selects {
-            return 0;
-        }
-        let sources = (0..3).fold(0, |mask, i| mask | u8::from(info.srcs[i].is_16_bit()) << i);
-        sources | if info.defs[0].is_16_bit() { Modifiers::RESULT_HIGH } else { 0 }
-    }
-
     pub fn takes_clamp(&self, opcode: Opcode) -> bool {
         let info = opcode.info();
         let float_only = info.defs[0].is_float() && info.defs[1] == OperandType::None;
@@ -60,6 +41,7 @@ impl Target {
         self.has(Feature::Sdwa)
             && short
             && info.is_extensible()
+            && (info.is_narrow() || info.reads_half())
             && (info.tied.is_none() || self.has(Feature::SdwaAccumulates))
             && !info.no_sdwa()
     }
@@ -68,8 +50,9 @@ impl Target {
         let info = opcode.info();
         let form =
             self.native_form(opcode).is_some_and(Form::is_short) || self.has(Feature::Vop3Dpp);
+        let width = info.is_narrow() || self.has(Feature::Dpp64Bit) && !info.reads_half();
         let compare = !info.is_compare() || self.has(Feature::DppCompare);
-        self.has(Feature::Dpp) && form && compare && info.is_extensible() && !info.no_dpp()
+        self.has(Feature::Dpp) && form && compare && width && info.is_extensible() && !info.no_dpp()
     }
 }
 
@@ -96,13 +79,6 @@ fn without_double_literal_modifiers(inst: &Inst) -> Inst {
 }
 
 impl OpcodeInfo {
-    /// The sources that `Modifiers::op_sel_hi` applies to.
-    pub fn op_sel_hi_mask(&self) -> u8 {
-        (0..3).fold(0, |mask, i| {
-            mask | u8::from(self.srcs[i].is_packed() || self.mixed_precision()) << i
-        })
-    }
-
     /// The sources that the two fields of a short form hold. The rest are tied, implied or the literal.
     #[inline]
     pub(crate) fn short_sources(&self) -> [Option<usize>; 2] {
@@ -111,13 +87,17 @@ impl OpcodeInfo {
             .map(|i| (self.srcs[i] != OperandType::None && self.tied != Some(i as u8)).then_some(i))
     }
 
-    /// SDWA and DPP work on single registers, and take the literal's place.
-    fn is_extensible(&self) -> bool {
+    /// Whether no operand but a lane mask takes several registers.
+    pub(crate) fn is_narrow(&self) -> bool {
         let narrow = |ty: &OperandType| *ty == OperandType::Mask || ty.dwords(32) <= 1;
+        self.defs.iter().chain(&self.srcs).all(narrow)
+    }
+
+    /// SDWA and DPP take the literal's place.
+    fn is_extensible(&self) -> bool {
         self.unit == Unit::Valu
             && self.src_count() > 0
             && !self.cross_lane()
             && !self.src_accepts.contains(&Accepts::Literal)
-            && self.defs.iter().chain(&self.srcs).all(narrow)
     }
 }

@@ -3,9 +3,13 @@
 //! The encoder is also the judge of what is legal: it refuses any operand or modifier that the chosen form cannot
 //! hold or that the hardware would not obey. The decoder and the choice of form both ask it.
 
+mod constant_bus;
 mod dual;
 mod export;
+mod extensions;
 mod forms;
+mod interpolation;
+mod matrix;
 mod memory;
 mod scalar;
 mod sources;
@@ -17,7 +21,7 @@ use crate::layout::{Field, Format, Layout};
 use crate::{Accepts, Flags, Form, Inst, Modifiers, Opcode, Operand, OperandType, Target, Unit};
 pub(crate) use export::{EXPORT_FLAGS, export_sources};
 use sources::Sources;
-pub(crate) use vector::HIGH_HALF;
+pub(crate) use vector::{HIGH_HALF, TRUTH_TABLE};
 
 /// Why an instruction has no encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

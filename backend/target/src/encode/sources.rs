@@ -19,13 +19,19 @@ impl<'a> Sources<'a> {
     #[inline]
     pub fn src(&mut self, inst: &Inst, index: usize) -> Checked<u32> {
         let info = inst.opcode.info();
-        let (operand, ty, accepts) = (inst.srcs[index], info.srcs[index], info.src_accepts[index]);
+        let (operand, ty, accepts) =
+            (inst.srcs[index], inst.source_type(index), info.src_accepts[index]);
         match (operand, accepts) {
             (Operand::None, _) => Err("a source is missing"),
             (Operand::Reg { .. }, Accepts::Literal) => Err("a source must be a constant"),
             (Operand::Reg { reg, .. }, Accepts::Scalar | Accepts::Sgpr) if reg.is_vgpr() => {
                 Err("a source must be scalar")
             }
+            (_, Accepts::Agpr) if !operand.is_agpr() => Err("a source must be an AGPR"),
+            (_, Accepts::Any | Accepts::Vgpr) if operand.is_agpr() => {
+                Err("a source cannot be an AGPR")
+            }
+            (_, Accepts::Vector) if !operand.is_vgpr() => Err("a source must be a VGPR or an AGPR"),
             (Operand::Reg { reg: Reg::LDS_DIRECT, dwords }, _) => {
                 require(
                     index == 0 && info.unit == Unit::Valu && !ty.is_64_bit(),
@@ -56,6 +62,8 @@ impl<'a> Sources<'a> {
         let dwords = info.defs[index].dwords(self.target.wave_size());
         match info.def_accepts[index] {
             Accepts::Vgpr => self.vgpr(inst.defs[index], dwords),
+            Accepts::Agpr if !inst.defs[index].is_agpr() => Err("the result must be an AGPR"),
+            Accepts::Agpr | Accepts::Vector => self.vector(inst.defs[index], dwords),
             _ => self.sgpr(inst.defs[index], dwords),
         }
     }
@@ -63,6 +71,13 @@ impl<'a> Sources<'a> {
     /// The index of a VGPR operand of `width` dwords.
     #[inline]
     pub fn vgpr(&self, operand: Operand, width: u8) -> Checked<u32> {
+        require(!operand.is_agpr(), "an operand cannot be an AGPR")?;
+        self.vector(operand, width)
+    }
+
+    /// The same for an operand that may be in either vector file.
+    #[inline]
+    pub fn vector(&self, operand: Operand, width: u8) -> Checked<u32> {
         match operand {
             Operand::Reg { reg, dwords } if reg.is_vgpr() => {
                 self.register(reg, dwords, width).map(|_| reg.index().into())
@@ -95,12 +110,15 @@ impl<'a> Sources<'a> {
         require(dwords == width && width != 0, "an operand has the wrong number of registers")?;
         if dwords > 1 {
             let last = reg.offset(u16::from(dwords) - 1);
-            let same_kind = last.special().map(|it| it.first) == special.map(|it| it.first);
+            let same_kind = last.special().map(|it| it.first) == special.map(|it| it.first)
+                && last.is_agpr() == reg.is_agpr();
             require(same_kind && self.target.has_register(last), NO_SUCH_REGISTER)?;
-            require(
-                reg.is_vgpr() || code % self.target.sgpr_alignment(dwords) == 0,
-                "a tuple of SGPRs is misaligned",
-            )?;
+            let (alignment, cause) = if reg.is_vgpr() {
+                (self.target.vgpr_alignment(dwords), "a tuple of VGPRs must start at an even one")
+            } else {
+                (self.target.sgpr_alignment(dwords), "a tuple of SGPRs is misaligned")
+            };
+            require(code % alignment == 0, cause)?;
         }
         Ok(code.into())
     }
@@ -116,7 +134,7 @@ impl<'a> Sources<'a> {
             bits &= 0xffff;
         }
         require(
-            ty.dwords(self.target.wave_size()) <= 2,
+            ty.dwords(self.target.wave_size()) <= 2 && !ty.is_tile(),
             "an operand this wide cannot be a literal",
         )?;
         require(*self.literal.get_or_insert(bits) == bits, "two different literals")?;

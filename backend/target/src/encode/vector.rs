@@ -1,22 +1,26 @@
-//! The vector ALU formats, and the SDWA and DPP dwords that extend them.
+//! The vector ALU formats.
 
 use super::{Checked, Encoded, Sources, Word, require};
+use super::{constant_bus, extensions, interpolation, matrix};
 use crate::layout::{Field, Format};
 use crate::register::code;
 use crate::{
-    Accepts, Extension, Feature, Flags, Form, Inst, Modifiers, Operand, OperandType, Reg, Sdwa,
-    Select, Target,
+    Accepts, Extension, Feature, Flags, Form, Inst, Modifiers, Operand, OperandType, Target,
 };
 
 /// In a short form, this bit of a 16-bit operand's VGPR index picks the high half.
 pub(crate) const HIGH_HALF: u32 = 1 << 7;
+/// The fields that hold a truth table, from its low bits up.
+pub(crate) const TRUTH_TABLE: [Field; 3] = [Field::Neg, Field::Abs, Field::Omod];
 const SRC_FIELDS: [Field; 3] = [Field::Src0, Field::Src1, Field::Src2];
 
 pub(super) fn encode(target: &Target, inst: &Inst, native: Format, code: u16) -> Checked<Encoded> {
     let info = inst.opcode.info();
     let mut sources = Sources::new(target);
     let mut word;
-    if inst.form == Form::Vop3 && !matches!(native, Format::Vop3 | Format::Vop3p) {
+    if inst.form == Form::Vop3
+        && matches!(native, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vintrp)
+    {
         require(!info.no_vop3(), "it has no VOP3 form")?;
         word = Word::new(target, Format::Vop3);
         word.put(Field::Op, code + target.layout(native).vop3_base);
@@ -26,7 +30,12 @@ pub(super) fn encode(target: &Target, inst: &Inst, native: Format, code: u16) ->
         word.put(Field::Op, code);
     }
     check_modifiers(target, inst, native)?;
-    check_constant_bus(target, inst)?;
+    constant_bus::check(target, inst)?;
+    if info.mfma() {
+        return matrix::encode(&mut sources, inst, word);
+    } else if info.attribute() {
+        return interpolation::encode(&mut sources, inst, word);
+    }
     if info.is_compare() && info.writes_exec() && !target.has(Feature::CmpxWritesMask) {
         require(inst.defs[0].is_none() || inst.defs[0] == target.exec(), "it writes only EXEC")?;
     }
@@ -34,7 +43,7 @@ pub(super) fn encode(target: &Target, inst: &Inst, native: Format, code: u16) ->
     let extension = inst.mods.extension();
     let (src0, last_dword) = match extension {
         Extension::Sdwa(sdwa) => {
-            (code::SDWA.into(), Some(sdwa_form(&mut sources, inst, sdwa, &mut word)?))
+            (code::SDWA.into(), Some(extensions::sdwa(&mut sources, inst, sdwa, &mut word)?))
         }
         _ => {
             let src0 = if inst.form.is_short() {
@@ -44,9 +53,8 @@ pub(super) fn encode(target: &Target, inst: &Inst, native: Format, code: u16) ->
             };
             match extension {
                 Extension::None => (src0, sources.literal),
-                _ => {
-                    dpp_dword(target, inst, src0).map(|(code, dword)| (code.into(), Some(dword)))?
-                }
+                _ => extensions::dpp(target, inst, src0)
+                    .map(|(code, dword)| (code.into(), Some(dword)))?,
             }
         }
     };
@@ -65,9 +73,12 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
     if *mods == Modifiers::NONE {
         return Ok(());
     }
-    let memory = mods.flags.without(Flags::EXTENSIONS) != Flags::NONE || mods.offset1 != 0;
+    let has_word = mods.has_extension() || info.mfma() || info.attribute();
+    let has_byte = info.truth_table() || native == Format::Vinterp;
     require(
-        !memory && (mods.offset == 0 || mods.has_extension()),
+        mods.flags.without(Flags::EXTENSIONS) == Flags::NONE
+            && (mods.offset == 0 || has_word)
+            && (mods.offset1 == 0 || has_byte),
         "it takes no offset or memory flags",
     )?;
     let all = |mask: u8, takes: &dyn Fn(usize) -> bool| {
@@ -89,62 +100,6 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
     require(mods.op_sel & !target.op_sel_mask(inst.opcode) == 0, "it cannot select that half")
 }
 
-/// Distinct scalar values. A register or a literal that is read at two widths counts twice.
-#[derive(Default)]
-pub(super) struct ScalarValues {
-    seen: [(Operand, bool); 8],
-    pub count: usize,
-}
-
-impl ScalarValues {
-    #[inline]
-    pub fn add_sources(&mut self, inst: &Inst, paired: bool) {
-        let info = inst.opcode.info();
-        for (index, &src) in inst.srcs.iter().enumerate() {
-            match src {
-                Operand::Reg { reg, .. }
-                    if reg.is_vgpr() || reg == Reg::NULL || reg == Reg::LDS_DIRECT => {}
-                Operand::Reg { reg, .. } if reg.special().is_some_and(|it| it.any_width) => {
-                    self.add(Operand::reg(reg, 1), false)
-                }
-                // The VCC that a pair implies is not shared with an explicit source.
-                Operand::Reg { .. } => {
-                    self.add(src, paired && info.srcs[index] == OperandType::Mask)
-                }
-                // The encoder refuses a second literal, so their values need no comparing.
-                Operand::Literal(_) => self.add(Operand::Literal(0), info.srcs[index].is_64_bit()),
-                Operand::Inline(_) if info.src_accepts[index] == Accepts::Literal => {
-                    self.add(Operand::Literal(0), false)
-                }
-                Operand::Inline(_) | Operand::None => {}
-            }
-        }
-    }
-
-    #[inline]
-    fn add(&mut self, operand: Operand, wide: bool) {
-        if !self.seen[..self.count].contains(&(operand, wide)) {
-            self.seen[self.count] = (operand, wide);
-            self.count += 1;
-        }
-    }
-}
-
-#[inline]
-fn check_constant_bus(target: &Target, inst: &Inst) -> Checked<()> {
-    let info = inst.opcode.info();
-    let m0 = Operand::reg(Reg::M0, 1);
-    let mut values = ScalarValues::default();
-    values.add_sources(inst, false);
-    if info.reads_m0() {
-        values.add(m0, false);
-    }
-    // M0 reaches a lane select by a path of its own.
-    let free = u32::from(info.ignores_exec() && inst.srcs[1] == m0);
-    let limit = if info.wide_shift() { 1 } else { target.limits().constant_bus + free };
-    require(values.count as u32 <= limit, "too many SGPRs and literals for the constant bus")
-}
-
 /// The half of a VGPR that a short form names, given the operand's index or code.
 #[inline]
 fn with_half(
@@ -154,7 +109,7 @@ fn with_half(
     ty: OperandType,
     high: bool,
 ) -> Checked<u32> {
-    if ty.is_16_bit() && operand.is_vgpr() && target.has(Feature::True16) {
+    if ty.is_16_bit() && operand.is_vgpr() && target.has(Feature::HalfRegisters) {
         require(
             value & HIGH_HALF == 0,
             "a short form reaches only the halves of the first 128 VGPRs",
@@ -231,8 +186,10 @@ fn long(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     } else if info.def_count() > 0 {
         word.put(Field::Vdst, sources.def(inst, 0)?);
     }
-    if info.def_count() > 1 {
-        word.put(Field::Sdst, sources.def(inst, 1)?);
+    match info.defs[1] {
+        OperandType::None => {}
+        OperandType::Mask => word.put(Field::Sdst, sources.def(inst, 1)?),
+        _ => require(inst.defs[1] == inst.srcs[0], "the second result is not the first source")?,
     }
     require(!info.reads_vcc() || inst.srcs[3] == target.vcc(), "its mask must be VCC")?;
     let mut src0 = 0;
@@ -249,11 +206,27 @@ fn long(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     word.put(Field::Neg, mods.neg);
     word.put(Field::Clamp, mods.clamp);
     word.put(Field::Omod, mods.omod);
-    if inst.form == Form::Vop3 {
+    if inst.form != Form::Vop3p {
         word.put(Field::Abs, mods.abs);
-        word.put(Field::OpSel, mods.op_sel & !info.tied.map_or(0, |tied| 1 << tied));
+        word.put(Field::OpSel, mods.op_sel & !info.tied_half());
+        if info.truth_table() {
+            let mut table = u32::from(mods.offset1);
+            for field in TRUTH_TABLE {
+                let bits = word.layout.bits(field);
+                word.put(field, table & bits.max());
+                table >>= bits.width;
+            }
+        } else {
+            word.put(Field::WaitExp, mods.offset1);
+        }
         return Ok(src0);
     }
+    require(
+        info.def_accepts[0] != Accepts::Agpr
+            || target.has(Feature::UnifiedVgprs)
+            || inst.srcs[0].register().is_none_or(|reg| reg.is_vgpr() || reg.is_read_only()),
+        "this processor cannot move an SGPR to an AGPR",
+    )?;
     let (neg_hi, unused) =
         if info.mixed_precision() { (mods.abs, mods.neg_hi) } else { (mods.neg_hi, mods.abs) };
     require(unused == 0, "it does not take `abs` or `neg_hi`")?;
@@ -267,105 +240,4 @@ fn long(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     word.put(Field::OpSelHi, op_sel_hi & 3);
     word.put(Field::OpSelHi2, op_sel_hi >> 2);
     Ok(src0)
-}
-
-/// The code that stands in for the first source, and the dword that then holds it.
-fn dpp_dword(target: &Target, inst: &Inst, src0: u32) -> Checked<(u16, u32)> {
-    let (info, mods) = (inst.opcode.info(), &inst.mods);
-    require(
-        target.takes_dpp(inst.opcode) && (inst.form.is_short() || target.has(Feature::Vop3Dpp)),
-        "it has no DPP form",
-    )?;
-    let vgprs = inst.srcs[0].is_vgpr() && (info.src_count() < 2 || inst.srcs[1].is_vgpr());
-    require(vgprs, "the first two sources of DPP must be VGPRs")?;
-    let (code, mut word) = match mods.extension() {
-        Extension::Dpp8(dpp8) => {
-            require(target.has(Feature::Dpp8), "it has no DPP8 form")?;
-            let mut word = Word::new(target, Format::Dpp8);
-            word.put(Field::Control, dpp8.lanes);
-            (if dpp8.fetch_inactive { code::DPP8_FETCH_INACTIVE } else { code::DPP8 }, word)
-        }
-        Extension::Dpp(dpp) => {
-            let known =
-                dpp.pattern().and_then(|(pattern, argument)| target.dpp_control(pattern, argument));
-            let mut word = Word::new(target, Format::Dpp);
-            word.put(
-                Field::Control,
-                known.ok_or("this processor does not have that lane pattern")?,
-            );
-            word.put(Field::RowMask, dpp.row_mask);
-            word.put(Field::BankMask, dpp.bank_mask);
-            word.put(Field::BoundCtrl, dpp.bound_ctrl);
-            word.put(Field::FetchInactive, dpp.fetch_inactive);
-            if inst.form.is_short() {
-                put_float_modifiers(&mut word, mods);
-            }
-            (code::DPP, word)
-        }
-        Extension::None | Extension::Sdwa(_) => return Err("it has no DPP controls"),
-    };
-    word.put(Field::Src0, src0 - u32::from(code::FIRST_VGPR));
-    Ok((code, word.bits()? as u32))
-}
-
-fn put_float_modifiers(word: &mut Word, mods: &Modifiers) {
-    word.put(Field::Src0Neg, mods.neg & 1);
-    word.put(Field::Src1Neg, mods.neg >> 1);
-    word.put(Field::Src0Abs, mods.abs & 1);
-    word.put(Field::Src1Abs, mods.abs >> 1);
-}
-
-/// Fills in the short form but for its first source, and returns the SDWA dword.
-fn sdwa_form(sources: &mut Sources, inst: &Inst, sdwa: Sdwa, word: &mut Word) -> Checked<u32> {
-    let (info, mods, target) = (inst.opcode.info(), &inst.mods, sources.target);
-    require(
-        inst.form.is_short() && target.takes_sdwa(inst.opcode) && mods.op_sel == 0,
-        "it has no SDWA form",
-    )?;
-    let mut extra = Word::new(target, Format::Sdwa);
-    if info.is_compare() {
-        let plain = Sdwa::default();
-        let untouched = (sdwa.dst_sel, sdwa.dst_unused) == (plain.dst_sel, plain.dst_unused)
-            && !(mods.clamp && extra.layout.has(Field::Sdst));
-        extra.put(Field::Clamp, mods.clamp);
-        require(untouched, "a compare has no result to select or clamp")?;
-        if target.writes_mask(inst.opcode) && inst.defs[0] != target.vcc() {
-            extra.put(Field::Sdst, sources.def(inst, 0)?);
-            extra.put(Field::HasSdst, true);
-        }
-    } else {
-        require(
-            info.tied.is_none() || sdwa.dst_sel == Select::Dword,
-            "an accumulator is written whole",
-        )?;
-        require(mods.omod == 0 || info.defs[0].is_float(), "SDWA multiplies only a float result")?;
-        word.put(Field::Vdst, sources.def(inst, 0)?);
-        extra.put(Field::DstSel, sdwa.dst_sel as u8);
-        extra.put(Field::DstUnused, sdwa.dst_unused as u8);
-        extra.put(Field::Clamp, mods.clamp);
-        extra.put(Field::Omod, mods.omod);
-    }
-    let fields = [
-        [Field::Src0Sel, Field::Src0Sext, Field::Src0Scalar],
-        [Field::Src1Sel, Field::Src1Sext, Field::Src1Scalar],
-    ];
-    for index in short_operands(sources, inst)?.into_iter().flatten() {
-        let ([select, sext, scalar], src) = (fields[index], inst.srcs[index]);
-        require(
-            !(sdwa.sext[index] && info.takes_neg(index)),
-            "a float source has no sign to extend",
-        )?;
-        require(src.register() != Some(Reg::LDS_DIRECT), "SDWA cannot read LDS")?;
-        let low_bits = sources.src(inst, index)? % u32::from(code::FIRST_VGPR);
-        if index == 0 {
-            extra.put(Field::Src0, low_bits)
-        } else {
-            word.put(Field::Src1, low_bits)
-        }
-        extra.put(select, sdwa.src_sel[index] as u8);
-        extra.put(sext, sdwa.sext[index]);
-        extra.put(scalar, !src.is_vgpr());
-    }
-    put_float_modifiers(&mut extra, mods);
-    Ok(extra.bits()? as u32)
 }

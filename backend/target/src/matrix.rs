@@ -1,0 +1,82 @@
+//! What the hazards and the operands of an `mfma` instruction depend on.
+
+use crate::{Inst, Modifiers, Opcode, OpcodeInfo, OperandType, Target};
+
+/// The part of the matrix unit that runs an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MatrixClass {
+    /// The dot-product array, for sources narrower than single precision.
+    Xdl,
+    Single,
+    Double,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MatrixControls {
+    /// Each run of 2^`cbsz` blocks shares one block of A.
+    pub cbsz: u8,
+    /// Which block that is. With `typed_by_controls`, 1 says that scales were loaded just before.
+    pub abid: u8,
+    /// How the lanes of B are rearranged. See also [`Target::negates_matrices`].
+    pub blgp: u8,
+}
+
+/// A source of 32 elements, by the code of their type: fp8, bf8, fp6, bf6 and fp4.
+const TYPED_SOURCES: [OperandType; 5] =
+    [OperandType::B256, OperandType::B256, OperandType::B192, OperandType::B192, OperandType::B128];
+
+impl Modifiers {
+    /// For an instruction with the property `mfma`.
+    #[inline]
+    pub const fn matrix(&self) -> MatrixControls {
+        let [cbsz, abid, blgp, _] = self.offset.to_le_bytes();
+        MatrixControls { cbsz, abid, blgp }
+    }
+
+    #[inline]
+    pub const fn with_matrix(self, controls: MatrixControls) -> Modifiers {
+        let MatrixControls { cbsz, abid, blgp } = controls;
+        Modifiers { offset: i32::from_le_bytes([cbsz, abid, blgp, 0]), ..self }
+    }
+}
+
+impl OpcodeInfo {
+    /// `None` for any but an `mfma` instruction.
+    #[inline]
+    pub fn matrix_class(&self) -> Option<MatrixClass> {
+        self.mfma().then(|| match self.srcs[0] {
+            OperandType::F64 => MatrixClass::Double,
+            _ if self.xdl() => MatrixClass::Xdl,
+            _ => MatrixClass::Single,
+        })
+    }
+}
+
+impl Inst {
+    /// The type of source `index`: its opcode's, unless the instruction is `typed_by_controls`. That has
+    /// [`OperandType::None`] for a code that names no type.
+    #[inline]
+    pub fn source_type(&self, index: usize) -> OperandType {
+        let (info, controls) = (self.opcode.info(), self.mods.matrix());
+        match [controls.cbsz, controls.blgp].get(index).filter(|_| info.typed_by_controls()) {
+            Some(&code) => *TYPED_SOURCES.get(usize::from(code)).unwrap_or(&OperandType::None),
+            None => info.srcs[index],
+        }
+    }
+}
+
+impl Target {
+    /// How many times four cycles `inst` holds the matrix unit. Zero for any but an `mfma` instruction.
+    #[inline]
+    pub fn matrix_passes(&self, inst: &Inst) -> u8 {
+        let (info, passes) = (inst.opcode.info(), inst.opcode.passes(self.generation()));
+        let narrow = |index| inst.source_type(index) != info.srcs[index];
+        if narrow(0) && narrow(1) { passes / 2 } else { passes }
+    }
+
+    /// Whether bit i of the instruction's `blgp` negates source i.
+    pub fn negates_matrices(&self, opcode: Opcode) -> bool {
+        self.has(crate::Feature::MatrixNegation)
+            && opcode.info().matrix_class() == Some(MatrixClass::Double)
+    }
+}

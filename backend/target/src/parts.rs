@@ -1,0 +1,85 @@
+//! The halves and bytes of registers that vector instructions read and write.
+
+use crate::{Extension, Feature, Form, Inst, Modifiers, Opcode, OpcodeInfo, Select, Target, Unit};
+
+/// The bits of `op_sel` that pick a byte of the result, and the first of them.
+const RESULT_BYTE: u8 = 0b1100;
+const RESULT_BYTE_SHIFT: u32 = RESULT_BYTE.trailing_zeros();
+
+impl OpcodeInfo {
+    /// The bits of `op_sel` that its properties, and not its types, give a meaning.
+    fn part_selects(&self) -> u8 {
+        u8::from(self.reads_half())
+            | if self.reads_byte() || self.lane_controls() { 0b11 } else { 0 }
+            | if self.writes_half() { Modifiers::RESULT_HIGH } else { 0 }
+            | if self.writes_byte() { RESULT_BYTE } else { 0 }
+    }
+
+    /// The bit of `op_sel` for a tied 16-bit source, which follows the result's and has no field.
+    #[inline]
+    pub fn tied_half(&self) -> u8 {
+        self.tied.filter(|_| self.defs[0].is_16_bit()).map_or(0, |tied| 1 << tied)
+    }
+
+    /// The sources that `Modifiers::op_sel_hi` applies to.
+    pub fn op_sel_hi_mask(&self) -> u8 {
+        let all = self.mixed_precision() || self.def_count() == 0;
+        (0..self.src_count().min(3))
+            .fold(0, |mask, i| mask | u8::from(self.srcs[i].is_pair() || all) << i)
+    }
+}
+
+impl Target {
+    /// The bits of `Modifiers::op_sel` that mean something to an instruction, unless it is a packed one.
+    pub fn op_sel_mask(&self, opcode: Opcode) -> u8 {
+        let info = opcode.info();
+        let long = matches!(self.native_form(opcode), Some(Form::Vop3 | Form::Vinterp));
+        // Where a short instruction has SDWA, that picks its parts.
+        let parts = if self.takes_sdwa(opcode) { 0 } else { info.part_selects() };
+        let selects = self.has(Feature::True16) || self.has(Feature::OpSel) && long;
+        if info.unit != Unit::Valu || !selects || info.no_op_sel() {
+            return parts;
+        }
+        let sources = (0..3).fold(0, |mask, i| mask | u8::from(info.srcs[i].is_16_bit()) << i);
+        parts | sources | if info.defs[0].is_16_bit() { Modifiers::RESULT_HIGH } else { 0 }
+    }
+
+    /// Whether assembly writes the instruction's `op_sel` as `byte_sel`.
+    pub fn spells_byte_sel(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        self.has(Feature::ByteSel) && (info.reads_byte() || info.writes_byte())
+    }
+
+    /// The byte that an instruction with `reads_byte` or `writes_byte` picks with its `op_sel`.
+    pub fn selected_byte(&self, inst: &Inst) -> u8 {
+        if inst.opcode.info().writes_byte() {
+            return inst.mods.op_sel >> RESULT_BYTE_SHIFT & 3;
+        }
+        self.source_byte(inst.mods.op_sel & 3)
+    }
+
+    /// The `op_sel` that picks `byte`, which is 0 to 3.
+    pub fn byte_selection(&self, opcode: Opcode, byte: u8) -> u8 {
+        if opcode.info().writes_byte() { byte << RESULT_BYTE_SHIFT } else { self.source_byte(byte) }
+    }
+
+    /// With `byte_sel`, the first bit is the more significant.
+    fn source_byte(&self, bits: u8) -> u8 {
+        if self.has(Feature::ByteSel) { bits >> 1 | (bits & 1) << 1 } else { bits }
+    }
+}
+
+impl Inst {
+    /// Whether a vector ALU instruction moves its result to a part of the VGPR, which some processors cannot
+    /// forward to the next instruction.
+    pub fn writes_part_of_vgpr(&self) -> bool {
+        let (info, mods) = (self.opcode.info(), &self.mods);
+        match mods.extension() {
+            Extension::Sdwa(sdwa) => sdwa.dst_sel != Select::Dword,
+            _ if info.unit != Unit::Valu => false,
+            _ => {
+                info.writes_byte() || info.keeps_half() || mods.op_sel & Modifiers::RESULT_HIGH != 0
+            }
+        }
+    }
+}
