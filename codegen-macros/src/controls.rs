@@ -1,11 +1,11 @@
-//! The immediates of waits, hardware-register moves, messages and DPP.
+//! The immediates of hardware-register moves, messages and DPP.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use wavec_target_desc::controls::{Aperture, Controls, LanePattern, Numbered};
 use wavec_target_desc::formats::Bits;
 use wavec_target_desc::processors::Tree;
-use wavec_target_desc::{Files, Result, Table, registers};
+use wavec_target_desc::{Files, Result, Table, keywords, registers};
 
 use crate::expand::{array, camel, documented_enum, option, upper};
 
@@ -13,32 +13,11 @@ pub fn load(files: &Files, tree: &Tree) -> Result<Controls> {
     Controls::load(files, tree, &registers::load(files, tree)?)
 }
 
-pub fn waits(files: &Files, tree: &Tree) -> Result<TokenStream> {
-    let Controls { counters, dependencies, delays, fields, .. } = load(files, tree)?;
-    let counter =
-        enum_of("Counter", "A count of operations that are still in flight.", &counters, |it| {
-            &it.doc
-        });
-    let dependency =
-        enum_of("Dependency", "A field of `s_waitcnt_depctr`.", &dependencies, |it| &it.doc);
-    let delay = enum_of("Delay", "What `s_delay_alu` can wait for.", &delays, |doc| doc);
-    let counter_bits = array(
-        counters.iter().map(|(_, it)| array(it.bits.iter().map(|parts| array(parts.map(bits))))),
-    );
-    let separate = array(counters.iter().map(|(_, it)| it.separate));
-    let dependency_bits = array(dependencies.iter().map(|(_, it)| bits(it.bits)));
-    let fields = constants(&fields, "delay_");
-    Ok(quote! {
-        #counter #dependency #delay #fields
-        static COUNTER_BITS: [[[Bits; 2]; GENERATIONS]; Counter::ALL.len()] = #counter_bits;
-        const SEPARATE: [bool; Counter::ALL.len()] = #separate;
-        const DEPENDENCY_BITS: [Bits; Dependency::ALL.len()] = #dependency_bits;
-    })
-}
-
 pub fn hardware_registers(files: &Files, tree: &Tree) -> Result<TokenStream> {
+    let controls = load(files, tree)?;
+    keywords::load(files, tree)?.check_operations(files, &controls)?;
     let Controls { hardware_registers, hardware_fields, apertures, messages, fields, .. } =
-        load(files, tree)?;
+        controls;
     let register = enum_of(
         "HwRegister",
         "A register of `s_getreg` and `s_setreg`.",
@@ -52,6 +31,17 @@ pub fn hardware_registers(files: &Files, tree: &Tree) -> Result<TokenStream> {
         array(table.iter().map(|(_, it)| array(it.ids.iter().map(|id| option(*id)))))
     };
     let (register_ids, message_ids) = (ids(&hardware_registers), ids(&messages));
+    let respellings = hardware_registers.iter().flat_map(|(name, row)| {
+        let (key, register) = (name.get_ref(), camel(name.get_ref()));
+        let changed = row.spellings.iter().enumerate().filter(move |it| it.1 != key);
+        changed.map(move |(generation, text)| quote!((HwRegister::#register, #generation) => #text))
+    });
+    let operations = array(messages.iter().map(|(_, it)| {
+        let list = it.operations.as_ref().map(|name| camel(name.get_ref()));
+        let (list, streams) = (option(list.map(|list| quote!(Keywords::#list))), it.streams);
+        quote!((#list, #streams))
+    }));
+    let message_fields = constants(&fields, "message_");
     let field_places = array(hardware_fields.iter().map(|(_, field)| {
         let (register, bits) = (camel(field.register.get_ref()), bits(field.bits));
         quote!((HwRegister::#register, #bits))
@@ -64,7 +54,13 @@ pub fn hardware_registers(files: &Files, tree: &Tree) -> Result<TokenStream> {
     );
     let (m0_fields, fields) = (constants(&fields, "m0_"), constants(&fields, "hwreg_"));
     Ok(quote! {
-        #register #field #message #fields #m0_fields
+        #register #field #message #fields #m0_fields #message_fields
+
+        fn register_spelling(register: HwRegister, generation: usize) -> &'static str {
+            match (register, generation) { #(#respellings,)* _ => register.name() }
+        }
+
+        const OPERATIONS: [(Option<Keywords>, bool); Message::ALL.len()] = #operations;
 
         /// Memory that has a window in the flat address space.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -107,16 +103,21 @@ pub fn lane_patterns(files: &Files, tree: &Tree) -> Result<TokenStream> {
     })
 }
 
-fn enum_of<T>(name: &str, doc: &str, table: &Table<T>, row_doc: fn(&T) -> &String) -> TokenStream {
+pub fn enum_of<T>(
+    name: &str,
+    doc: &str,
+    table: &Table<T>,
+    row_doc: fn(&T) -> &String,
+) -> TokenStream {
     documented_enum(name, doc, table.iter().map(|(name, row)| (name.get_ref(), row_doc(row))))
 }
 
-fn bits(Bits { low, width }: Bits) -> TokenStream {
+pub fn bits(Bits { low, width }: Bits) -> TokenStream {
     quote!(Bits::new(#low, #width))
 }
 
 /// A constant for each field whose name starts with `prefix`.
-fn constants(fields: &Table<Bits>, prefix: &str) -> TokenStream {
+pub fn constants(fields: &Table<Bits>, prefix: &str) -> TokenStream {
     let chosen = fields.iter().filter(|(name, _)| name.get_ref().starts_with(prefix));
     let (names, values): (Vec<_>, Vec<_>) =
         chosen.map(|(name, it)| (upper(name.get_ref()), bits(*it))).unzip();

@@ -21,6 +21,7 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
         array(formats.iter().map(|format| {
             let layout = format.layouts[generation].clone().unwrap_or_default();
             let Layout { dwords, fixed, fixed_mask, offset_unit, no_base, no_address, offsets: [least, greatest], .. } = layout;
+            let fixed = fixed | layout.filler;
             let vop3_base = layout.vop3_base.unwrap_or(0);
             let bits = array(fields.iter().map(|field| {
                 let Bits { low, width } = layout.fields.get(*field).copied().unwrap_or_default();

@@ -12,9 +12,11 @@ mod formats;
 mod hazards;
 mod instructions;
 mod intrinsics;
+mod keywords;
 mod memory_model;
 mod processors;
 mod registers;
+mod waits;
 
 use proc_macro::TokenStream;
 
@@ -53,7 +55,13 @@ pub fn costs(input: TokenStream) -> TokenStream {
 /// `Counter`, `Dependency`, `Delay` and where the immediates of waits hold them.
 #[proc_macro]
 pub fn waits(input: TokenStream) -> TokenStream {
-    expand(input, controls::waits)
+    expand(input, waits::generate)
+}
+
+/// `Keywords`, and the spellings of cache flags and temporal hints.
+#[proc_macro]
+pub fn keywords(input: TokenStream) -> TokenStream {
+    expand(input, keywords::generate)
 }
 
 /// `HwRegister`, `HwField`, `Message`, `Segment` and the apertures.

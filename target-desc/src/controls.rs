@@ -5,13 +5,17 @@ use serde::Deserialize;
 use crate::formats::Bits;
 use crate::processors::Tree;
 use crate::registers::Registers;
+use crate::waits::WaitRow;
 use crate::{File, Files, Name, OrAbsent, Result, Table};
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ControlsFile {
-    counters: Table<CounterRow>,
+    /// The counters of outstanding operations, each with what it counts.
+    counters: Table<String>,
+    /// The instructions that wait for counters.
+    waits: Table<WaitRow>,
     dependencies: Table<Dependency>,
     fields: Table<Bits>,
     delays: Table<String>,
@@ -35,27 +39,17 @@ struct ExportRow {
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct CounterRow {
-    doc: String,
-    #[serde(default)]
-    separate: bool,
-    bits: Table<OrAbsent<Vec<Bits>>>,
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
 struct NumberedRow {
     doc: String,
     id: Table<OrAbsent<u8>>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Counter {
-    pub doc: String,
-    pub separate: bool,
-    /// By generation: the low and the high part. A part that does not exist has no width.
-    pub bits: Vec<[Bits; 2]>,
+    /// By generation: its name in assembly, where that is not its key.
+    #[serde(default)]
+    spelling: Table<String>,
+    /// For a message: the list in `keywords.toml` of the operations that it takes.
+    operations: Option<Name>,
+    /// For a message: whether an operation other than zero also names a stream.
+    #[serde(default)]
+    streams: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -64,6 +58,8 @@ pub struct Counter {
 pub struct Dependency {
     pub doc: String,
     pub bits: Bits,
+    /// The first generation whose assembly has a name for the field, if not all do.
+    pub named_from: Option<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +76,10 @@ pub struct Numbered {
     pub doc: String,
     /// By generation.
     pub ids: Vec<Option<u8>>,
+    /// By generation.
+    pub spellings: Vec<String>,
+    pub operations: Option<Name>,
+    pub streams: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -112,7 +112,8 @@ pub struct LanePattern {
 
 #[derive(Clone, Debug)]
 pub struct Controls {
-    pub counters: Table<Counter>,
+    pub counters: Table<String>,
+    pub(crate) waits: Table<WaitRow>,
     pub dependencies: Table<Dependency>,
     pub fields: Table<Bits>,
     pub delays: Table<String>,
@@ -131,7 +132,11 @@ impl Controls {
     pub fn load(files: &Files, tree: &Tree, registers: &Registers) -> Result<Controls> {
         let file = files.get("controls.toml")?;
         let parsed: ControlsFile = file.parse()?;
-        let dependencies = each(file, &parsed.dependencies, |_, row| Ok(row.clone()))?;
+        let dependencies = each(file, &parsed.dependencies, |_, row| {
+            let first = row.named_from.as_ref();
+            first.map(|it| file.lookup("generation", it, &tree.generations)).transpose()?;
+            Ok(row.clone())
+        })?;
         disjoint(file, dependencies.iter().map(|(name, row)| (name, row.bits.mask())), "")?;
         let hardware_fields = each(file, &parsed.hardware_fields, |_, row| {
             file.lookup("hardware register", &row.register, parsed.hardware_registers.names())
@@ -160,7 +165,8 @@ impl Controls {
             tree.resolve_optional(file, row)
         })?;
         Ok(Controls {
-            counters: counters(file, tree, &parsed.counters)?,
+            counters: each(file, &parsed.counters, |_, doc| Ok(doc.clone()))?,
+            waits: parsed.waits.clone(),
             dependencies,
             fields: each(file, &parsed.fields, |_, bits| Ok(*bits))?,
             delays: each(file, &parsed.delays, |_, doc| Ok(doc.clone()))?,
@@ -199,12 +205,12 @@ fn each<T, U>(
     converted.collect::<Result<_>>().map(Table)
 }
 
-fn disjoint<'a>(
+pub(crate) fn disjoint<'a>(
     file: &File,
-    masks: impl Iterator<Item = (&'a Name, u64)>,
+    masks: impl Iterator<Item = (&'a Name, u128)>,
     suffix: &str,
 ) -> Result<()> {
-    let mut earlier: Vec<(&Name, u64)> = Vec::new();
+    let mut earlier: Vec<(&Name, u128)> = Vec::new();
     for (name, mask) in masks {
         if let Some((other, _)) = earlier.iter().find(|(_, other)| other & mask != 0) {
             return Err(file.error(
@@ -217,35 +223,16 @@ fn disjoint<'a>(
     Ok(())
 }
 
-fn counters(file: &File, tree: &Tree, rows: &Table<CounterRow>) -> Result<Table<Counter>> {
-    let counters = each(file, rows, |name, row| {
-        let bits = tree.resolve_optional(file, &row.bits)?.into_iter().map(|parts| {
-            match parts.unwrap_or_default()[..] {
-                [] => Ok([Bits::default(); 2]),
-                [whole] => Ok([whole, Bits::default()]),
-                [low, high] => Ok([low, high]),
-                _ => Err(file.error(name, "a counter has at most two parts")),
-            }
-        });
-        Ok(Counter {
-            doc: row.doc.clone(),
-            separate: row.separate,
-            bits: bits.collect::<Result<_>>()?,
-        })
-    })?;
-    for (index, generation) in tree.generations.iter().enumerate() {
-        let packed = counters.iter().filter(|(_, counter)| !counter.separate);
-        let masks = packed.map(|(name, counter)| {
-            (name, counter.bits[index][0].mask() | counter.bits[index][1].mask())
-        });
-        disjoint(file, masks, &format!(" on {}", generation.name))?;
-    }
-    Ok(counters)
-}
-
 fn numbered(file: &File, tree: &Tree, rows: &Table<NumberedRow>) -> Result<Table<Numbered>> {
-    let table = each(file, rows, |_, row| {
-        Ok(Numbered { doc: row.doc.clone(), ids: tree.resolve_optional(file, &row.id)? })
+    let table = each(file, rows, |name, row| {
+        let spellings = tree.resolve(file, &row.spelling)?.into_iter();
+        Ok(Numbered {
+            doc: row.doc.clone(),
+            ids: tree.resolve_optional(file, &row.id)?,
+            spellings: spellings.map(|it| it.unwrap_or(name.get_ref()).clone()).collect(),
+            operations: row.operations.clone(),
+            streams: row.streams,
+        })
     })?;
     for (index, (name, row)) in table.iter().enumerate() {
         let clashes =

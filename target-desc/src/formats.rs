@@ -31,6 +31,8 @@ struct LayoutRow {
     removed: bool,
     dwords: Option<u8>,
     fixed: Option<Name>,
+    /// Bits that are written as given and ignored when read, in the notation of `fixed`.
+    filler: Option<Name>,
     vop3_base: Option<u16>,
     offsets: Option<[i32; 2]>,
     offset_unit: Option<u8>,
@@ -50,7 +52,7 @@ pub struct Bits {
 }
 
 impl Bits {
-    pub fn mask(self) -> u64 {
+    pub fn mask(self) -> u128 {
         ((1 << self.width) - 1) << self.low
     }
 }
@@ -61,10 +63,10 @@ impl TryFrom<String> for Bits {
     fn try_from(text: String) -> std::result::Result<Bits, String> {
         let (high, low) = text.split_once(':').unwrap_or((&text, &text));
         match (high.trim().parse::<u8>(), low.trim().parse::<u8>()) {
-            (Ok(high), Ok(low)) if low <= high && high < 64 && high - low < 32 => {
+            (Ok(high), Ok(low)) if low <= high && high < 96 && high / 32 == low / 32 => {
                 Ok(Bits { low, width: high - low + 1 })
             }
-            _ => Err(format!("`{text}` is not a run of up to 32 bits, written `high:low`")),
+            _ => Err(format!("`{text}` is not a run of bits within one dword, written `high:low`")),
         }
     }
 }
@@ -75,6 +77,7 @@ pub struct Layout {
     pub dwords: u8,
     pub fixed_mask: u64,
     pub fixed: u64,
+    pub filler: u64,
     pub vop3_base: Option<u16>,
     pub offsets: [i32; 2],
     pub offset_unit: u8,
@@ -161,6 +164,10 @@ fn inherit(file: &File, layout: &mut Layout, row: &LayoutRow) -> Result<()> {
         (layout.fixed_mask, layout.fixed) =
             fixed_bits(fixed.get_ref()).map_err(|cause| file.error(fixed, cause))?;
     }
+    if let Some(filler) = &row.filler {
+        (_, layout.filler) =
+            fixed_bits(filler.get_ref()).map_err(|cause| file.error(filler, cause))?;
+    }
     layout.dwords = row.dwords.unwrap_or(layout.dwords);
     layout.offset_unit = row.offset_unit.unwrap_or(layout.offset_unit).max(1);
     layout.vop3_base = row.vop3_base.or(layout.vop3_base);
@@ -177,11 +184,12 @@ fn fixed_bits(text: &str) -> std::result::Result<(u64, u64), String> {
         let (bits, digits) =
             part.split_once('=').ok_or("fixed bits are written `high:low = binary digits`")?;
         let (bits, digits) = (Bits::try_from(bits.to_owned())?, digits.trim());
+        let bit_mask = u64::try_from(bits.mask()).map_err(|_| "fixed bits lie below bit 64")?;
         let number =
             u64::from_str_radix(digits, 2).ok().filter(|_| digits.len() == usize::from(bits.width));
         value |=
             number.ok_or(format!("`{digits}` is not {} binary digits", bits.width))? << bits.low;
-        mask |= bits.mask();
+        mask |= bit_mask;
     }
     Ok((mask, value))
 }
@@ -202,7 +210,7 @@ fn place_fields(
         if let Some((other, _)) = layout.fields.iter().find(clashes) {
             return Err(file.error(place, format!("field `{name}` overlaps `{other}` on {on}")));
         }
-        if bits.mask() & layout.fixed_mask != 0 {
+        if bits.mask() & u128::from(layout.fixed_mask) != 0 {
             return Err(
                 file.error(place, format!("field `{name}` overlaps the fixed bits on {on}"))
             );

@@ -12,6 +12,7 @@ pub mod formats;
 pub mod hazards;
 pub mod instructions;
 pub mod intrinsics;
+pub mod keywords;
 pub mod memory_model;
 pub mod overlay;
 pub mod processors;
@@ -21,6 +22,7 @@ mod schema;
 pub mod signature;
 mod spanned;
 pub mod table;
+pub mod waits;
 
 pub use files::{Error, File, Files, Result};
 pub use spanned::Spanned;
@@ -33,6 +35,8 @@ pub fn check(files: &Files) -> Result<()> {
     let set = instructions::InstructionSet::load(files, &tree)?;
     let names: Vec<_> = set.instructions.iter().map(|it| it.name.clone()).collect();
     hazards::load(files, &tree, &controls)?;
+    waits::load(files, &tree, &controls, &set)?;
+    keywords::load(files, &tree)?.check_operations(files, &controls)?;
     intrinsics::load(files, &set)?;
     memory_model::load(files, &tree, &names)?;
     costs::load(files, &tree)?;

@@ -67,7 +67,7 @@ fn overlapping_fields_are_refused() {
     let cause = "field `op` overlaps the fixed bits";
     refuses("formats.toml", r#"op = "29:23""#, r#"op = "30:23""#, cause);
     let cause = "field `lgkm` overlaps `vm` on gfx11";
-    refuses("controls.toml", r#"gfx11 = ["9:4"]"#, r#"gfx11 = ["10:4"]"#, cause);
+    refuses("controls.toml", r#"lgkm = ["9:4"]"#, r#"lgkm = ["10:4"]"#, cause);
 }
 
 #[test]

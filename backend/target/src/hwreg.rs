@@ -1,7 +1,7 @@
 //! Hardware registers, messages, and where the apertures can be read.
 
 use crate::processor::GENERATIONS;
-use crate::{Bits, Reg, Target};
+use crate::{Bits, Keywords, Reg, Target};
 
 wavec_codegen_macros::hardware_registers!();
 
@@ -23,6 +23,26 @@ impl HwregBits {
         let bits =
             Bits::new(HWREG_OFFSET.extract(word) as u8, HWREG_LAST_BIT.extract(word) as u8 + 1);
         HwregBits { id: HWREG_ID.extract(word) as u8, bits }
+    }
+}
+
+/// The immediate of `s_sendmsg`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MessageBits {
+    pub id: u32,
+    pub operation: u32,
+    pub stream: u32,
+}
+
+impl Message {
+    /// The operations that it takes, if any.
+    pub const fn operations(self) -> Option<Keywords> {
+        OPERATIONS[self as usize].0
+    }
+
+    /// Whether it names a stream along with `operation`.
+    pub const fn takes_stream(self, operation: u32) -> bool {
+        OPERATIONS[self as usize].1 && operation != 0
     }
 }
 
@@ -75,6 +95,32 @@ impl Target {
         HwRegister::ALL
             .into_iter()
             .find(|&register| REGISTER_IDS[register as usize][self.generation()] == Some(id))
+    }
+
+    /// What follows `HW_REG_` in assembly, in lower case.
+    pub fn hw_register_spelling(&self, register: HwRegister) -> &'static str {
+        register_spelling(register, self.generation())
+    }
+
+    /// The fields of a message's immediate: its id, its operation and its stream. Where no message has operations, the
+    /// id is the low byte.
+    pub fn message_fields(&self) -> [Bits; 3] {
+        let has_operations = |it: Message| it.operations().is_some() && self.message(it).is_some();
+        match Message::ALL.into_iter().any(has_operations) {
+            true => [MESSAGE_ID, MESSAGE_OPERATION, MESSAGE_STREAM],
+            false => [Bits::new(0, u8::BITS as u8), Bits::new(0, 0), Bits::new(0, 0)],
+        }
+    }
+
+    /// Bits outside the fields are dropped.
+    pub fn unpack_message(&self, immediate: u16) -> MessageBits {
+        let [id, operation, stream] = self.message_fields().map(|it| it.extract(immediate.into()));
+        MessageBits { id, operation, stream }
+    }
+
+    pub fn pack_message(&self, MessageBits { id, operation, stream }: MessageBits) -> u16 {
+        let fields = self.message_fields().into_iter().zip([id, operation, stream]);
+        fields.fold(0, |word, (bits, value)| bits.insert(word, value)) as u16
     }
 
     /// The immediate that sends a message, if this processor has it.

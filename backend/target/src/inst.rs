@@ -83,7 +83,8 @@ impl Form {
 /// | export | none | four components, each of which may be absent |
 ///
 /// Lane masks are explicit even where a short form implies VCC. SCC, EXEC and M0 are implicit, so a `v_cmpx` that
-/// writes only EXEC has no result. An atomic returns the old value if it has a result; that sets its `glc` bit.
+/// writes only EXEC has no result. An atomic returns the old value if it has a result; see
+/// [`crate::Target::returns_flag`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     pub opcode: Opcode,

@@ -3,9 +3,29 @@
 use std::ops::RangeInclusive;
 
 use crate::processor::GENERATIONS;
-use crate::{Opcode, OperandType, Target, Unit};
+use crate::{Feature, Flags, Opcode, OperandType, Target, Unit};
 
 wavec_codegen_macros::formats!();
+
+/// The field that holds each flag, in the formats that have it.
+pub(crate) const FLAG_FIELDS: [(Flags, Field); 16] = [
+    (Flags::GLC, Field::Glc),
+    (Flags::OFFEN, Field::Offen),
+    (Flags::IDXEN, Field::Idxen),
+    (Flags::SCOPE, Field::Scope),
+    (Flags::TH, Field::Th),
+    (Flags::SLC, Field::Slc),
+    (Flags::DLC, Field::Dlc),
+    (Flags::SCC, Field::Scc),
+    (Flags::ADDR64, Field::Addr64),
+    (Flags::DONE, Field::Done),
+    (Flags::COMPR, Field::Compr),
+    (Flags::VM, Field::Vm),
+    (Flags::ROW, Field::Row),
+    (Flags::GDS, Field::Gds),
+    (Flags::LDS, Field::Lds),
+    (Flags::TFE, Field::Tfe),
+];
 
 /// A run of bits. One of no width stands for a field that the processor lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +59,7 @@ impl Bits {
 
 /// A format on one generation.
 pub(crate) struct Layout {
+    /// The bits that identify the format, and its filler.
     pub fixed: u64,
     fixed_mask: u64,
     pub dwords: u8,
@@ -59,6 +80,12 @@ impl Layout {
     #[inline]
     pub fn has(&self, field: Field) -> bool {
         self.bits(field).width != 0
+    }
+
+    /// The flag by which an atomic asks for its result.
+    #[inline]
+    pub fn returns_flag(&self) -> Flags {
+        if self.has(Field::Th) { Flags::th(1) } else { Flags::GLC }
     }
 
     /// The literal that holds a scalar load's offset, if its field is too small.
@@ -103,20 +130,25 @@ impl Target {
         self.encoding(opcode).map_or(1, |(format, _)| self.layout(format).offset_unit.into())
     }
 
-    /// Whether the instruction's format has a place for a cache bit or an export's bit.
-    pub fn holds_flag(&self, opcode: Opcode, flag: crate::Flags) -> bool {
-        use crate::Flags;
-        let field = match flag {
-            Flags::GLC => Field::Glc,
-            Flags::SLC => Field::Slc,
-            Flags::DLC => Field::Dlc,
-            Flags::COMPR => Field::Compr,
-            Flags::VM => Field::Vm,
-            Flags::ROW => Field::Row,
-            Flags::TFE => Field::Tfe,
-            _ => return false,
-        };
-        self.encoding(opcode).is_some_and(|(format, _)| self.layout(format).has(field))
+    /// Whether the instruction's format has a place for all of `flags`.
+    pub fn holds_flag(&self, opcode: Opcode, flags: Flags) -> bool {
+        let Some((format, _)) = self.encoding(opcode) else { return false };
+        let place =
+            |(flag, field): (Flags, Field)| flag.holding(self.layout(format).bits(field).max());
+        FLAG_FIELDS.into_iter().map(place).fold(flags, Flags::without) == Flags::NONE
+    }
+
+    /// The flag by which an atomic asks for its result: `glc`, or a bit of the temporal hint. The encoder and the
+    /// printer add it to an atomic that has a result.
+    #[inline]
+    pub fn returns_flag(&self, opcode: Opcode) -> Flags {
+        self.encoding(opcode).map_or(Flags::GLC, |(format, _)| self.layout(format).returns_flag())
+    }
+
+    /// Whether an atomic can give the old value.
+    #[inline]
+    pub fn atomic_can_return(&self, opcode: Opcode) -> bool {
+        !(opcode.info().adds_floats() && self.has(Feature::FloatAddsReturnNothing))
     }
 
     /// The greatest code that a typed buffer access has room for as its format.
@@ -140,7 +172,7 @@ impl Target {
     pub(crate) fn format_of(&self, dword: u32) -> Option<Format> {
         MATCH_ORDER[self.generation()].iter().map_while(|format| *format).find(|&format| {
             let layout = self.layout(format);
-            u64::from(dword) & layout.fixed_mask == layout.fixed
+            (u64::from(dword) ^ layout.fixed) & layout.fixed_mask == 0
         })
     }
 }

@@ -16,6 +16,7 @@ mod hazards;
 mod hwreg;
 mod inst;
 mod intrinsics;
+mod keywords;
 mod lanes;
 mod layout;
 mod matrix;
@@ -36,8 +37,11 @@ pub use costs::{Cost, CostClass};
 pub use encode::EncodeError;
 pub use exports::ExportKind;
 pub use hazards::{Hazard, HazardRule, Remedy, Window};
-pub use hwreg::{Aperture, HwField, HwRegister, HwregBits, M0Fields, Message, Segment};
+pub use hwreg::{
+    Aperture, HwField, HwRegister, HwregBits, M0Fields, Message, MessageBits, Segment,
+};
 pub use inst::{Form, Inst};
+pub use keywords::{Keywords, TemporalHint};
 pub use lanes::LanePattern;
 pub use layout::Bits;
 pub use matrix::{MatrixClass, MatrixControls};

@@ -21,6 +21,12 @@ impl Flags {
     pub const TH: Flags = Flags(7 << 17);
     /// Every bit of the scope: see [`Flags::scope`].
     pub const SCOPE: Flags = Flags(3 << 20);
+    /// The one-bit cache flags, in the order that assembly lists them.
+    pub const CACHE_BITS: [Flags; 4] = [Flags::GLC, Flags::SLC, Flags::DLC, Flags::SCC];
+    /// Everything that controls the caches.
+    pub const CACHE: Flags = Flags(
+        Flags::GLC.0 | Flags::SLC.0 | Flags::DLC.0 | Flags::SCC.0 | Flags::TH.0 | Flags::SCOPE.0,
+    );
     /// A buffer access has an offset in its vector address.
     pub const OFFEN: Flags = Flags(1 << 3);
     /// A buffer access has an index in its vector address, before the offset.

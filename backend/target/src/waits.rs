@@ -1,9 +1,9 @@
-//! The immediates of `s_waitcnt`, `s_waitcnt_depctr` and `s_delay_alu`.
+//! The instructions that wait for counters, and the immediates of `s_waitcnt_depctr` and `s_delay_alu`.
 
 use std::ops::{Index, IndexMut};
 
 use crate::processor::GENERATIONS;
-use crate::{Bits, Target};
+use crate::{Bits, Form, Inst, Opcode, Operand, Reg, Target};
 
 wavec_codegen_macros::waits!();
 
@@ -39,11 +39,38 @@ impl IndexMut<Counter> for Waitcnt {
     }
 }
 
-impl Counter {
-    /// Whether it has an instruction of its own and no place in `s_waitcnt`.
+/// What one instruction waits for on some generations.
+struct WaitForm {
+    /// By counter: the low and the high part of its count in the immediate.
+    counts: [[Bits; 2]; Counter::ALL.len()],
+    /// A bit for each counter that it can wait for exactly.
+    counters: u8,
+    drains: bool,
+}
+
+impl WaitForm {
     #[inline]
-    pub const fn is_separate(self) -> bool {
-        SEPARATE[self as usize]
+    fn max(&self, counter: Counter) -> u32 {
+        let [low, high] = self.counts[counter as usize];
+        (1 << (low.width + high.width)) - 1
+    }
+
+    #[inline]
+    fn pack(&self, wait: Waitcnt) -> u16 {
+        Counter::ALL.into_iter().fold(0, |word, counter| {
+            let [low, high] = self.counts[counter as usize];
+            let count = u32::from(wait[counter]).min(self.max(counter));
+            high.insert(low.insert(word, count), count >> low.width)
+        }) as u16
+    }
+
+    #[inline]
+    fn unpack(&self, immediate: u16) -> Waitcnt {
+        Waitcnt(Counter::ALL.map(|counter| {
+            let [low, high] = self.counts[counter as usize];
+            let count = low.extract(immediate.into()) | high.extract(immediate.into()) << low.width;
+            if count < self.max(counter) { count as u8 } else { u8::MAX }
+        }))
     }
 }
 
@@ -51,34 +78,73 @@ impl Target {
     /// The greatest count that a wait can name, if the processor has the counter.
     #[inline]
     pub fn counter_max(&self, counter: Counter) -> Option<u32> {
-        let [low, high] = self.counter_bits(counter);
-        (low.width != 0).then(|| (1 << (low.width + high.width)) - 1)
+        Some(COUNTER_MAXIMA[self.generation()][counter as usize].into()).filter(|&max| max != 0)
     }
 
-    /// The immediate of `s_waitcnt`. Separate counters are left out.
+    /// The fewest instructions that wait for these counts. A counter that the processor lacks is ignored.
+    pub fn wait_instructions(&self, wait: Waitcnt) -> impl Iterator<Item = Inst> + use<> {
+        let (target, maxima) = (*self, COUNTER_MAXIMA[self.generation()]);
+        let mut wanted =
+            (0..maxima.len()).fold(0, |set, i| set | u8::from(wait.0[i] < maxima[i]) << i);
+        std::iter::from_fn(move || {
+            if wanted == 0 {
+                return None;
+            }
+            // Of equals, `max_by_key` gives the last.
+            let covered = |&index: &usize| (target.wait_form(index).counters & wanted).count_ones();
+            let index = (0..WAITS.len()).rev().max_by_key(covered)?;
+            let (opcode, form) = (WAITS[index], target.wait_form(index));
+            wanted &= !form.counters;
+            let mut inst = Inst::immediate(opcode, form.pack(wait).into());
+            if opcode.info().src_count() > 0 {
+                (inst.form, inst.srcs[0]) = (Form::Sopk, Operand::reg(Reg::NULL, 1));
+            }
+            Some(inst)
+        })
+    }
+
+    /// What `inst` waits for, if it is a wait for counters. One that adds a register to its count is sure of nothing,
+    /// and gives [`Waitcnt::NONE`].
+    #[inline]
+    pub fn waits_of(&self, inst: &Inst) -> Option<Waitcnt> {
+        let form = self.wait_form(wait_index(inst.opcode)?);
+        Some(match inst.srcs[0].register() {
+            _ if form.drains => Waitcnt::ALL,
+            None | Some(Reg::NULL) => form.unpack(inst.mods.offset as u16),
+            Some(_) => Waitcnt::NONE,
+        })
+    }
+
+    /// The immediate of `s_waitcnt`. Counters that it does not name are left out.
     pub fn pack_waitcnt(&self, wait: Waitcnt) -> u16 {
-        let packed = Counter::ALL.into_iter().filter(|counter| !counter.is_separate());
-        packed.fold(0, |word, counter| {
-            let [low, high] = self.counter_bits(counter);
-            let count = u32::from(wait[counter]).min(self.counter_max(counter).unwrap_or(0));
-            high.insert(low.insert(word, count), count >> low.width)
-        }) as u16
+        self.waitcnt_form().pack(wait)
     }
 
-    /// The counts of an `s_waitcnt`. One that waits for nothing is as in [`Waitcnt::NONE`].
+    /// The counts in the immediate of an `s_waitcnt`. One that waits for nothing is as in [`Waitcnt::NONE`].
     pub fn unpack_waitcnt(&self, immediate: u16) -> Waitcnt {
-        Waitcnt(Counter::ALL.map(|counter| {
-            let [low, high] = self.counter_bits(counter);
-            let count = low.extract(immediate.into()) | high.extract(immediate.into()) << low.width;
-            let waits =
-                !counter.is_separate() && self.counter_max(counter).is_some_and(|max| count < max);
-            if waits { count as u8 } else { u8::MAX }
-        }))
+        self.waitcnt_form().unpack(immediate)
+    }
+
+    /// The counters that `s_waitcnt` names, each with its greatest count.
+    pub fn waitcnt_counters(&self) -> impl Iterator<Item = (Counter, u32)> + Clone + use<> {
+        let form = self.waitcnt_form();
+        Counter::ALL.into_iter().map(|it| (it, form.max(it))).filter(|it| it.1 != 0)
+    }
+
+    /// The fields of `s_waitcnt_depctr` that this processor's assembly has names for.
+    pub fn named_dependencies(&self) -> impl Iterator<Item = Dependency> + Clone + use<> {
+        let generation = self.generation();
+        Dependency::ALL.into_iter().filter(move |&it| DEPENDENCY_IS_NAMED[it as usize][generation])
     }
 
     #[inline]
-    fn counter_bits(&self, counter: Counter) -> [Bits; 2] {
-        COUNTER_BITS[counter as usize][self.generation()]
+    fn waitcnt_form(&self) -> &'static WaitForm {
+        self.wait_form(wait_index(Opcode::s_waitcnt).expect("the description lists `s_waitcnt`"))
+    }
+
+    #[inline]
+    fn wait_form(&self, index: usize) -> &'static WaitForm {
+        &FORMS[usize::from(FORM_INDICES[self.generation()][index])]
     }
 }
 

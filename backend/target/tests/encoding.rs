@@ -59,7 +59,10 @@ fn plain(target: &Target, opcode: Opcode) -> Inst {
         _ => {}
     }
     inst.mods.flags.set(Flags::GDS, info.gds_only());
-    inst.mods.flags.set(Flags::LDS, opcode == buffer_store_lds_dword);
+    inst.mods.flags.set(Flags::LDS, info.always_lds());
+    if info.names_barrier() {
+        inst.srcs[0] = Operand::MINUS_ONE;
+    }
     inst
 }
 

@@ -1,6 +1,6 @@
 //! The immediates of scalar instructions. One that its symbolic spelling would not give back is printed as a number.
 
-use wavec_target::{Counter, Delay, DelayAlu, Dependency, HwregBits, Immediate};
+use wavec_target::{Delay, DelayAlu, HwregBits, Immediate};
 
 use super::Printer;
 
@@ -18,7 +18,7 @@ impl Printer<'_> {
             (Immediate::None | Immediate::Branch | Immediate::Optional, _) => {
                 write!(self, "{value}")
             }
-            (Immediate::Number, _) => self.number(value),
+            (Immediate::Number, _) => self.number(self.inst.mods.offset),
             (Immediate::Hex | Immediate::SignedHex, _) => write!(self, "{value:#x}"),
             (Immediate::Waitcnt, _) => self.waitcnt(value),
             (Immediate::Depctr, _) => self.depctr(value),
@@ -30,10 +30,10 @@ impl Printer<'_> {
     }
 
     /// Decimal where an inline constant could hold it, and hex otherwise.
-    pub(super) fn number(&mut self, value: u16) {
+    pub(super) fn number(&mut self, value: i32) {
         match wavec_target::Operand::inline_integer(value.into()) {
             Some(_) => write!(self, "{value}"),
-            None => write!(self, "{value:#x}"),
+            None => write!(self, "{:#x}", value as u16),
         }
     }
 
@@ -42,29 +42,16 @@ impl Printer<'_> {
         if self.target.pack_waitcnt(wait) != value {
             return write!(self, "{value:#x}");
         }
-        let target = self.target;
-        let packed = Counter::ALL.into_iter().filter(|counter| !counter.is_separate());
-        self.counts(
-            packed.filter_map(|it| Some((it.name(), wait[it].into(), target.counter_max(it)?))),
-            "",
-            "cnt",
-        );
+        let counters = self.target.waitcnt_counters();
+        self.counts(counters.map(|(it, max)| (it.name(), wait[it].into(), max)), "", "cnt");
     }
 
     fn depctr(&mut self, value: u16) {
-        let spare_bits = Dependency::ALL
-            .into_iter()
-            .fold(value, |rest, dependency| rest & dependency.wait_for_zero());
-        // Not every assembler that has the instruction has a name for `hold_cnt`.
-        let waits = Dependency::ALL.into_iter().any(|it| it.count(value) < it.bits().max());
-        if spare_bits != 0 || !waits || Dependency::HoldCnt.count(value) == 0 {
+        let named = self.target.named_dependencies();
+        if named.clone().fold(value, |rest, it| rest & it.wait_for_zero()) != 0 {
             return write!(self, "{value:#x}");
         }
-        self.counts(
-            Dependency::ALL.into_iter().map(|it| (it.name(), it.count(value), it.bits().max())),
-            "depctr_",
-            "",
-        );
+        self.counts(named.map(|it| (it.name(), it.count(value), it.bits().max())), "depctr_", "");
     }
 
     /// The counts that are below their maximum, or all of them if none is.
@@ -86,7 +73,7 @@ impl Printer<'_> {
     fn delay(&mut self, value: u16) {
         let Some(DelayAlu { first, skip, second }) = DelayAlu::unpack(value).filter(|_| value != 0)
         else {
-            return self.number(value);
+            return self.number(value.into());
         };
         if first != Delay::NoDep {
             self.call("instid0", "", first.name());
@@ -110,7 +97,7 @@ impl Printer<'_> {
         match self.target.hw_register_with_id(id) {
             Some(register) => {
                 self.text("HW_REG_");
-                self.upper(register.name());
+                self.upper(self.target.hw_register_spelling(register));
             }
             None => write!(self, "{id}"),
         }
@@ -121,7 +108,7 @@ impl Printer<'_> {
     }
 
     fn message(&mut self, value: u16) {
-        match self.target.message_with_id(value) {
+        match self.target.message_with_id(value).filter(|it| it.operations().is_none()) {
             Some(message) => self.call("sendmsg", "MSG_", message.name()),
             None => write!(self, "{value}"),
         }

@@ -1,6 +1,8 @@
 //! Scalar memory, LDS, buffer, flat and export instructions.
 
-use wavec_target::{ExportKind, Flags, Immediate, Operand, OperandType, Reg, Unit};
+use wavec_target::{
+    ExportKind, Flags, Immediate, Keywords, Operand, OperandType, Reg, TemporalHint, Unit,
+};
 
 use super::Printer;
 
@@ -9,6 +11,19 @@ impl Printer<'_> {
         let info = self.inst.opcode.info();
         let offset = self.inst.mods.offset / self.target.offset_unit(self.inst.opcode);
         let [base, soffset, data, _] = self.inst.srcs;
+        let sign = if offset < 0 { "-" } else { "" };
+        if info.prefetch() {
+            self.operand_if_any(base);
+            self.next_operand();
+            write!(self, "{sign}{:#x}", offset.unsigned_abs());
+            self.operand_or_off(if soffset.is_none() {
+                Operand::reg(Reg::NULL, 1)
+            } else {
+                soffset
+            });
+            self.next_operand();
+            return self.number(self.inst.mods.offset1.into());
+        }
         if info.immediate != Immediate::None {
             self.next_operand();
             self.number(self.inst.mods.offset1.into());
@@ -18,7 +33,6 @@ impl Printer<'_> {
             return;
         }
         self.operand_if_any(base);
-        let sign = if offset < 0 { "-" } else { "" };
         if soffset.register().is_none_or(|reg| reg == Reg::NULL) {
             self.next_operand();
             write!(self, "{sign}{:#x}", offset.unsigned_abs());
@@ -48,7 +62,7 @@ impl Printer<'_> {
         let info = self.inst.opcode.info();
         let [address, descriptor, data, soffset] = self.inst.srcs;
         if info.src_count() == 0 {
-            return;
+            return self.cache_flags();
         }
         self.operand_if_any(if info.store() { data } else { self.inst.defs[0] });
         if info.srcs[0] != OperandType::None {
@@ -78,12 +92,12 @@ impl Printer<'_> {
             self.operand_or_off(address);
         }
         self.operand_if_any(data);
-        if info.unit != Unit::Flat {
+        if info.unit != Unit::Flat && !info.scoped() {
             self.operand_or_off(base);
         }
         self.offset("offset", self.inst.mods.offset);
         self.cache_flags();
-        self.flag(Flags::LDS, " lds");
+        self.text_if(self.inst.mods.has(Flags::LDS) && !info.always_lds(), " lds");
     }
 
     pub(super) fn export(&mut self) {
@@ -110,11 +124,32 @@ impl Printer<'_> {
         }
     }
 
-    fn cache_flags(&mut self) {
-        let returns = self.inst.opcode.info().atomic() && !self.inst.defs[0].is_none();
-        self.text_if(returns || self.inst.mods.has(Flags::GLC), " glc");
-        self.flag(Flags::SLC, " slc");
-        self.flag(Flags::DLC, " dlc");
+    pub(super) fn cache_flags(&mut self) {
+        let (opcode, mut flags) = (self.inst.opcode, self.inst.mods.flags);
+        if opcode.info().atomic() && !self.inst.defs[0].is_none() {
+            flags |= self.target.returns_flag(opcode);
+        }
+        if !flags.has(Flags::CACHE) {
+            return;
+        }
+        for flag in Flags::CACHE_BITS.into_iter().filter(|&flag| flags.has(flag)) {
+            self.text(" ");
+            self.text(self.target.cache_flag_name(opcode, flag));
+        }
+        let (hint, scope) = (flags.temporal_hint(), flags.scope_code());
+        if hint != 0 {
+            let fits =
+                |it: &&TemporalHint| it.code == hint && it.is_for(opcode) && it.holds_under(scope);
+            match TemporalHint::ALL.iter().find(fits) {
+                Some(hint) => write!(self, " th:{}", hint.name),
+                None => write!(self, " th:{hint:#x}"),
+            }
+        }
+        if let Some(name) =
+            self.target.keyword(Keywords::Scope, scope.into()).filter(|_| scope != 0)
+        {
+            write!(self, " scope:{name}");
+        }
     }
 
     fn flag(&mut self, flag: Flags, text: &str) {

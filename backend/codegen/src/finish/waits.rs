@@ -302,6 +302,8 @@ impl<'a> Waiter<'a> {
             Counter::Vs => true,
             Counter::Exp => state.latest[Event::Export as usize] != ANY,
             Counter::Vm => is_early_flat,
+            Counter::Km => true,
+            Counter::Sample | Counter::Bvh => false,
         };
         if is_unordered { 0 } else { age.min(self.largest[counter as usize]) }
     }

@@ -1,40 +1,31 @@
 //! The scalar memory, LDS, buffer, flat and export formats.
 
 use super::Decoder;
-use crate::encode::{EXPORT_FLAGS, export_sources};
-use crate::layout::Field;
+use crate::encode::export_sources;
+use crate::layout::{FLAG_FIELDS, Field};
 use crate::register::code;
 use crate::{Feature, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
-
-const FLAGS: [(Flags, Field); 9] = [
-    (Flags::ADDR64, Field::Addr64),
-    (Flags::GLC, Field::Glc),
-    (Flags::SLC, Field::Slc),
-    (Flags::DLC, Field::Dlc),
-    (Flags::OFFEN, Field::Offen),
-    (Flags::IDXEN, Field::Idxen),
-    (Flags::GDS, Field::Gds),
-    (Flags::LDS, Field::Lds),
-    (Flags::TFE, Field::Tfe),
-];
 
 impl Decoder<'_> {
     pub(super) fn scalar_memory(&mut self, inst: &mut Inst) -> Option<()> {
         let (info, word) = (inst.opcode.info(), self.word);
         self.flags_and_offset(inst);
-        if has_result(inst) {
+        if self.has_result(inst) {
             inst.defs[0] = self.operand(word.get(Field::Data), info.defs[0])?;
         }
         if info.store() {
             inst.srcs[2] = self.operand(word.get(Field::Data), info.srcs[2])?;
         }
         if info.immediate != Immediate::None {
-            inst.mods.offset1 = word.byte(Field::Data);
+            inst.mods.offset1 =
+                word.byte(if info.prefetch() { Field::Length } else { Field::Data });
         }
         if info.src_count() == 0 {
             return Some(());
         }
-        inst.srcs[0] = self.operand(2 * word.get(Field::Base), info.srcs[0])?;
+        if info.srcs[0] != OperandType::None {
+            inst.srcs[0] = self.operand(2 * word.get(Field::Base), info.srcs[0])?;
+        }
         let selects = word.layout.has(Field::HasOffset);
         let mut register =
             (!selects || word.is_set(Field::HasSoffset)).then(|| word.get(Field::Soffset));
@@ -63,23 +54,25 @@ impl Decoder<'_> {
             inst.mods.offset = self.word.get(Field::Offset0) as i32;
             inst.mods.offset1 = self.word.byte(Field::Offset1);
         }
-        inst.defs[0] = self.vgpr(Field::Vdst, info.defs[0]);
+        inst.defs[0] = self.data(Field::Vdst, info.defs[0]);
         for (index, field) in [Field::Address, Field::Data, Field::Data1].into_iter().enumerate() {
-            inst.srcs[index] = self.vgpr(field, info.srcs[index]);
+            let read = if index > 0 || info.gds_only() { Self::data } else { Self::vgpr };
+            inst.srcs[index] = read(self, field, info.srcs[index]);
         }
     }
 
     pub(super) fn buffer(&mut self, inst: &mut Inst) -> Option<()> {
         let (info, word) = (inst.opcode.info(), self.word);
         if info.src_count() == 0 {
+            if info.scoped() && self.target.has(Feature::ScopeFlags) {
+                inst.mods.flags = self.flags();
+            }
             return Some(());
         }
         self.flags_and_offset(inst);
-        if has_result(inst) {
-            inst.defs[0] = Operand::vgpr(
-                word.get(Field::Data) as u16,
-                self.dwords(info.defs[0]) + word.byte(Field::Tfe),
-            );
+        if self.has_result(inst) {
+            let dwords = self.dwords(info.defs[0]) + word.byte(Field::Tfe);
+            inst.defs[0] = self.data_of_width(Field::Data, dwords);
         }
         inst.mods.offset1 = word.byte(Field::Format);
         let address = match word.get(Field::Offen) + word.get(Field::Idxen) {
@@ -91,7 +84,7 @@ impl Decoder<'_> {
         inst.srcs = [
             self.vgpr(Field::Address, address),
             self.operand(4 * word.get(Field::Base), info.srcs[1])?,
-            self.vgpr(Field::Data, info.srcs[2]),
+            self.data(Field::Data, info.srcs[2]),
             self.operand(word.get(Field::Soffset), info.srcs[3])?,
         ];
         Some(())
@@ -99,11 +92,18 @@ impl Decoder<'_> {
 
     pub(super) fn flat(&mut self, inst: &mut Inst) -> Option<()> {
         let (info, word) = (inst.opcode.info(), self.word);
-        self.flags_and_offset(inst);
-        if has_result(inst) {
-            inst.defs[0] = self.vgpr(Field::Vdst, info.defs[0]);
+        if info.scoped() {
+            inst.mods.flags = self.flags();
+            return Some(());
         }
-        inst.srcs[2] = self.vgpr(Field::Data, info.srcs[2]);
+        self.flags_and_offset(inst);
+        if info.always_lds() {
+            inst.mods.flags |= Flags::LDS;
+        }
+        if self.has_result(inst) {
+            inst.defs[0] = self.data(Field::Vdst, info.defs[0]);
+        }
+        inst.srcs[2] = self.data(Field::Data, info.srcs[2]);
         let (base, scratch) = (word.byte(Field::Base), info.unit == Unit::Scratch);
         let no_address = scratch && word.layout.no_address != 0 && base == word.layout.no_address;
         let has_base =
@@ -124,9 +124,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn export(&self, inst: &mut Inst) {
-        for (flag, field) in EXPORT_FLAGS {
-            inst.mods.flags.set(flag, self.word.is_set(field));
-        }
+        inst.mods.flags = self.flags();
         inst.mods.offset = self.word.get(Field::Target) as i32;
         for (src, &(field, enable)) in inst.srcs.iter_mut().zip(export_sources(inst.mods.flags)) {
             if self.word.get(Field::Enable) & enable != 0 {
@@ -136,20 +134,36 @@ impl Decoder<'_> {
         }
     }
 
-    fn flags_and_offset(&self, inst: &mut Inst) {
-        for (flag, field) in FLAGS {
-            inst.mods.flags.set(flag, self.word.is_set(field));
+    /// The data or the result in `field`, or nothing if the instruction has no such operand.
+    fn data(&self, field: Field, ty: OperandType) -> Operand {
+        match ty {
+            OperandType::None => Operand::None,
+            _ => self.data_of_width(field, self.dwords(ty)),
         }
+    }
+
+    pub(super) fn data_of_width(&self, field: Field, dwords: u8) -> Operand {
+        let file = if self.word.is_set(Field::Acc) { Reg::agpr } else { Reg::vgpr };
+        Operand::reg(file(self.word.get(field) as u16), dwords)
+    }
+
+    pub(super) fn flags(&self) -> Flags {
+        let held = FLAG_FIELDS.iter().map(|&(flag, field)| flag.holding(self.word.get(field)));
+        held.fold(Flags::NONE, Flags::union)
+    }
+
+    fn flags_and_offset(&self, inst: &mut Inst) {
+        inst.mods.flags = self.flags();
         let (offset, layout) = (self.word.get(Field::Offset) as i32, self.word.layout);
         let spare = 32 - layout.bits(Field::Offset).width;
         let steps = if layout.offsets[0] < 0 { offset << spare >> spare } else { offset };
         inst.mods.offset = steps * i32::from(layout.offset_unit);
     }
-}
 
-fn has_result(inst: &Inst) -> bool {
-    let info = inst.opcode.info();
-    info.def_count() > 0
-        && !inst.mods.has(Flags::LDS)
-        && (!info.atomic() || inst.mods.has(Flags::GLC))
+    pub(super) fn has_result(&self, inst: &Inst) -> bool {
+        let info = inst.opcode.info();
+        info.def_count() > 0
+            && !inst.mods.has(Flags::LDS)
+            && (!info.atomic() || inst.mods.has(self.word.layout.returns_flag()))
+    }
 }

@@ -5,6 +5,7 @@ mod matrix;
 mod memory;
 mod vector;
 
+use crate::encode::SOURCE_FIELDS;
 use crate::layout::{Field, Format, Layout};
 use crate::register::code;
 use crate::{Accepts, Form, Immediate, Inst, Operand, OperandType, Target, Unit};
@@ -13,12 +14,13 @@ use crate::{Accepts, Form, Immediate, Inst, Operand, OperandType, Target, Unit};
 #[derive(Clone, Copy)]
 struct Word {
     layout: &'static Layout,
-    bits: u64,
+    bits: u128,
 }
 
 impl Word {
     fn get(&self, field: Field) -> u32 {
-        self.layout.bits(field).extract(self.bits)
+        let bits = self.layout.bits(field);
+        (self.bits >> bits.low) as u32 & bits.max()
     }
 
     fn byte(&self, field: Field) -> u8 {
@@ -92,8 +94,10 @@ impl<'a> Decoder<'a> {
         let first = dword(bytes, 0)?;
         let format = target.format_of(first)?;
         let layout = target.layout(format);
-        let second = if layout.dwords > 1 { dword(bytes, 1)? } else { 0 };
-        let word = Word { layout, bits: u64::from(second) << 32 | u64::from(first) };
+        let mut word = Word { layout, bits: 0 };
+        for index in 0..layout.dwords.into() {
+            word.bits |= u128::from(dword(bytes, index)?) << (32 * index);
+        }
         Some((Decoder { target, bytes, word, extended: false }, format))
     }
 
@@ -133,9 +137,10 @@ impl<'a> Decoder<'a> {
         if info.def_count() > 0 {
             inst.defs[0] = self.operand(word.get(Field::Sdst), info.defs[0])?;
         }
-        for (index, field) in [Field::Src0, Field::Src1].into_iter().enumerate() {
+        for (index, field) in SOURCE_FIELDS.into_iter().enumerate() {
             let code = match info.src_accepts[index] {
                 Accepts::Nothing => continue,
+                _ if info.tied == Some(index as u8) => continue,
                 Accepts::Literal => code::LITERAL.into(),
                 _ => word.get(if format == Format::Sopk { Field::Sdst } else { field }),
             };

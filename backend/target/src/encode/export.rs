@@ -4,13 +4,6 @@ use super::{Checked, Sources, Word, require};
 use crate::layout::Field;
 use crate::{Flags, Inst};
 
-pub(crate) const EXPORT_FLAGS: [(Flags, Field); 4] = [
-    (Flags::DONE, Field::Done),
-    (Flags::COMPR, Field::Compr),
-    (Flags::VM, Field::Vm),
-    (Flags::ROW, Field::Row),
-];
-
 /// The field of each source, and its bits of `enable`. A compressed source has two components.
 pub(crate) fn export_sources(flags: Flags) -> &'static [(Field, u32)] {
     match flags.has(Flags::COMPR) {
@@ -23,7 +16,7 @@ pub(super) fn encode(sources: &Sources, inst: &Inst, word: &mut Word) -> Checked
     let code = inst.mods.offset as u32;
     require(sources.target.export_target(code).is_some(), "this processor has no such target")?;
     word.put(Field::Target, code);
-    word.put_flags(inst.mods.flags, &EXPORT_FLAGS)?;
+    word.put_flags(inst.mods.flags)?;
     let fields = export_sources(inst.mods.flags);
     let spare = &inst.srcs[fields.len()..];
     require(spare.iter().all(|src| src.is_none()), "a compressed export has two sources")?;

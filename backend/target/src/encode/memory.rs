@@ -1,19 +1,16 @@
 //! The scalar memory, LDS, buffer and flat formats.
 
-use super::{Checked, Sources, Word, require};
+use super::{Checked, NO_SUCH_FLAG, Sources, Word, require};
 use crate::layout::Field;
 use crate::register::code;
-use crate::{Feature, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
-
-const CACHE: [(Flags, Field); 3] =
-    [(Flags::GLC, Field::Glc), (Flags::SLC, Field::Slc), (Flags::DLC, Field::Dlc)];
+use crate::{Feature, Flags, Immediate, Inst, Opcode, Operand, OperandType, Reg, Unit};
 
 pub(super) fn scalar(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
     let info = inst.opcode.info();
     let [base, soffset, data, _] = inst.srcs;
-    let flags = cache_flags(inst)?;
+    let flags = cache_flags(sources, inst, word)?;
     require(info.bytes != 0 || flags == Flags::NONE, "it takes no flags")?;
-    word.put_flags(flags, &CACHE)?;
+    word.put_flags(flags)?;
     require(
         !inst.defs[0]
             .register()
@@ -30,12 +27,14 @@ pub(super) fn scalar(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
         inst.mods.offset1 == 0 || info.immediate != Immediate::None,
         "it has no second immediate",
     )?;
-    word.put(Field::Data, inst.mods.offset1);
+    word.put(if info.prefetch() { Field::Length } else { Field::Data }, inst.mods.offset1);
     if info.src_count() == 0 {
         return require(inst.mods.offset == 0, "it takes no offset");
     }
-    require(base.register() != Some(Reg::NULL), "the base cannot be null")?;
-    word.put(Field::Base, sources.sgpr(base, width(info.srcs[0]))? / 2);
+    if info.srcs[0] != OperandType::None {
+        require(base.register() != Some(Reg::NULL), "the base cannot be null")?;
+        word.put(Field::Base, sources.sgpr(base, width(info.srcs[0]))? / 2);
+    }
     let offset = offset(sources, inst, word, Field::Offset)?;
     let register = if soffset.is_none() { None } else { Some(sources.sgpr(soffset, 1)?) };
     require(
@@ -68,9 +67,27 @@ pub(super) fn lds(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checke
     let gds = inst.mods.has(Flags::GDS);
     require(gds || !info.gds_only(), "it works only on GDS")?;
     require(!gds || !info.cross_lane() || info.src_count() == 1, "a permutation cannot use GDS")?;
-    word.put_flags(inst.mods.flags, &[(Flags::GDS, Field::Gds)])?;
-    if info.def_count() > 0 {
-        word.put(Field::Vdst, sources.def(inst, 0)?);
+    require(
+        !gds || info.gds_only() || sources.target.has(Feature::GlobalDataShare),
+        "this processor has no GDS",
+    )?;
+    word.put_flags(inst.mods.flags)?;
+    // With no address in LDS, the first source is data.
+    let first_data = if info.gds_only() { 0 } else { 1 };
+    let first = if info.gds_only() { inst.srcs[0] } else { Operand::None };
+    put_file(word, &[inst.defs[0], first, inst.srcs[1], inst.srcs[2]])?;
+    require(
+        first.register().is_none_or(|it| it.index() % sources.target.vgpr_alignment(2) == 0),
+        "the data must be in an even VGPR",
+    )?;
+    if let (true, Operand::Reg { reg, dwords }) = (info.odd_result(), inst.defs[0]) {
+        require(dwords == width(info.defs[0]), "an operand has the wrong number of registers")?;
+        let last = reg.offset(u16::from(dwords) - 1);
+        require(last.is_agpr() == reg.is_agpr(), "the result ends past the last VGPR")?;
+        sources.vector(Operand::reg(last, 1), 1)?;
+        word.put(Field::Vdst, sources.vector(Operand::reg(reg, 1), 1)?);
+    } else if info.def_count() > 0 {
+        word.put(Field::Vdst, sources.vector(inst.defs[0], width(info.defs[0]))?);
     }
     require(
         info.def_count() < 2 || inst.defs[1] == inst.srcs[0],
@@ -78,7 +95,8 @@ pub(super) fn lds(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checke
     )?;
     for (index, field) in [Field::Address, Field::Data, Field::Data1].into_iter().enumerate() {
         if info.srcs[index] != OperandType::None {
-            word.put(field, sources.vgpr(inst.srcs[index], width(info.srcs[index]))?);
+            let read = if index < first_data { Sources::vgpr } else { Sources::vector };
+            word.put(field, read(sources, inst.srcs[index], width(info.srcs[index]))?);
         }
     }
     let field = if info.two_offsets() { Field::Offset0 } else { Field::Offset };
@@ -92,21 +110,11 @@ pub(super) fn buffer(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
     let (info, mods) = (inst.opcode.info(), &inst.mods);
     let [address, descriptor, data, _] = inst.srcs;
     if info.src_count() == 0 {
-        return require(mods.flags == Flags::NONE && mods.offset == 0, "it takes no modifiers");
+        let scoped = info.scoped() && sources.target.has(Feature::ScopeFlags);
+        return cache_control(inst, word, scoped);
     }
-    let [glc, slc, dlc] = CACHE;
-    let addressing = [(Flags::OFFEN, Field::Offen), (Flags::IDXEN, Field::Idxen)];
-    let fields = [
-        glc,
-        slc,
-        dlc,
-        addressing[0],
-        addressing[1],
-        (Flags::ADDR64, Field::Addr64),
-        (Flags::LDS, Field::Lds),
-        (Flags::TFE, Field::Tfe),
-    ];
-    word.put_flags(cache_flags(inst)?, &fields)?;
+    word.put_flags(cache_flags(sources, inst, word)?)?;
+    put_file(word, &[inst.defs[0], data])?;
     match u8::from(mods.has(Flags::OFFEN)) + u8::from(mods.has(Flags::IDXEN)) {
         0 if mods.has(Flags::ADDR64) => word.put(Field::Address, sources.vgpr(address, 2)?),
         _ if mods.has(Flags::ADDR64) => {
@@ -117,26 +125,30 @@ pub(super) fn buffer(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
     }
     require(descriptor.register() != Some(Reg::NULL), "the descriptor cannot be null")?;
     word.put(Field::Base, sources.sgpr(descriptor, width(info.srcs[1]))? / 4);
+    require(
+        inst.srcs[3].register().is_some() || !sources.target.has(Feature::BufferOffsetInRegister),
+        "the scalar offset must be a register; `null` gives zero",
+    )?;
     word.put(Field::Soffset, sources.src(inst, 3)?);
     word.put(Field::Offset, offset(sources, inst, word, Field::Offset)?);
     require(mods.offset1 == 0 || info.typed(), "it has no format")?;
     word.put(Field::Format, mods.offset1);
-    if info.store() && info.srcs[2] == OperandType::None {
+    if info.always_lds() {
         require(
             mods.has(Flags::LDS) && !mods.has(Flags::TFE),
             "a store from LDS needs `lds`, and takes no `tfe`",
         )
     } else if info.store() {
         require(!mods.has(Flags::TFE | Flags::LDS), "only a load takes `tfe` or `lds`")?;
-        word.put(Field::Data, sources.vgpr(data, width(info.srcs[2]))?);
+        word.put(Field::Data, sources.vector(data, width(info.srcs[2]))?);
         result_in_data(inst)
     } else if mods.has(Flags::LDS) {
         require(!mods.has(Flags::TFE), "a load into LDS takes no `tfe`")?;
-        load_into_lds(inst)
+        load_into_lds(sources, inst)
     } else {
         word.put(
             Field::Data,
-            sources.vgpr(inst.defs[0], width(info.defs[0]) + u8::from(mods.has(Flags::TFE)))?,
+            sources.vector(inst.defs[0], width(info.defs[0]) + u8::from(mods.has(Flags::TFE)))?,
         );
         Ok(())
     }
@@ -145,8 +157,17 @@ pub(super) fn buffer(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
 pub(super) fn flat(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
     let (info, target) = (inst.opcode.info(), sources.target);
     let [address, base, data, _] = inst.srcs;
-    let [glc, slc, dlc] = CACHE;
-    word.put_flags(cache_flags(inst)?, &[glc, slc, dlc, (Flags::LDS, Field::Lds)])?;
+    if info.scoped() {
+        word.put(Field::Base, word.layout.no_base);
+        return cache_control(inst, word, true);
+    }
+    let mut flags = cache_flags(sources, inst, word)?;
+    if info.always_lds() {
+        require(flags.has(Flags::LDS), "a load into LDS needs the `lds` flag")?;
+        flags = flags.without(Flags::LDS);
+    }
+    word.put_flags(flags)?;
+    put_file(word, &[inst.defs[0], data])?;
     word.put(Field::Offset, offset(sources, inst, word, Field::Offset)?);
     require(inst.mods.offset1 == 0, "it has no second offset")?;
 
@@ -189,19 +210,36 @@ pub(super) fn flat(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Check
     }
 
     if info.store() {
-        word.put(Field::Data, sources.vgpr(data, width(info.srcs[2]))?);
+        word.put(Field::Data, sources.vector(data, width(info.srcs[2]))?);
     }
-    if inst.mods.has(Flags::LDS) {
+    if info.always_lds() {
+        return Ok(());
+    } else if inst.mods.has(Flags::LDS) {
         require(info.unit != Unit::Flat, "a flat access cannot load into LDS")?;
-        return load_into_lds(inst);
+        return load_into_lds(sources, inst);
     }
     if !info.store() || !inst.defs[0].is_none() {
-        word.put(Field::Vdst, sources.def(inst, 0)?);
+        let dwords = info.defs[0].dwords(target.wave_size());
+        word.put(Field::Vdst, sources.vector(inst.defs[0], dwords)?);
     }
     Ok(())
 }
 
-/// No operand of a memory instruction depends on the wave size.
+/// Says which vector file the data and the result are in. They share one bit.
+#[inline]
+pub(super) fn put_file(word: &mut Word, operands: &[Operand]) -> Checked<()> {
+    if operands.iter().any(|it| it.is_agpr()) {
+        require(word.layout.has(Field::Acc), "an operand cannot be an AGPR")?;
+        require(
+            operands.iter().all(|it| it.is_agpr() || it.is_none()),
+            "the data and the result must be all VGPRs or all AGPRs",
+        )?;
+        word.put(Field::Acc, true);
+    }
+    Ok(())
+}
+
+/// For an operand that does not depend on the wave size.
 fn width(ty: OperandType) -> u8 {
     ty.dwords(u32::MAX)
 }
@@ -216,17 +254,32 @@ fn offset(sources: &Sources, inst: &Inst, word: &Word, field: Field) -> Checked<
         & word.layout.bits(field).max())
 }
 
-/// In an atomic, `glc` is what asks for the result.
-fn cache_flags(inst: &Inst) -> Checked<Flags> {
+/// The instruction's flags, with the one by which an atomic asks for its result.
+#[inline]
+fn cache_flags(sources: &Sources, inst: &Inst, word: &Word) -> Checked<Flags> {
     let mut flags = inst.mods.flags;
     if inst.opcode.info().atomic() {
+        let (flag, returns) = (word.layout.returns_flag(), !inst.defs[0].is_none());
         require(
-            !inst.defs[0].is_none() || !flags.has(Flags::GLC),
-            "an atomic with `glc` needs a result",
+            returns || !flags.has(flag),
+            "an atomic that asks for the old value needs a result",
         )?;
-        flags.set(Flags::GLC, !inst.defs[0].is_none());
+        require(
+            !returns || sources.target.atomic_can_return(inst.opcode),
+            "it cannot give the old value on this processor",
+        )?;
+        flags.set(flag, returns);
     }
     Ok(flags)
+}
+
+/// An instruction with no operands, which takes cache flags if it is `scoped`.
+fn cache_control(inst: &Inst, word: &mut Word, scoped: bool) -> Checked<()> {
+    let flags = inst.mods.flags;
+    let others = if scoped { flags.without(Flags::CACHE) } else { flags };
+    require(others == Flags::NONE, NO_SUCH_FLAG)?;
+    require(inst.mods.offset == 0 && inst.mods.offset1 == 0, "it takes no offset")?;
+    word.put_flags(flags)
 }
 
 /// With one field for both, an atomic's result replaces the start of its data.
@@ -239,11 +292,11 @@ fn result_in_data(inst: &Inst) -> Checked<()> {
     )
 }
 
-fn load_into_lds(inst: &Inst) -> Checked<()> {
+fn load_into_lds(sources: &Sources, inst: &Inst) -> Checked<()> {
     let info = inst.opcode.info();
+    let is_wide = matches!(inst.opcode, Opcode::buffer_load_dwordx3 | Opcode::buffer_load_dwordx4)
+        && sources.target.has(Feature::WideLoadsIntoLds);
     let plain = !info.store() && !info.keeps_half() && info.defs[0] == OperandType::B32;
-    require(
-        plain && inst.defs[0].is_none(),
-        "a load into LDS is of at most a dword, and has no result",
-    )
+    require(plain || is_wide, "it cannot load into LDS")?;
+    require(inst.defs[0].is_none(), "a load into LDS has no result")
 }

@@ -17,9 +17,10 @@ mod vector;
 
 use std::fmt;
 
-use crate::layout::{Field, Format, Layout};
+use crate::layout::{FLAG_FIELDS, Field, Format, Layout};
 use crate::{Accepts, Flags, Form, Inst, Modifiers, Opcode, Operand, OperandType, Target, Unit};
-pub(crate) use export::{EXPORT_FLAGS, export_sources};
+pub(crate) use export::export_sources;
+pub(crate) use scalar::SOURCE_FIELDS;
 use sources::Sources;
 pub(crate) use vector::{HIGH_HALF, TRUTH_TABLE};
 
@@ -38,6 +39,8 @@ impl fmt::Display for EncodeError {
 
 impl std::error::Error for EncodeError {}
 
+const NO_SUCH_FLAG: &str = "it does not take one of its flags";
+
 type Checked<T> = Result<T, &'static str>;
 
 #[inline]
@@ -49,6 +52,7 @@ fn require(condition: bool, cause: &'static str) -> Checked<()> {
 struct Word {
     layout: &'static Layout,
     bits: u64,
+    third_dword: u32,
     /// Whether some value was too large for its field, or was not zero and had no field.
     overflow: bool,
 }
@@ -57,25 +61,30 @@ impl Word {
     #[inline]
     fn new(target: &Target, format: Format) -> Word {
         let layout = target.layout(format);
-        Word { layout, bits: layout.fixed, overflow: false }
+        Word { layout, bits: layout.fixed, third_dword: 0, overflow: false }
     }
 
     #[inline]
     fn put(&mut self, field: Field, value: impl Into<u32>) {
         let (bits, value) = (self.layout.bits(field), value.into());
         self.overflow |= value > bits.max();
-        self.bits |= u64::from(value) << bits.low;
+        match bits.low.checked_sub(64) {
+            None => self.bits |= u64::from(value) << bits.low,
+            Some(low) => self.third_dword |= value << low,
+        }
     }
 
-    /// Sets the field of each flag that is on. Any other flag is an error.
+    /// Sets the field of each flag that is on. One that the format has no place for is an error.
     #[inline]
-    fn put_flags(&mut self, flags: Flags, fields: &[(Flags, Field)]) -> Checked<()> {
-        let mut rest = flags;
-        for &(flag, field) in fields {
-            self.put(field, flags.has(flag));
-            rest = rest.without(flag);
+    fn put_flags(&mut self, mut flags: Flags) -> Checked<()> {
+        let mut fields = FLAG_FIELDS.iter();
+        while flags != Flags::NONE {
+            let (flag, field) = *fields.next().ok_or(NO_SUCH_FLAG)?;
+            require(flags.value_of(flag) <= self.layout.bits(field).max(), NO_SUCH_FLAG)?;
+            self.put(field, flags.value_of(flag));
+            flags = flags.without(flag);
         }
-        require(rest == Flags::NONE, "it does not take one of its flags")
+        Ok(())
     }
 
     #[inline]
@@ -87,14 +96,14 @@ impl Word {
     #[inline]
     fn finish(&self, last_dword: Option<u32>) -> Checked<Encoded> {
         let (bits, count) = (self.bits()?, usize::from(self.layout.dwords));
-        let mut dwords = [bits as u32, (bits >> 32) as u32, 0];
+        let mut dwords = [bits as u32, (bits >> 32) as u32, self.third_dword, 0, 0];
         dwords[count] = last_dword.unwrap_or(0);
         Ok(Encoded { dwords, count: count + usize::from(last_dword.is_some()) })
     }
 }
 
 pub(crate) struct Encoded {
-    dwords: [u32; 3],
+    dwords: [u32; 5],
     count: usize,
 }
 

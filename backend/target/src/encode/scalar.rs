@@ -2,7 +2,10 @@
 
 use super::{Checked, Sources, Word, require};
 use crate::layout::{Field, Format};
-use crate::{Accepts, Immediate, Inst, Modifiers};
+use crate::{Accepts, Immediate, Inst, Modifiers, Operand, Reg};
+
+/// The field of each source. Of three sources, the second or the third is tied or the literal, and needs none.
+pub(crate) const SOURCE_FIELDS: [Field; 3] = [Field::Src0, Field::Src1, Field::Src1];
 
 pub(super) fn encode(
     sources: &mut Sources,
@@ -18,7 +21,12 @@ pub(super) fn encode(
     if info.def_count() > 0 {
         word.put(Field::Sdst, sources.def(inst, 0)?);
     }
-    for (index, field) in [Field::Src0, Field::Src1].into_iter().enumerate() {
+    require(
+        !info.names_barrier()
+            || matches!(inst.srcs[0], Operand::Inline(_) | Operand::Reg { reg: Reg::M0, .. }),
+        "a barrier is named by M0 or an inline constant",
+    )?;
+    for (index, field) in SOURCE_FIELDS.into_iter().enumerate() {
         match info.src_accepts[index] {
             Accepts::Nothing => {}
             _ if info.tied == Some(index as u8) => {}
@@ -35,6 +43,7 @@ pub(super) fn encode(
     let in_range = match info.immediate {
         Immediate::None => value == 0,
         Immediate::Branch | Immediate::SignedHex => i16::try_from(value).is_ok(),
+        Immediate::Number => i16::try_from(value).is_ok() || u16::try_from(value).is_ok(),
         _ => u16::try_from(value).is_ok(),
     };
     require(in_range, "the immediate is out of range")?;
