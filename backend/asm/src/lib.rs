@@ -1,5 +1,9 @@
 //! AMD GPU assembly in LLVM's syntax.
 
+mod lines;
+mod parse;
 mod print;
 
+pub use lines::{disassemble, list};
+pub use parse::Instruction;
 pub use print::{print, print_dual, print_with};

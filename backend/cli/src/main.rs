@@ -4,6 +4,7 @@ mod abi;
 mod compile;
 mod files;
 mod flags;
+mod mc;
 mod run;
 
 use std::ffi::OsString;
@@ -49,6 +50,7 @@ fn command(arguments: &[OsString]) -> Result<(), Failure> {
     match arguments {
         [first, rest @ ..] if first == "run" => run::command(rest),
         [first, rest @ ..] if first == "abi" => abi::command(rest),
+        [first, rest @ ..] if first == "mc" => mc::command(rest),
         _ => compile::command(arguments),
     }
 }

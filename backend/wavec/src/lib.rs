@@ -24,11 +24,13 @@
 #![warn(missing_docs)]
 
 mod abi;
+mod assembler;
 mod error;
 mod run;
 mod target;
 
 pub use abi::{FunctionAbi, Location, ModuleAbi, Placement, abi};
+pub use assembler::{Assembled, AssemblerOptions, assemble, disassemble};
 pub use error::Error;
 pub use run::{Report, RunOptions, run};
 pub use wavec_codegen::emit::FileType;

@@ -1,0 +1,110 @@
+//! From a mnemonic to its opcode. The index is made when an assembler is, so the compiler pays nothing for it.
+
+use std::cell::{Cell, OnceCell};
+
+use rustc_hash::FxHashMap;
+use wavec_target::{Feature, Opcode, Target};
+
+/// Each suggestion compares every name, so a file that is not assembly at all gets only this many.
+const MAX_SUGGESTIONS: u32 = 50;
+const DUAL_PREFIX: &str = "v_dual_";
+
+/// The form that a mnemonic asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Suffix {
+    None,
+    Short,
+    Long,
+    Sdwa,
+    Dpp,
+    LongDpp,
+    /// `v_dual_` before the name.
+    Dual,
+}
+
+const SUFFIXES: [(&str, Suffix); 6] = [
+    ("", Suffix::None),
+    ("_e32", Suffix::Short),
+    ("_e64", Suffix::Long),
+    ("_sdwa", Suffix::Sdwa),
+    ("_e64_dpp", Suffix::LongDpp),
+    ("_dpp", Suffix::Dpp),
+];
+
+pub(crate) struct Mnemonics {
+    target: Target,
+    own: FxHashMap<&'static str, Opcode>,
+    /// The names that any processor has. Made at the first name that is not our own.
+    others: OnceCell<FxHashMap<&'static str, Vec<Opcode>>>,
+    suggestions: Cell<u32>,
+}
+
+fn spellings(target: Target) -> impl Iterator<Item = (&'static str, Opcode)> {
+    Opcode::all().filter(move |&it| target.supports(it)).map(move |it| (target.mnemonic(it), it))
+}
+
+/// The end of a message about an unknown `name`.
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let reach = 1 + name.len() / 6;
+    let near = known.into_iter().filter(|known| known.len().abs_diff(name.len()) <= reach);
+    let best = near.map(|known| (strsim::osa_distance(name, known), known)).min();
+    let best = best.filter(|(distance, _)| *distance <= reach);
+    best.map(|(_, known)| format!("; did you mean `{known}`?")).unwrap_or_default()
+}
+
+impl Mnemonics {
+    pub fn new(target: Target) -> Mnemonics {
+        let own = spellings(target).collect();
+        Mnemonics { target, own, others: OnceCell::new(), suggestions: Cell::new(0) }
+    }
+
+    pub fn find(&self, written: &str) -> Result<(Opcode, Suffix), String> {
+        if written.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            return self.find(&written.to_ascii_lowercase());
+        }
+        if let Some(rest) = written.strip_prefix(DUAL_PREFIX) {
+            return match self.find(&format!("v_{rest}"))? {
+                _ if !self.target.has(Feature::DualIssue) => Err(self.lacks(written)),
+                (opcode, Suffix::None) if opcode.info().is_dual() => Ok((opcode, Suffix::Dual)),
+                _ => Err(format!("`v_{rest}` cannot be half of a dual-issue pair")),
+            };
+        }
+        let readings =
+            || SUFFIXES.iter().filter_map(|&(text, suffix)| Some((written.strip_suffix(text)?, suffix)));
+        if let Some(found) = readings().find_map(|(name, suffix)| Some((*self.own.get(name)?, suffix))) {
+            return Ok(found);
+        }
+        let others = self.others();
+        let Some((meanings, suffix)) = readings().find_map(|it| Some((others.get(it.0)?, it.1))) else {
+            let name = readings().next_back().map_or(written, |it| it.0);
+            let suggests = self.suggestions.replace(self.suggestions.get() + 1) < MAX_SUGGESTIONS;
+            let hint = nearest(name, self.own.keys().copied().filter(|_| suggests));
+            return Err(format!("unknown instruction `{written}`{hint}"));
+        };
+        // Where a name has had two meanings, the later processor's holds.
+        match meanings.iter().rev().find(|&&opcode| self.target.supports(opcode)) {
+            Some(&opcode) if self.target.has(Feature::OtherSpellings) => Ok((opcode, suffix)),
+            Some(&opcode) => {
+                Err(format!("{}; did you mean `{}`?", self.lacks(written), self.target.mnemonic(opcode)))
+            }
+            None => Err(self.lacks(written)),
+        }
+    }
+
+    fn lacks(&self, name: &str) -> String {
+        format!("{} does not have the instruction `{name}`", self.target.name())
+    }
+
+    fn others(&self) -> &FxHashMap<&'static str, Vec<Opcode>> {
+        self.others.get_or_init(|| {
+            let mut others = FxHashMap::<_, Vec<_>>::default();
+            for (name, opcode) in Target::all().flat_map(spellings) {
+                let meanings = others.entry(name).or_default();
+                if !meanings.contains(&opcode) {
+                    meanings.push(opcode);
+                }
+            }
+            others
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! What follows the operands: `glc`, `offset:16`, `op_sel:[0,1]`, `dst_sel:WORD_1`. They may come in any order.
+
+use std::ops::RangeInclusive;
+
+use super::{Parser, Result, fault};
+
+impl<'a> Parser<'a, '_> {
+    /// Whether the operands have ended: nothing is left, or `name:` or one of `words` comes next.
+    pub fn at_modifiers(&self, words: &[&str]) -> bool {
+        let mut ahead = self.cursor;
+        ahead.eat(",");
+        match ahead.name() {
+            Some(name) => ahead.peek() == Some(b':') && !ahead.eat("::") || words.contains(&name),
+            None => ahead.is_done() || ahead.eat("::"),
+        }
+    }
+
+    /// Calls `read` with the name of each modifier up to the end of the instruction. It reads any value, and
+    /// says whether it knows the name.
+    pub fn modifiers(&mut self, mut read: impl FnMut(&mut Self, &'a str) -> Result<bool>) -> Result<()> {
+        let mut seen = Vec::new();
+        while !self.cursor.is_done() && !self.cursor.rest().starts_with("::") {
+            self.cursor.eat(",");
+            let start = self.cursor;
+            let is_operand = self.at_register() || start.peek_name().is_none() && !start.is_done();
+            let Some(name) = self.cursor.name().filter(|_| !is_operand) else {
+                return if is_operand { fault(start.at(), "too many operands") } else { start.expected("a modifier") };
+            };
+            if seen.contains(&name) {
+                return fault(start.at(), format_args!("`{name}` is given twice"));
+            }
+            seen.push(name);
+            if !read(self, name)? {
+                return fault(start.at(), format_args!("this instruction has no modifier `{name}`"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The `:N` of the modifier `name`.
+    pub fn modifier_number(&mut self, name: &str, range: RangeInclusive<i64>) -> Result<i64> {
+        self.cursor.expect(":")?;
+        self.number_in(range, &format!("`{name}`"))
+    }
+
+    /// The `:[A, B, ..]` of the modifier `name`, with `width` bits for each number and the first in the lowest.
+    pub fn modifier_list(&mut self, name: &str, width: u32, count: RangeInclusive<u32>) -> Result<u32> {
+        self.cursor.expect(":")?;
+        let (at, what) = (self.cursor.at(), format!("an element of `{name}`"));
+        self.cursor.expect("[")?;
+        let (mut bits, mut length) = (0, 0);
+        while length == 0 || length < *count.end() && self.cursor.eat(",") {
+            bits |= (self.number_in(0..=(1 << width) - 1, &what)? as u32) << (width * length);
+            length += 1;
+        }
+        self.cursor.expect("]")?;
+        if length < *count.start() {
+            return fault(at, format_args!("`{name}` takes {} elements", count.start()));
+        }
+        Ok(bits)
+    }
+
+    /// The `:NAME` of a modifier, as an index into `names`.
+    pub fn modifier_choice(&mut self, names: &[&str]) -> Result<usize> {
+        self.cursor.expect(":")?;
+        self.choice(names)
+    }
+
+    /// One of `names`, as its index.
+    pub fn choice(&mut self, names: &[&str]) -> Result<usize> {
+        match names.iter().position(|name| self.cursor.eat_word(name)) {
+            Some(index) => Ok(index),
+            None => self.cursor.expected(format_args!("one of {}", names.join(", "))),
+        }
+    }
+}
