@@ -72,7 +72,7 @@ impl Parser<'_, '_> {
         let mut wait = Waitcnt::NONE;
         self.calls(|parser, at, name| {
             let bare = name.strip_suffix("_sat").unwrap_or(name);
-            let named = |it: &Counter| !it.is_separate() && bare.strip_suffix("cnt") == Some(it.name());
+            let named = |it: &Counter| parser.target.waitcnt_counters().any(|(held, _)| held == *it) && bare.strip_suffix("cnt") == Some(it.name());
             let counter = Counter::ALL.into_iter().find(named);
             let Some((counter, max)) = counter.and_then(|it| Some((it, parser.target.counter_max(it)?))) else {
                 return fault(at, format_args!("`{name}` is not a counter of this instruction"));
