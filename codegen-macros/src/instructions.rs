@@ -37,6 +37,7 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
             let passes = Literal::byte_string(&it.passes);
             quote!(Opcode::#name => #passes[generation])
         });
+    let lacks = set.instructions.iter().zip(&names).flat_map(|(it, name)| lacks(it, name));
     let (encodings, decodings) = (encodings(tree, &set), decodings(tree, &set));
 
     Ok(quote! {
@@ -56,6 +57,11 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
             pub(crate) fn passes(self, generation: usize) -> u8 {
                 match self { #(#passes,)* _ => 0 }
             }
+
+            #[inline]
+            pub(crate) fn lacks(self, what: Lack, generation: usize) -> bool {
+                match (self, what) { #(#lacks,)* _ => false }
+            }
         }
 
         impl OpcodeInfo { #(#properties)* }
@@ -66,6 +72,19 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
         #encodings
         #decodings
     })
+}
+
+/// A match arm for each thing that the instruction lacks on some generation.
+fn lacks(instruction: &Instruction, name: &Ident) -> Vec<TokenStream> {
+    let mut all = instruction.lacks.concat();
+    all.sort_by_key(|&lack| lack as u8);
+    all.dedup();
+    let arm = |lack| {
+        let flags: Vec<u8> = instruction.lacks.iter().map(|it| it.contains(&lack).into()).collect();
+        let (lack, flags) = (variant(lack), Literal::byte_string(&flags));
+        quote!((Opcode::#name, Lack::#lack) => #flags[generation] != 0)
+    };
+    all.into_iter().map(arm).collect()
 }
 
 fn info(

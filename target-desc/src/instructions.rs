@@ -53,6 +53,9 @@ struct Row {
     /// By generation: how many times four cycles an `mfma` instruction holds the matrix unit.
     #[serde(default)]
     passes: Table<u8>,
+    /// By generation: forms and modifiers that the row would have by its operands and properties, but has not there.
+    #[serde(default)]
+    lacks: Table<Vec<Lack>>,
     needs: Option<Name>,
     opcode: Table<OrAbsent<Code>>,
     #[serde(default)]
@@ -79,6 +82,25 @@ enum Commutes {
 enum Code {
     InGroupFormat(u16),
     InOtherFormat(String),
+}
+
+/// What a vector instruction may have on one generation and lack on another.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Lack {
+    /// The VOP3 form of a short instruction.
+    Vop3,
+    /// The SDWA form.
+    Sdwa,
+    /// The DPP and DPP8 forms.
+    Dpp,
+    /// `clamp`.
+    Clamp,
+    /// The output multiplier.
+    Omod,
+    /// The choice of halves.
+    OpSel,
 }
 
 /// What the immediate of a scalar instruction means.
@@ -125,6 +147,8 @@ pub struct Instruction {
     pub dual: Option<u8>,
     /// By generation; zero for any but an `mfma` instruction.
     pub passes: Vec<u8>,
+    /// By generation.
+    pub lacks: Vec<Vec<Lack>>,
     /// By generation. It outlasts the opcode, since a dual-issue pair may still hold the instruction.
     pub spellings: Vec<String>,
     /// The feature that a processor of a listed generation must also have.
@@ -240,6 +264,8 @@ impl InstructionSet {
         let spellings: Vec<_> = spellings.map(|it| it.unwrap_or(name.get_ref()).clone()).collect();
         let passes = tree.resolve(file, &row.passes)?.into_iter();
         let passes: Vec<u8> = passes.map(|it| it.copied().unwrap_or(0)).collect();
+        let lacks = tree.resolve(file, &row.lacks)?.into_iter();
+        let lacks: Vec<Vec<Lack>> = lacks.map(|it| it.cloned().unwrap_or_default()).collect();
         let mut encodings = Vec::new();
         for (generation, code) in tree.resolve_optional(file, &row.opcode)?.into_iter().enumerate()
         {
@@ -263,6 +289,7 @@ impl InstructionSet {
                     format!("opcode {code:#x} does not fit {format} on {generation}"),
                 ));
             };
+            let derives_vop3 = derives_vop3 && !lacks[generation].contains(&Lack::Vop3);
             let vop3_code = layout.vop3_base.filter(|_| derives_vop3).map(|base| base + code);
             if has("mfma") != (passes[generation] != 0) {
                 return Err(file.error(name, "a row has `passes` if and only if it is `mfma`"));
@@ -286,6 +313,7 @@ impl InstructionSet {
             bytes: row.bytes,
             dual: row.dual,
             passes,
+            lacks,
             spellings,
             needs: row.needs.as_ref().map(|feature| tree.feature(file, feature)).transpose()?,
             encodings,

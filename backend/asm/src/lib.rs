@@ -3,6 +3,7 @@
 mod lines;
 mod parse;
 mod print;
+mod spelling;
 
 pub use lines::{disassemble, list};
 pub use parse::Instruction;

@@ -12,7 +12,12 @@ struct Row {
 
 impl LanePattern {
     pub fn takes_argument(self) -> bool {
-        ROWS[self as usize].arguments.is_some()
+        self.arguments().is_some()
+    }
+
+    /// The least and the greatest.
+    pub fn arguments(self) -> Option<[u8; 2]> {
+        ROWS[self as usize].arguments
     }
 }
 
@@ -28,6 +33,14 @@ impl Dpp {
 }
 
 impl Target {
+    /// The pattern's name in this processor's assembly.
+    pub fn lane_pattern_name(&self, pattern: LanePattern) -> &'static str {
+        match pattern {
+            LanePattern::RowShare if self.has(Feature::Dpp64Bit) => "row_newbcast",
+            _ => pattern.name(),
+        }
+    }
+
     /// The value of [`Dpp::control`] for a pattern, if this processor has it and the argument is in range.
     pub fn dpp_control(&self, pattern: LanePattern, argument: u8) -> Option<u16> {
         let row = &ROWS[pattern as usize];

@@ -21,6 +21,11 @@ pub struct MatrixControls {
     pub blgp: u8,
 }
 
+impl MatrixControls {
+    /// With `typed_by_controls`: the instruction uses the scales that were loaded just before it.
+    pub const SCALED: MatrixControls = MatrixControls { cbsz: 0, abid: 1, blgp: 0 };
+}
+
 /// A source of 32 elements, by the code of their type: fp8, bf8, fp6, bf6 and fp4.
 const TYPED_SOURCES: [OperandType; 5] =
     [OperandType::B256, OperandType::B256, OperandType::B192, OperandType::B192, OperandType::B128];
@@ -53,6 +58,12 @@ impl OpcodeInfo {
 }
 
 impl Inst {
+    /// Whether this is a matrix instruction that uses the scales that were loaded just before it.
+    pub fn is_scaled(&self) -> bool {
+        self.opcode.info().typed_by_controls()
+            && self.mods.matrix().abid == MatrixControls::SCALED.abid
+    }
+
     /// The type of source `index`: its opcode's, unless the instruction is `typed_by_controls`. That has
     /// [`OperandType::None`] for a code that names no type.
     #[inline]

@@ -78,6 +78,17 @@ pub enum Immediate {
     IndexMode,
 }
 
+/// What an instruction may have on one generation and lack on another.
+#[derive(Clone, Copy)]
+pub(crate) enum Lack {
+    Vop3,
+    Sdwa,
+    Dpp,
+    Clamp,
+    Omod,
+    OpSel,
+}
+
 /// What is true of an instruction on every processor. Its properties, such as `writes_scc()`, are methods.
 #[derive(Debug)]
 pub struct OpcodeInfo {
@@ -122,6 +133,12 @@ impl OpcodeInfo {
     #[inline]
     pub fn is_dual(&self) -> bool {
         self.dual.is_some()
+    }
+
+    /// Whether its SDWA form can write a part of the result.
+    #[inline]
+    pub fn selects_result(&self) -> bool {
+        !self.is_compare() && !self.reads_byte() && !self.reads_half()
     }
 
     /// Whether source `index` takes `neg`.
@@ -225,6 +242,11 @@ impl Target {
         !self.has(Feature::OpSel)
             || self.has(Feature::ShortFormsZeroHighHalf)
                 && (short && !accumulates || info.no_op_sel())
+    }
+
+    #[inline]
+    pub(crate) fn lacks(&self, opcode: Opcode, what: Lack) -> bool {
+        opcode.lacks(what, self.generation())
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! The halves and bytes of registers that vector instructions read and write.
 
+use crate::opcode::Lack;
 use crate::{Extension, Feature, Form, Inst, Modifiers, Opcode, OpcodeInfo, Select, Target, Unit};
 
 /// The bits of `op_sel` that pick a byte of the result, and the first of them.
@@ -21,11 +22,13 @@ impl OpcodeInfo {
         self.tied.filter(|_| self.defs[0].is_16_bit()).map_or(0, |tied| 1 << tied)
     }
 
-    /// The sources that `Modifiers::op_sel_hi` applies to.
+    /// The bits of `Modifiers::op_sel_hi` that a VOP3P instruction keeps. The encoder sets the others.
+    #[inline]
     pub fn op_sel_hi_mask(&self) -> u8 {
-        let all = self.mixed_precision() || self.def_count() == 0;
-        (0..self.src_count().min(3))
-            .fold(0, |mask, i| mask | u8::from(self.srcs[i].is_pair() || all) << i)
+        if self.mixed_precision() || self.def_count() == 0 || self.tile_of_halves() {
+            return 0b111;
+        }
+        u8::from(self.srcs[0].is_pair()) * ((1 << self.src_count().min(3)) - 1)
     }
 }
 
@@ -37,11 +40,39 @@ impl Target {
         // Where a short instruction has SDWA, that picks its parts.
         let parts = if self.takes_sdwa(opcode) { 0 } else { info.part_selects() };
         let selects = self.has(Feature::True16) || self.has(Feature::OpSel) && long;
-        if info.unit != Unit::Valu || !selects || info.no_op_sel() {
+        if info.unit != Unit::Valu
+            || !selects
+            || info.no_op_sel()
+            || self.lacks(opcode, Lack::OpSel)
+        {
             return parts;
         }
         let sources = (0..3).fold(0, |mask, i| mask | u8::from(info.srcs[i].is_16_bit()) << i);
         parts | sources | if info.defs[0].is_16_bit() { Modifiers::RESULT_HIGH } else { 0 }
+    }
+
+    /// The bits of `Modifiers::op_sel` that may be set. Beside those that mean something, an instruction that has
+    /// only a long form keeps one for each of its other operands.
+    pub fn op_sel_field(&self, opcode: Opcode) -> u8 {
+        let (info, meant) = (opcode.info(), self.op_sel_mask(opcode));
+        let is_long = self.native_form(opcode) == Some(Form::Vop3);
+        if meant == 0 || !is_long || info.lane_controls() || self.spells_byte_sel(opcode) {
+            return meant;
+        }
+        meant | Modifiers::RESULT_HIGH | ((1 << info.src_count().min(3)) - 1)
+    }
+
+    /// Whether assembly adds `.l` or `.h` to a VGPR in the position that has `bit` of `op_sel`.
+    pub fn names_half(&self, inst: &Inst, bit: u8) -> bool {
+        let info = inst.opcode.info();
+        let is_half = match bit {
+            Modifiers::RESULT_HIGH => info.defs[0].is_16_bit() || info.writes_half(),
+            _ => {
+                info.srcs[bit.trailing_zeros() as usize].is_16_bit()
+                    || bit == 1 && info.reads_half()
+            }
+        };
+        is_half && inst.form != Form::Vop3p && self.has(Feature::True16)
     }
 
     /// Whether assembly writes the instruction's `op_sel` as `byte_sel`.

@@ -5,9 +5,10 @@ use std::cell::{Cell, OnceCell};
 use rustc_hash::FxHashMap;
 use wavec_target::{Feature, Opcode, Target};
 
+use crate::spelling::{DUAL, SCALED};
+
 /// Each suggestion compares every name, so a file that is not assembly at all gets only this many.
 const MAX_SUGGESTIONS: u32 = 50;
-const DUAL_PREFIX: &str = "v_dual_";
 
 /// The form that a mnemonic asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub(crate) enum Suffix {
     LongDpp,
     /// `v_dual_` before the name.
     Dual,
+    /// `scale_` within the name of a matrix instruction.
+    Scaled,
 }
 
 const SUFFIXES: [(&str, Suffix); 6] = [
@@ -62,20 +65,35 @@ impl Mnemonics {
         if written.bytes().any(|byte| byte.is_ascii_uppercase()) {
             return self.find(&written.to_ascii_lowercase());
         }
-        if let Some(rest) = written.strip_prefix(DUAL_PREFIX) {
+        if let Some(rest) = written.strip_prefix(DUAL[1]) {
             return match self.find(&format!("v_{rest}"))? {
                 _ if !self.target.has(Feature::DualIssue) => Err(self.lacks(written)),
                 (opcode, Suffix::None) if opcode.info().is_dual() => Ok((opcode, Suffix::Dual)),
                 _ => Err(format!("`v_{rest}` cannot be half of a dual-issue pair")),
             };
         }
-        let readings =
-            || SUFFIXES.iter().filter_map(|&(text, suffix)| Some((written.strip_suffix(text)?, suffix)));
-        if let Some(found) = readings().find_map(|(name, suffix)| Some((*self.own.get(name)?, suffix))) {
+        if let Some(rest) = written.strip_prefix(SCALED[1]) {
+            return match self.find(&[SCALED[0], rest].concat()) {
+                Ok((opcode, Suffix::None | Suffix::Long)) if opcode.info().typed_by_controls() => {
+                    Ok((opcode, Suffix::Scaled))
+                }
+                Ok(_) => Err(format!("unknown instruction `{written}`")),
+                Err(cause) => Err(cause.replace(SCALED[0], SCALED[1])),
+            };
+        }
+        let readings = || {
+            SUFFIXES
+                .iter()
+                .filter_map(|&(text, suffix)| Some((written.strip_suffix(text)?, suffix)))
+        };
+        if let Some(found) =
+            readings().find_map(|(name, suffix)| Some((*self.own.get(name)?, suffix)))
+        {
             return Ok(found);
         }
         let others = self.others();
-        let Some((meanings, suffix)) = readings().find_map(|it| Some((others.get(it.0)?, it.1))) else {
+        let Some((meanings, suffix)) = readings().find_map(|it| Some((others.get(it.0)?, it.1)))
+        else {
             let name = readings().next_back().map_or(written, |it| it.0);
             let suggests = self.suggestions.replace(self.suggestions.get() + 1) < MAX_SUGGESTIONS;
             let hint = nearest(name, self.own.keys().copied().filter(|_| suggests));
@@ -84,9 +102,11 @@ impl Mnemonics {
         // Where a name has had two meanings, the later processor's holds.
         match meanings.iter().rev().find(|&&opcode| self.target.supports(opcode)) {
             Some(&opcode) if self.target.has(Feature::OtherSpellings) => Ok((opcode, suffix)),
-            Some(&opcode) => {
-                Err(format!("{}; did you mean `{}`?", self.lacks(written), self.target.mnemonic(opcode)))
-            }
+            Some(&opcode) => Err(format!(
+                "{}; did you mean `{}`?",
+                self.lacks(written),
+                self.target.mnemonic(opcode)
+            )),
             None => Err(self.lacks(written)),
         }
     }

@@ -12,7 +12,7 @@ pub(crate) mod operand;
 mod register;
 mod vector;
 
-use wavec_target::{Immediate, Inst, OperandType, Target, Unit};
+use wavec_target::{Form, Immediate, Inst, Opcode, Operand, OperandType, Target, Unit};
 
 pub(crate) use cursor::{Cursor, Result, fault};
 use expression::{Expression, Scope};
@@ -29,24 +29,39 @@ pub(crate) enum Pending {
     Branch(Expression),
 }
 
-/// One instruction, or the two halves of a dual-issue pair.
+/// One instruction, the two halves of a dual-issue pair, or a load of scales and the matrix instruction that uses them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction {
     pub first: Inst,
     pub second: Option<Inst>,
+    /// Its literal was written in `lit(..)`, and is printed so.
+    spelled_literal: bool,
 }
 
 impl Instruction {
+    pub fn new(first: Inst, second: Option<Inst>) -> Instruction {
+        Instruction { first, second, spelled_literal: false }
+    }
+
     /// The instruction at the start of `bytes`, and its length.
     pub fn decode(target: &Target, bytes: &[u8]) -> Option<(Instruction, usize)> {
-        match target.decode_dual(bytes) {
-            Some(([first, second], length)) => Some((Instruction { first, second: Some(second) }, length)),
-            None => target.decode(bytes).map(|(first, length)| (Instruction { first, second: None }, length)),
+        if let Some(([first, second], length)) = target.decode_dual(bytes) {
+            return Some((Instruction::new(first, Some(second)), length));
+        }
+        let (first, length) = target.decode(bytes)?;
+        let scales = first.opcode == Opcode::v_mfma_ld_scale_b32 && first.srcs[..2].iter().all(|it| it.is_vgpr());
+        match scales.then(|| target.decode(&bytes[length..])).flatten().filter(|it| it.0.is_scaled()) {
+            Some((matrix, more)) => Some((Instruction::new(first, Some(matrix)), length + more)),
+            None => Some((Instruction::new(first, None), length)),
         }
     }
 
     pub fn encode(&self, target: &Target, out: &mut Vec<u8>) -> std::result::Result<(), wavec_target::EncodeError> {
         match &self.second {
+            Some(matrix) if matrix.form != Form::Vopd => {
+                target.check(matrix)?;
+                [&self.first, matrix].into_iter().try_for_each(|inst| target.encode(inst, out))
+            }
             Some(second) => target.encode_dual(&self.first, second, out),
             None => target.encode(&self.first, out),
         }
@@ -54,7 +69,12 @@ impl Instruction {
 
     /// Appends its text, with `symbol` in place of its branch target or literal.
     pub fn print(&self, target: &Target, symbol: Option<&str>, out: &mut String) {
-        match (&self.second, symbol) {
+        let spelled = self.first.srcs.iter().find_map(|source| match source {
+            Operand::Literal(bits) if self.spelled_literal => Some(format!("lit({bits:#x})")),
+            _ => None,
+        });
+        match (&self.second, symbol.or(spelled.as_deref())) {
+            (Some(matrix), _) if matrix.form != Form::Vopd => crate::print::print_scaled(target, &self.first, matrix, out),
             (Some(second), _) => crate::print_dual(target, &self.first, second, out),
             (None, Some(symbol)) => crate::print_with(target, &self.first, symbol, out),
             (None, None) => crate::print(target, &self.first, out),
@@ -72,25 +92,26 @@ pub(crate) struct Parser<'a, 's> {
     /// Where the mnemonic is, for a fault of the whole instruction.
     start: usize,
     has_operands: bool,
+    spelled_literal: bool,
 }
 
 impl<'a, 's> Parser<'a, 's> {
     pub fn new(target: Target, cursor: Cursor<'a>, scope: &'s mut dyn Scope) -> Parser<'a, 's> {
-        Parser { target, cursor, scope, pending: None, start: cursor.at(), has_operands: false }
+        Parser { target, cursor, scope, pending: None, start: cursor.at(), has_operands: false, spelled_literal: false }
     }
 
     /// Reads the rest of the line, and appends the instruction's bytes to `out`.
     pub fn instruction(&mut self, mnemonics: &Mnemonics, out: &mut Vec<u8>) -> Result<Instruction> {
         let start = self.cursor.at();
-        let (first, is_half) = self.single(mnemonics)?;
-        let mut instruction = Instruction { first, second: None };
-        if is_half {
+        let mut instruction = self.single(mnemonics)?;
+        if instruction.first.form == Form::Vopd {
             self.cursor.expect("::")?;
-            match self.single(mnemonics)? {
-                (second, true) => instruction.second = Some(second),
+            match self.single(mnemonics)?.first {
+                second if second.form == Form::Vopd => instruction.second = Some(second),
                 _ => return fault(self.start, "expected a `v_dual_` instruction"),
             }
         }
+        instruction.spelled_literal = self.spelled_literal;
         self.cursor.finish()?;
         instruction.encode(&self.target, out).or_else(|error| self.illegal(start, error))?;
         Ok(instruction)
@@ -100,8 +121,8 @@ impl<'a, 's> Parser<'a, 's> {
         fault(at, format_args!("`{}`: {}", self.target.mnemonic(error.opcode), error.cause))
     }
 
-    /// An instruction, and whether it is half of a pair.
-    fn single(&mut self, mnemonics: &Mnemonics) -> Result<(Inst, bool)> {
+    /// What one mnemonic stands for.
+    fn single(&mut self, mnemonics: &Mnemonics) -> Result<Instruction> {
         (self.start, self.has_operands) = (self.cursor.at(), false);
         let Some(name) = self.cursor.name() else { return self.cursor.expected("an instruction") };
         let (opcode, suffix) = mnemonics.find(name).or_else(|cause| fault(self.start, cause))?;
@@ -113,6 +134,9 @@ impl<'a, 's> Parser<'a, 's> {
         }
         match info.unit {
             Unit::Salu => self.scalar(&mut inst)?,
+            Unit::Valu if suffix == Suffix::Scaled => {
+                return Ok(Instruction::new(self.scaled(&mut inst)?, Some(inst)));
+            }
             Unit::Valu => self.vector(&mut inst, suffix)?,
             Unit::Smem => self.scalar_memory(&mut inst)?,
             Unit::Lds => self.lds(&mut inst)?,
@@ -121,7 +145,7 @@ impl<'a, 's> Parser<'a, 's> {
             Unit::Export => self.export(&mut inst)?,
         }
         tie(&mut inst);
-        Ok((inst, suffix == Suffix::Dual))
+        Ok(Instruction::new(inst, None))
     }
 
     fn scalar(&mut self, inst: &mut Inst) -> Result<()> {

@@ -17,21 +17,39 @@ impl<'a> Parser<'a, '_> {
 
     /// Calls `read` with the name of each modifier up to the end of the instruction. It reads any value, and
     /// says whether it knows the name.
-    pub fn modifiers(&mut self, mut read: impl FnMut(&mut Self, &'a str) -> Result<bool>) -> Result<()> {
+    pub fn modifiers(
+        &mut self,
+        mut read: impl FnMut(&mut Self, &'a str) -> Result<bool>,
+    ) -> Result<()> {
+        self.placed_modifiers(|parser, name, _| read(parser, name))
+    }
+
+    /// The same, with where each modifier starts.
+    pub fn placed_modifiers(
+        &mut self,
+        mut read: impl FnMut(&mut Self, &'a str, usize) -> Result<bool>,
+    ) -> Result<()> {
         let mut seen = Vec::new();
         while !self.cursor.is_done() && !self.cursor.rest().starts_with("::") {
             self.cursor.eat(",");
             let start = self.cursor;
             let is_operand = self.at_register() || start.peek_name().is_none() && !start.is_done();
             let Some(name) = self.cursor.name().filter(|_| !is_operand) else {
-                return if is_operand { fault(start.at(), "too many operands") } else { start.expected("a modifier") };
+                return if is_operand {
+                    fault(start.at(), "too many operands")
+                } else {
+                    start.expected("a modifier")
+                };
             };
             if seen.contains(&name) {
                 return fault(start.at(), format_args!("`{name}` is given twice"));
             }
             seen.push(name);
-            if !read(self, name)? {
-                return fault(start.at(), format_args!("this instruction has no modifier `{name}`"));
+            if !read(self, name, start.at())? {
+                return fault(
+                    start.at(),
+                    format_args!("this instruction has no modifier `{name}`"),
+                );
             }
         }
         Ok(())
@@ -44,7 +62,12 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The `:[A, B, ..]` of the modifier `name`, with `width` bits for each number and the first in the lowest.
-    pub fn modifier_list(&mut self, name: &str, width: u32, count: RangeInclusive<u32>) -> Result<u32> {
+    pub fn modifier_list(
+        &mut self,
+        name: &str,
+        width: u32,
+        count: RangeInclusive<u32>,
+    ) -> Result<u32> {
         self.cursor.expect(":")?;
         let (at, what) = (self.cursor.at(), format!("an element of `{name}`"));
         self.cursor.expect("[")?;

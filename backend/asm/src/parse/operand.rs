@@ -118,7 +118,9 @@ impl Parser<'_, '_> {
                 symbolic => Value::Symbolic(symbolic),
             }
         };
-        for (is_open, close) in [(literal, ")"), (bars, "|"), (abs_call, ")"), (neg_call, ")"), (sext, ")")] {
+        for (is_open, close) in
+            [(literal, ")"), (bars, "|"), (abs_call, ")"), (neg_call, ")"), (sext, ")")]
+        {
             if is_open {
                 self.cursor.expect(close)?;
             }
@@ -126,6 +128,7 @@ impl Parser<'_, '_> {
         if literal && matches!(value, Value::Register(_)) {
             return fault(at, "`lit` takes a constant");
         }
+        self.spelled_literal |= literal && !neg && !abs_call && !bars;
         Ok(Written { at, value, literal, neg, abs: abs_call || bars, sext })
     }
 
@@ -133,7 +136,9 @@ impl Parser<'_, '_> {
     fn eat_negation(&mut self) -> bool {
         let start = self.cursor;
         let negates = self.cursor.eat("-")
-            && (self.at_register() || self.cursor.peek() == Some(b'|') || self.cursor.peek_word() == "abs");
+            && (self.at_register()
+                || self.cursor.peek() == Some(b'|')
+                || self.cursor.peek_word() == "abs");
         if !negates {
             self.cursor = start;
         }
@@ -141,7 +146,12 @@ impl Parser<'_, '_> {
     }
 
     /// What `written` is as an operand of type `ty`, without its modifiers.
-    pub fn operand(&mut self, written: &Written, ty: OperandType, accepts: Accepts) -> Result<Operand> {
+    pub fn operand(
+        &mut self,
+        written: &Written,
+        ty: OperandType,
+        accepts: Accepts,
+    ) -> Result<Operand> {
         match &written.value {
             Value::Register(register) => Ok(self.sized(*register, ty)),
             Value::Symbolic(expression) => {
@@ -158,9 +168,22 @@ impl Parser<'_, '_> {
 
     /// A constant operand. With `signs`, its `neg` and `abs` are applied to its bits, for a form that has no
     /// place for them.
-    pub fn constant(&self, written: &Written, ty: OperandType, accepts: Accepts, signs: bool) -> Result<Operand> {
+    pub fn constant(
+        &self,
+        written: &Written,
+        ty: OperandType,
+        accepts: Accepts,
+        signs: bool,
+    ) -> Result<Operand> {
+        let ty = ty.of_constant();
         let wide = ty.dwords(self.target.wave_size()) == 2;
-        let width = if wide { 64 } else if ty.is_16_bit() { 16 } else { 32 };
+        let width = if wide {
+            64
+        } else if ty.is_16_bit() {
+            16
+        } else {
+            32
+        };
         let signed = |bits: u64| {
             let sign = |on: bool| u64::from(on && signs) << (width - 1);
             bits & !sign(written.abs) ^ sign(written.neg)
@@ -168,14 +191,18 @@ impl Parser<'_, '_> {
         let inline = |bits: u64, ty: OperandType| {
             // A mask takes the floats of an integer of its width.
             let whole = if wide { OperandType::B64 } else { OperandType::B32 };
-            let found = self.target.inline_constant(bits, if ty == OperandType::Mask { whole } else { ty });
+            let found =
+                self.target.inline_constant(bits, if ty == OperandType::Mask { whole } else { ty });
             found.filter(|_| !written.literal && accepts != Accepts::Literal)
         };
         let (at, is_double) = (written.at, ty == OperandType::F64);
         match written.value {
             Value::Float(value) => {
                 let single = float_bits(value, OperandType::F32, false).map(signed);
-                if let Some(inline) = single.filter(|_| ty == OperandType::B16).and_then(|it| inline(it, OperandType::B32)) {
+                if let Some(inline) = single
+                    .filter(|_| ty == OperandType::B16)
+                    .and_then(|it| inline(it, OperandType::B32))
+                {
                     return Ok(inline);
                 }
                 let format = if ty == OperandType::B16 { OperandType::F16 } else { ty };
@@ -190,11 +217,16 @@ impl Parser<'_, '_> {
                 }
             }
             Value::Integer(value) => {
-                if let Some(inline) = inline(signed(value as u64), ty).filter(|_| fits(value, width)) {
+                if let Some(inline) =
+                    inline(signed(value as u64), ty).filter(|_| fits(value, width))
+                {
                     return Ok(inline);
                 }
                 if !fits(value, width.min(32)) {
-                    return fault(at, format_args!("the number does not fit in {} bits", width.min(32)));
+                    return fault(
+                        at,
+                        format_args!("the number does not fit in {} bits", width.min(32)),
+                    );
                 }
                 if is_double {
                     let bits = signed((value as u64) << 32);

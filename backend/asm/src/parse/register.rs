@@ -25,8 +25,11 @@ impl Register {
 fn file(prefix: &str) -> Option<(Reg, u16)> {
     match prefix {
         "v" => Some((Reg::vgpr(0), Reg::FIRST_VGPR)),
+        "a" | "acc" => Some((Reg::agpr(0), Reg::FIRST_AGPR - Reg::FIRST_VGPR)),
         "s" => Some((Reg::sgpr(0), Reg::SGPR_END)),
-        _ => specials().find(|it| it.dwords > 2 && it.name == prefix).map(|it| (it.first, it.dwords.into())),
+        _ => specials()
+            .find(|it| it.dwords > 2 && it.name == prefix)
+            .map(|it| (it.first, it.dwords.into())),
     }
 }
 
@@ -63,7 +66,8 @@ impl Parser<'_, '_> {
         ahead.eat("[");
         let Some((name, _)) = ahead.name().map(without_half) else { return false };
         let prefix = name.trim_end_matches(|last: char| last.is_ascii_digit());
-        (prefix != name || ahead.peek() == Some(b'[')) && file(prefix).is_some() || named(name).is_some()
+        (prefix != name || ahead.peek() == Some(b'[')) && file(prefix).is_some()
+            || named(name).is_some()
     }
 
     pub fn register(&mut self) -> Result<Register> {
@@ -89,7 +93,10 @@ impl Parser<'_, '_> {
         let prefix = name.trim_end_matches(|last: char| last.is_ascii_digit());
         let lacks = |parser: &Self| {
             let text = start.rest()[..parser.cursor.at() - start.at()].trim_end();
-            fault(start.at(), format_args!("{} does not have the register `{text}`", parser.target.name()))
+            fault(
+                start.at(),
+                format_args!("{} does not have the register `{text}`", parser.target.name()),
+            )
         };
         let (reg, dwords) = if let Some((base, count)) = file(prefix) {
             let (first, last) = match name[prefix.len()..].parse() {
@@ -101,14 +108,18 @@ impl Parser<'_, '_> {
                 return lacks(self);
             }
             if !(0..MAX_DWORDS).contains(&last.saturating_sub(first)) {
-                return fault(start.at(), format_args!("a range has from 1 to {MAX_DWORDS} registers"));
+                return fault(
+                    start.at(),
+                    format_args!("a range has from 1 to {MAX_DWORDS} registers"),
+                );
             }
             (base.offset(first as u16), (last - first + 1) as u8)
         } else {
             let Some(special) = named(name) else { return start.expected("a register") };
             (special.reg, special.dwords)
         };
-        if ![reg, reg.offset(u16::from(dwords) - 1)].iter().all(|&it| self.target.has_register(it)) {
+        if ![reg, reg.offset(u16::from(dwords) - 1)].iter().all(|&it| self.target.has_register(it))
+        {
             return lacks(self);
         }
         if high.is_some() && (dwords != 1 || !reg.is_vgpr()) {

@@ -29,6 +29,11 @@ pub fn print_dual(target: &Target, x: &Inst, y: &Inst, out: &mut String) {
     Printer::new(target, y, None, out).half_of_pair();
 }
 
+/// Appends a matrix instruction together with the load of its scales.
+pub(crate) fn print_scaled(target: &Target, scales: &Inst, matrix: &Inst, out: &mut String) {
+    Printer::new(target, matrix, None, out).scaled(scales);
+}
+
 struct Printer<'a> {
     target: &'a Target,
     inst: &'a Inst,

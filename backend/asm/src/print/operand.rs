@@ -3,6 +3,7 @@
 use wavec_target::{Operand, OperandType, Reg};
 
 use super::Printer;
+use crate::spelling::splat_constant;
 
 impl Printer<'_> {
     /// A register operand, or `off` in place of an absent one.
@@ -19,7 +20,7 @@ impl Printer<'_> {
 
     /// Source `index`, with no modifiers. `always_literal` is for a position that can hold nothing else.
     pub(super) fn source(&mut self, index: usize, always_literal: bool) {
-        let (operand, ty) = (self.inst.srcs[index], self.inst.opcode.info().srcs[index]);
+        let (operand, ty) = (self.inst.srcs[index], self.inst.source_type(index));
         match (operand, self.symbol) {
             (Operand::Literal(_), Some(symbol)) => self.text(symbol),
             (Operand::Literal(_) | Operand::Inline(_), _) if always_literal => {
@@ -52,6 +53,11 @@ impl Printer<'_> {
     /// Whether the assembler would make an inline constant of a literal. It reads the number both as the
     /// operand's whole value and as a double's high half.
     pub(super) fn would_be_inline(&self, bits: u32, ty: OperandType) -> bool {
+        if self.target.fills_both_halves(self.inst.opcode) {
+            return Operand::inline_integer((bits as i32).into())
+                .or(splat_constant(self.target, bits))
+                .is_some();
+        }
         let readings = [Some(bits.into()), Operand::Literal(bits).constant_bits(ty)];
         readings.into_iter().flatten().any(|value| self.target.inline_constant(value, ty).is_some())
     }

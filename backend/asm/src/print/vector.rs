@@ -1,28 +1,29 @@
 //! Vector ALU instructions.
 
 use wavec_target::{
-    Accepts, Attribute, Dpp, Extension, Feature, Form, LanePattern, Modifiers, Operand,
-    OperandType, Sdwa,
+    Accepts, Attribute, Dpp, Extension, Form, Inst, LanePattern, Modifiers, Operand, OperandType,
+    Sdwa,
 };
 
 use super::Printer;
+use crate::spelling::{
+    CHANNELS, DUAL, SCALED, SELECTS, UNUSED, op_sel_bits, writes_result, written_sources,
+};
 
-const SELECTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
-const UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
 const MULTIPLIERS: [&str; 4] = ["", " mul:2", " mul:4", " div:2"];
 
 impl Printer<'_> {
     pub(super) fn vector(&mut self) {
         let (inst, info, mods) = (self.inst, self.inst.opcode.info(), self.inst.mods);
         self.text(self.suffix());
-        if info.def_count() > 0 && (!info.is_compare() || self.target.writes_mask(inst.opcode)) {
+        if writes_result(self.target, inst.opcode) {
             self.operand_or_off(inst.defs[0]);
-            self.half(inst.defs[0], info.defs[0], Modifiers::RESULT_HIGH);
+            self.half(inst.defs[0], Modifiers::RESULT_HIGH);
         }
         if info.defs[1] == OperandType::Mask {
             self.operand_or_off(inst.defs[1]);
         }
-        let sources = self.written_sources();
+        let sources = written_sources(info);
         if info.attribute() {
             self.attribute_operands(sources);
         } else {
@@ -35,7 +36,7 @@ impl Printer<'_> {
         if inst.form == Form::Vinterp {
             self.text_if(mods.clamp, " clamp");
             if mods.op_sel != 0 {
-                self.op_sel(sources);
+                self.op_sel();
             }
             return write!(self, " wait_exp:{}", mods.offset1);
         }
@@ -50,7 +51,7 @@ impl Printer<'_> {
             }
             Form::Vop3p => self.packed_modifiers(sources),
             // A selection has no such list: its halves show only in its registers' names.
-            Form::Vop3 if mods.op_sel != 0 && !info.float_modifiers() => self.op_sel(sources),
+            Form::Vop3 if mods.op_sel != 0 && !info.float_modifiers() => self.op_sel(),
             _ => {}
         }
         self.text_if(mods.clamp, " clamp");
@@ -69,25 +70,45 @@ impl Printer<'_> {
     pub(super) fn half_of_pair(&mut self) {
         let info = self.inst.opcode.info();
         let mnemonic = self.target.mnemonic(self.inst.opcode);
-        write!(self, "v_dual_{}", mnemonic.trim_start_matches("v_"));
+        write!(self, "{}{}", DUAL[1], mnemonic.trim_start_matches(DUAL[0]));
         self.operand_or_off(self.inst.defs[0]);
         for index in
-            (0..self.written_sources()).filter(|&index| info.srcs[index] != OperandType::Mask)
+            (0..written_sources(info)).filter(|&index| info.srcs[index] != OperandType::Mask)
         {
             self.modified_source(index);
         }
     }
 
+    pub(super) fn scaled(&mut self, scales: &Inst) {
+        let (inst, mnemonic) = (self.inst, self.target.mnemonic(self.inst.opcode));
+        write!(self, "{}{}", SCALED[1], mnemonic.trim_start_matches(SCALED[0]));
+        self.operand_or_off(inst.defs[0]);
+        (0..inst.opcode.info().src_count()).for_each(|index| self.modified_source(index));
+        scales.srcs.into_iter().for_each(|scale| self.operand_if_any(scale));
+        if scales.mods.op_sel != 0 {
+            self.mask("op_sel", scales.mods.op_sel, 3);
+        }
+        self.mask("op_sel_hi", scales.mods.op_sel_hi & 3, 3);
+        self.named("cbsz", inst.mods.matrix().cbsz);
+        self.named("blgp", inst.mods.matrix().blgp);
+    }
+
     /// An instruction that has only one form goes without a suffix.
     fn suffix(&self) -> &'static str {
-        let (info, short) = (self.inst.opcode.info(), self.inst.form.is_short());
+        let (info, derives_vop3) =
+            (self.inst.opcode.info(), self.target.derives_vop3(self.inst.opcode));
+        let short = self.inst.form.is_short() || self.inst.form == Form::Vintrp;
         match self.inst.mods.extension() {
+            Extension::Sdwa(_) if info.is_compare() && !self.target.sdwa_writes_any_mask() => "",
             Extension::Sdwa(_) => "_sdwa",
             Extension::Dpp(_) | Extension::Dpp8(_) if !short => "_e64_dpp",
-            Extension::Dpp(_) | Extension::Dpp8(_) if info.is_compare() => "",
+            Extension::Dpp(_) | Extension::Dpp8(_)
+                if info.is_compare() || info.def_count() == 0 =>
+            {
+                ""
+            }
             Extension::Dpp(_) | Extension::Dpp8(_) => "_dpp",
-            Extension::None if self.inst.form == Form::Vintrp => "_e32",
-            Extension::None if short && (info.no_vop3() || info.src_count() == 0) => "",
+            Extension::None if short && (!derives_vop3 || info.def_count() == 0) => "",
             Extension::None if short => "_e32",
             Extension::None
                 if self.target.native_form(self.inst.opcode) != Some(self.inst.form) =>
@@ -96,12 +117,6 @@ impl Printer<'_> {
             }
             Extension::None => "",
         }
-    }
-
-    /// Assembly leaves out a tied source and a mask that is always VCC. Both come last.
-    fn written_sources(&self) -> usize {
-        let info = self.inst.opcode.info();
-        info.src_count() - usize::from(info.tied.is_some() || info.reads_vcc())
     }
 
     fn modified_source(&mut self, index: usize) {
@@ -126,7 +141,7 @@ impl Printer<'_> {
             }
             _ => self.source(index, info.src_accepts[index] == Accepts::Literal),
         }
-        self.half(operand, info.srcs[index], 1 << index);
+        self.half(operand, 1 << index);
         self.text_if(abs, close_abs);
         self.text_if(neg_call || sext, ")");
     }
@@ -139,7 +154,7 @@ impl Printer<'_> {
         } else {
             self.modified_source(0);
         }
-        write!(self, ", attr{index}.{}", ["x", "y", "z", "w"][usize::from(channel & 3)]);
+        write!(self, ", attr{index}.{}", CHANNELS[usize::from(channel & 3)]);
         (1..sources).for_each(|index| self.modified_source(index));
         self.text_if(high, " high");
     }
@@ -166,31 +181,21 @@ impl Printer<'_> {
         if value <= 10 { write!(self, "{value}") } else { write!(self, "{value:#x}") }
     }
 
-    fn half(&mut self, operand: Operand, ty: OperandType, bit: u8) {
-        if ty.is_16_bit()
-            && operand.is_vgpr()
-            && self.inst.form != Form::Vop3p
-            && self.target.has(Feature::True16)
-        {
+    fn half(&mut self, operand: Operand, bit: u8) {
+        if operand.is_vgpr() && self.target.names_half(self.inst, bit) {
             self.text(if self.inst.mods.op_sel & bit != 0 { ".h" } else { ".l" });
         }
     }
 
-    fn op_sel(&mut self, sources: usize) {
-        let (info, op_sel) = (self.inst.opcode.info(), u32::from(self.inst.mods.op_sel));
+    fn op_sel(&mut self) {
+        let (info, op_sel) = (self.inst.opcode.info(), self.inst.mods.op_sel);
         if info.lane_controls() && info.def_count() > 1 {
-            self.named("bound_ctrl", op_sel as u8 >> 1);
-            return self.named("fi", op_sel as u8 & 1);
+            self.named("bound_ctrl", op_sel >> 1);
+            return self.named("fi", op_sel & 1);
         } else if info.lane_controls() {
-            return self.mask("op_sel", op_sel as u8, 2);
+            return self.mask("op_sel", op_sel, 2);
         }
-        let result = op_sel >> 3 & 1;
-        let tied = (sources < 3 && (info.tied_half() != 0 || info.writes_byte()))
-            .then_some(op_sel >> 2 & 1);
-        self.list(
-            "op_sel",
-            (0..sources).map(|index| op_sel >> index & 1).chain(tied).chain([result]),
-        );
+        self.list("op_sel", op_sel_bits(self.inst).map(|bit| u32::from(op_sel & bit != 0)));
     }
 
     fn packed_modifiers(&mut self, sources: usize) {
@@ -198,7 +203,8 @@ impl Printer<'_> {
         if mods.op_sel != 0 {
             self.mask("op_sel", mods.op_sel, sources);
         }
-        let (selectable, mixed) = (info.op_sel_hi_mask(), info.mixed_precision());
+        let (selectable, mixed) =
+            (info.op_sel_hi_mask() & ((1 << sources) - 1), info.mixed_precision());
         if mods.op_sel_hi & selectable != if mixed { 0 } else { selectable } {
             self.mask("op_sel_hi", mods.op_sel_hi | !selectable, sources);
         }
@@ -217,7 +223,7 @@ impl Printer<'_> {
 
     fn sdwa(&mut self, sdwa: Sdwa) {
         let info = self.inst.opcode.info();
-        if !info.is_compare() && !info.reads_byte() && !info.reads_half() {
+        if info.selects_result() {
             write!(
                 self,
                 " dst_sel:{} dst_unused:{}",
@@ -234,13 +240,10 @@ impl Printer<'_> {
             Some((LanePattern::QuadPerm, lanes)) => {
                 self.list("quad_perm", (0..4).map(|lane| u32::from(lanes) >> (2 * lane) & 3))
             }
-            Some((LanePattern::RowShare, lane)) if self.target.has(Feature::Dpp64Bit) => {
-                write!(self, " row_newbcast:{lane}")
-            }
             Some((LanePattern::RowBcast15, _)) => self.text(" row_bcast:15"),
             Some((LanePattern::RowBcast31, _)) => self.text(" row_bcast:31"),
             Some((pattern, argument)) if pattern.takes_argument() => {
-                write!(self, " {}:{argument}", pattern.name())
+                write!(self, " {}:{argument}", self.target.lane_pattern_name(pattern))
             }
             Some((pattern, _)) => write!(self, " {}", pattern.name()),
             None => write!(self, " <lane pattern {:#x}>", dpp.control),

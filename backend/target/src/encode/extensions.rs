@@ -13,7 +13,8 @@ pub(super) fn dpp(target: &Target, inst: &Inst, src0: u32) -> Checked<(u16, u32)
         target.takes_dpp(inst.opcode) && (inst.form.is_short() || target.has(Feature::Vop3Dpp)),
         "it has no DPP form",
     )?;
-    require(inst.srcs[0].is_vgpr(), "the first source of DPP must be a VGPR")?;
+    let has_source = info.src_count() > 0;
+    require(inst.srcs[0].is_vgpr() || !has_source, "the first source of DPP must be a VGPR")?;
     require(
         info.src_count() < 2 || inst.srcs[1].is_vgpr() || target.has(Feature::DppScalarSource),
         "the second source of DPP must be a VGPR",
@@ -48,7 +49,7 @@ pub(super) fn dpp(target: &Target, inst: &Inst, src0: u32) -> Checked<(u16, u32)
         }
         Extension::None | Extension::Sdwa(_) => return Err("it has no DPP controls"),
     };
-    word.put(Field::Src0, src0 - u32::from(code::FIRST_VGPR));
+    word.put(Field::Src0, src0 % u32::from(code::FIRST_VGPR));
     Ok((code, word.bits()? as u32))
 }
 
@@ -84,7 +85,7 @@ pub(super) fn sdwa(
         }
     } else {
         require(
-            info.tied.is_none() || sdwa.dst_sel == Select::Dword,
+            info.tied.is_none() || info.defs[0].is_packed() || sdwa.dst_sel == Select::Dword,
             "an accumulator is written whole",
         )?;
         require(

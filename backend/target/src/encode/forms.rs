@@ -1,5 +1,7 @@
 //! Which forms and modifiers an instruction has on a processor, and the choice of the shortest form.
 
+use crate::layout::{Field, Format};
+use crate::opcode::Lack;
 use crate::{Accepts, Feature, Form, Inst, Opcode, OpcodeInfo, Operand, OperandType, Target, Unit};
 
 impl Target {
@@ -9,6 +11,12 @@ impl Target {
         let inst = &without_double_literal_modifiers(inst);
         let legal = |inst: Inst| self.check(&inst).is_ok().then_some(inst);
         let native = Inst { form: self.native_form(inst.opcode)?, ..*inst };
+        if self.has_packed_accumulator(inst.opcode)
+            && inst.srcs[0].float_text(OperandType::F16).is_some()
+        {
+            // Processors differ on whether such a constant fills one half or both.
+            return None;
+        }
         if !native.form.is_short() && native.form != Form::Vintrp {
             return legal(native);
         }
@@ -29,10 +37,42 @@ impl Target {
         info.is_compare() && (!info.writes_exec() || self.has(Feature::CmpxWritesMask))
     }
 
+    /// Whether an instruction that has a 32-bit form also has a VOP3 form.
+    #[inline]
+    pub fn derives_vop3(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        !info.no_vop3()
+            && !self.lacks(opcode, Lack::Vop3)
+            && (!info.attribute() || self.layout(Format::Vop3Attribute).has(Field::Attribute))
+    }
+
+    /// Whether an inline float supplies both halves of the instruction's first source, and not only the low one.
+    pub fn fills_both_halves(&self, opcode: Opcode) -> bool {
+        self.has(Feature::ShortPackedSplat) && self.has_packed_accumulator(opcode)
+    }
+
+    #[inline]
+    fn has_packed_accumulator(&self, opcode: Opcode) -> bool {
+        let info = opcode.info();
+        info.defs[0].is_packed() && info.tied.is_some()
+    }
+
+    /// Whether a compare with SDWA may write another mask than VCC.
+    pub fn sdwa_writes_any_mask(&self) -> bool {
+        self.layout(Format::Sdwa).has(Field::Sdst)
+    }
+
+    #[inline]
+    pub fn takes_omod(&self, opcode: Opcode) -> bool {
+        opcode.info().takes_omod() && !self.lacks(opcode, Lack::Omod)
+    }
+
     pub fn takes_clamp(&self, opcode: Opcode) -> bool {
         let info = opcode.info();
         let float_only = info.defs[0].is_float() && info.defs[1] == OperandType::None;
-        info.takes_clamp() && (float_only || self.has(Feature::IntegerClamp))
+        info.takes_clamp()
+            && (float_only || self.has(Feature::IntegerClamp))
+            && !self.lacks(opcode, Lack::Clamp)
     }
 
     pub fn takes_sdwa(&self, opcode: Opcode) -> bool {
@@ -42,17 +82,27 @@ impl Target {
             && short
             && info.is_extensible()
             && (info.is_narrow() || info.reads_half())
-            && (info.tied.is_none() || self.has(Feature::SdwaAccumulates))
+            && (info.tied.is_none()
+                || self.has(Feature::SdwaAccumulates)
+                || self.has_packed_accumulator(opcode))
+            && info.src_count() > 0
             && !info.no_sdwa()
+            && !self.lacks(opcode, Lack::Sdwa)
     }
 
     pub fn takes_dpp(&self, opcode: Opcode) -> bool {
         let info = opcode.info();
         let form =
             self.native_form(opcode).is_some_and(Form::is_short) || self.has(Feature::Vop3Dpp);
-        let width = info.is_narrow() || self.has(Feature::Dpp64Bit) && !info.reads_half();
+        let width = info.is_narrow() || self.has(Feature::Dpp64Bit);
         let compare = !info.is_compare() || self.has(Feature::DppCompare);
-        self.has(Feature::Dpp) && form && compare && width && info.is_extensible() && !info.no_dpp()
+        self.has(Feature::Dpp)
+            && form
+            && compare
+            && width
+            && info.is_extensible()
+            && !info.no_dpp()
+            && !self.lacks(opcode, Lack::Dpp)
     }
 }
 
@@ -96,7 +146,6 @@ impl OpcodeInfo {
     /// SDWA and DPP take the literal's place.
     fn is_extensible(&self) -> bool {
         self.unit == Unit::Valu
-            && self.src_count() > 0
             && !self.cross_lane()
             && !self.src_accepts.contains(&Accepts::Literal)
     }

@@ -21,7 +21,7 @@ pub(super) fn encode(target: &Target, inst: &Inst, native: Format, code: u16) ->
     if inst.form == Form::Vop3
         && matches!(native, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vintrp)
     {
-        require(!info.no_vop3(), "it has no VOP3 form")?;
+        require(target.derives_vop3(inst.opcode), "it has no VOP3 form")?;
         word = Word::new(target, Format::Vop3);
         word.put(Field::Op, code + target.layout(native).vop3_base);
     } else {
@@ -86,8 +86,12 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
     };
     require(all(mods.neg | mods.neg_hi, &|i| info.takes_neg(i)), "a source does not take `neg`")?;
     require(all(mods.abs, &|i| info.takes_abs(i)), "a source does not take `abs`")?;
-    require(!mods.clamp || target.takes_clamp(inst.opcode), "it does not take `clamp`")?;
-    require(mods.omod == 0 || info.takes_omod(), "it does not take an output multiplier")?;
+    let sdwa = matches!(mods.extension(), Extension::Sdwa(_));
+    require(!mods.clamp || sdwa || target.takes_clamp(inst.opcode), "it does not take `clamp`")?;
+    require(
+        mods.omod == 0 || target.takes_omod(inst.opcode),
+        "it does not take an output multiplier",
+    )?;
     if native == Format::Vop3p {
         return require(
             all(mods.op_sel, &|i| i < info.src_count()) && mods.op_sel_hi >> 3 == 0,
@@ -97,7 +101,7 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
     let scalar_half = (0..2).any(|i| mods.op_sel >> i & 1 != 0 && !inst.srcs[i].is_vgpr());
     require(!(scalar_half && info.float_modifiers()), "a selection takes halves only of VGPRs")?;
     require(mods.op_sel_hi == 0 && mods.neg_hi == 0, "it is not a packed instruction")?;
-    require(mods.op_sel & !target.op_sel_mask(inst.opcode) == 0, "it cannot select that half")
+    require(mods.op_sel & !target.op_sel_field(inst.opcode) == 0, "it cannot select that half")
 }
 
 /// The half of a VGPR that a short form names, given the operand's index or code.
@@ -146,11 +150,6 @@ fn short(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     let (info, mods, target) = (inst.opcode.info(), &inst.mods, sources.target);
     let float_modifiers = mods.neg | mods.abs == 0 || matches!(mods.extension(), Extension::Dpp(_));
     require(float_modifiers && mods.omod == 0 && !mods.clamp, "a short form takes no modifiers")?;
-    // Processors differ on whether such a constant fills one half or both.
-    let inline_pair = info.defs[0].is_packed()
-        && info.srcs[0].is_packed()
-        && inst.srcs[0].float_text(info.srcs[0]).is_some();
-    require(!inline_pair, "a packed short form takes no inline float")?;
     let [first, second] = short_operands(sources, inst)?;
     if info.is_compare() {
         require(
