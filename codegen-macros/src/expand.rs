@@ -1,18 +1,14 @@
 //! What every macro does: load the description, report its mistakes, and spell its names and numbers as Rust.
 
-use proc_macro2::{Ident, Literal, Span, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use wavec_target_desc::processors::Tree;
 use wavec_target_desc::{Files, Result, overlay};
 
-pub fn expand(
-    input: proc_macro::TokenStream,
-    generate: fn(&Files, &Tree) -> Result<TokenStream>,
-) -> proc_macro::TokenStream {
-    syn::parse_macro_input!(input as syn::parse::Nothing);
-    let generated = overlay::with_configured(|files| generate(files, &Tree::load(files)?));
-    let report = |message| syn::Error::new(Span::call_site(), message).into_compile_error();
-    generated.unwrap_or_else(report).into()
+pub type Generate = fn(&Files, &Tree) -> Result<TokenStream>;
+
+pub fn expand(generate: Generate) -> std::result::Result<TokenStream, String> {
+    overlay::with_configured(|files| generate(files, &Tree::load(files)?))
 }
 
 /// `flat_scratch` as `FlatScratch`.

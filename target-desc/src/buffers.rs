@@ -15,12 +15,19 @@ const NUMBER_KINDS: [&str; 7] = ["unorm", "snorm", "uscaled", "sscaled", "uint",
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BuffersFile {
+    /// The code of what a `select_*` field gives: a constant, or a component of the element.
     selects: Table<u8>,
+    /// By generation: what an access must keep within `records`, for each value of the field `range_check`.
     range_checks: Table<Spanned<Vec<RangeCheck>>>,
+    /// By generation: the bits of a buffer intrinsic's last argument.
     cache_policy: Table<Spanned<CachePolicy>>,
+    /// The fields of a buffer descriptor.
     fields: Table<FieldRow>,
+    /// By generation: the value of each field of a descriptor that reaches any bytes after its base.
     plain: Table<Table<u32>>,
+    /// By generation: the value of each field of the descriptor of scratch.
     scratch: Table<Table<u32>>,
+    /// The formats of elements.
     formats: Vec<FormatRow>,
 }
 
@@ -28,8 +35,11 @@ pub(crate) struct BuffersFile {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct FieldRow {
+    /// What it is, in a sentence. This goes into the reference pages.
     doc: String,
+    /// The dword of the descriptor that holds it.
     dword: Spanned<usize>,
+    /// By generation: its bits in that dword.
     bits: Table<OrAbsent<Bits>>,
 }
 
@@ -37,7 +47,9 @@ struct FieldRow {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct FormatRow {
+    /// The widths of the components, lowest first.
     bits: Spanned<Vec<u8>>,
+    /// By generation, then by kind of number: the code that typed accesses and descriptors hold.
     codes: Table<Table<u8>>,
 }
 

@@ -16,14 +16,23 @@ pub(crate) struct ControlsFile {
     counters: Table<String>,
     /// The instructions that wait for counters.
     waits: Table<WaitRow>,
+    /// The fields of `s_waitcnt_depctr`, in the order that assembly lists them.
     dependencies: Table<Dependency>,
+    /// The bits of fields that are the same on every generation that has them.
     fields: Table<Bits>,
+    /// What `s_delay_alu` can wait for, each with its meaning, in the order of the codes.
     delays: Table<String>,
+    /// The registers of `s_getreg` and `s_setreg`.
     hardware_registers: Table<NumberedRow>,
+    /// The fields of those registers that code reads or sets.
     hardware_fields: Table<HardwareField>,
+    /// For each segment, by generation: where the high half of its flat address comes from.
     apertures: Table<Table<OrAbsent<Aperture>>>,
+    /// The messages of `s_sendmsg`.
     messages: Table<NumberedRow>,
+    /// The kinds of place that an export can go to.
     export_targets: Table<ExportRow>,
+    /// The lane patterns of DPP.
     lane_patterns: Table<LanePattern>,
 }
 
@@ -31,8 +40,11 @@ pub(crate) struct ControlsFile {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct ExportRow {
+    /// What it is, in a sentence. This goes into the reference pages.
     doc: String,
+    /// The code of the first target of this kind.
     code: u8,
+    /// By generation: how many there are.
     count: Table<u8>,
 }
 
@@ -40,7 +52,9 @@ struct ExportRow {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct NumberedRow {
+    /// What it is, in a sentence. This goes into the reference pages.
     doc: String,
+    /// By generation: its number.
     id: Table<OrAbsent<u8>>,
     /// By generation: its name in assembly, where that is not its key.
     #[serde(default)]
@@ -56,7 +70,9 @@ struct NumberedRow {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Dependency {
+    /// What it is, in a sentence. This goes into the reference pages.
     pub doc: String,
+    /// Where the immediate holds it.
     pub bits: Bits,
     /// The first generation whose assembly has a name for the field, if not all do.
     pub named_from: Option<Name>,
@@ -86,8 +102,11 @@ pub struct Numbered {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct HardwareField {
+    /// What it is, in a sentence. This goes into the reference pages.
     pub doc: String,
+    /// The hardware register that holds it.
     pub register: Name,
+    /// Its bits in that register.
     pub bits: Bits,
 }
 
@@ -95,7 +114,14 @@ pub struct HardwareField {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Aperture {
-    Hwreg { field: String, shift: u8 },
+    /// A field of a hardware register holds the top bits.
+    Hwreg {
+        /// Its name among `hardware_fields`.
+        field: String,
+        /// How far left its value must be shifted.
+        shift: u8,
+    },
+    /// The source operand of this name, from `registers.toml`, holds the whole address.
     Source(String),
 }
 
@@ -103,10 +129,13 @@ pub enum Aperture {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LanePattern {
+    /// What it is, in a sentence. This goes into the reference pages.
     pub doc: String,
+    /// The DPP control for the least argument.
     pub code: u16,
     /// The least and the greatest, if it takes one.
     pub arguments: Option<[u8; 2]>,
+    /// A feature that the processor must have.
     pub needs: Option<Name>,
 }
 

@@ -9,7 +9,9 @@ use crate::{Files, Result, Table};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Row {
+    /// What it is, in a sentence. This goes into the reference pages.
     doc: String,
+    /// By generation: what an instruction of the class costs.
     cycles: Table<Cycles>,
 }
 
@@ -17,7 +19,9 @@ pub(crate) struct Row {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Cycles {
+    /// The cycles before the wave can issue again.
     pub issue: u16,
+    /// The cycles before the result can be used.
     pub latency: u16,
 }
 

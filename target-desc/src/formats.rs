@@ -14,11 +14,16 @@ use crate::{File, Files, Name, OrAbsent, Result, Table};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FormatRow {
+    /// The unit that runs its instructions. A dword that extends another format has none.
     unit: Option<Unit>,
+    /// Its length, without a literal.
     dwords: u8,
+    /// The fields that may share bits with the others, since no instruction has both.
     #[serde(default)]
     overlays: Vec<String>,
+    /// The format whose fields it starts from.
     fields_of: Option<Name>,
+    /// By generation: what differs from the parent's layout.
     layout: Table<LayoutRow>,
 }
 
@@ -29,15 +34,23 @@ struct LayoutRow {
     /// This generation no longer has the format, nor does any descendant that states no layout.
     #[serde(default)]
     removed: bool,
+    /// Its length from this generation on.
     dwords: Option<u8>,
+    /// The bits that identify the format: `31:26 = 110111, 15:14 = 00`.
     fixed: Option<Name>,
     /// Bits that are written as given and ignored when read, in the notation of `fixed`.
     filler: Option<Name>,
+    /// What a short form's opcode grows by in VOP3.
     vop3_base: Option<u16>,
+    /// The least and the greatest immediate offset that works, in bytes.
     offsets: Option<[i32; 2]>,
+    /// The bytes that one step of the offset field stands for.
     offset_unit: Option<u8>,
+    /// What the field `base` holds without a scalar address.
     no_base: Option<u8>,
+    /// What the field `base` holds in a scratch access with no address at all.
     no_address: Option<u8>,
+    /// The bits of each field that it moves or adds, counted from bit 0 of the first dword. `false` removes one.
     #[serde(default)]
     fields: Table<OrAbsent<Bits>>,
 }

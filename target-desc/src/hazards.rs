@@ -12,7 +12,9 @@ use crate::{File, Files, Name, OrAbsent, Result, Spanned, Table};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct HazardsFile {
+    /// The generations whose hazards are all here. A processor of any other is refused.
     covers: Spanned<Vec<Name>>,
+    /// A dependence that the hardware does not track. Rust recognizes each by its name.
     hazards: Table<Row>,
 }
 
@@ -20,12 +22,18 @@ pub(crate) struct HazardsFile {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Row {
+    /// What it is, in a sentence. This goes into the reference pages.
     doc: String,
+    /// `false` where LLVM 22 ignores the rule: the compiler obeys it, and the emulator only warns.
     llvm_follows: Option<Spanned<Follows>>,
+    /// The hazard exists only with this feature.
     needs: Option<Name>,
+    /// The hazard exists only with waves of this size.
     wave_size: Option<Spanned<u32>>,
+    /// The most instructions of each kind that may lie between the two ends while the hazard lasts.
     #[serde(default)]
     window: Window,
+    /// By generation: what ends the hazard, or `false` where there is none to end.
     remedy: Table<OrAbsent<Remedy>>,
 }
 
@@ -33,7 +41,9 @@ struct Row {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected `true` or `false`, or one of them for each generation")]
 enum Follows {
+    /// The same on every generation.
     Everywhere(bool),
+    /// Whether LLVM 22 follows the rule, from this generation on.
     ByGeneration(BTreeMap<String, bool>),
 }
 
@@ -41,8 +51,11 @@ enum Follows {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Window {
+    /// Vector ALU instructions.
     pub valu: u8,
+    /// Transcendental instructions.
     pub transcendental: u8,
+    /// Vector ALU instructions between the two writes, for a hazard that has two.
     pub valu_between_writes: u8,
 }
 
@@ -50,6 +63,7 @@ pub struct Window {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Remedy {
+    /// This many wait states between the two ends.
     WaitStates(u8),
     /// The wait states after a matrix instruction of 2, 4, 8 and 16 passes.
     ByPasses {
@@ -61,10 +75,12 @@ pub enum Remedy {
         #[serde(default)]
         double: [u8; 4],
     },
+    /// An `s_waitcnt_depctr` that waits for this field.
     Depctr(String),
     Valu,
     Salu,
     StoreWait,
+    /// An `s_nop` that keeps a branch from having this immediate.
     OtherDistance(u8),
     RewriteVcc,
     SeparateRegisters,
@@ -95,8 +111,12 @@ pub fn load(files: &Files, tree: &Tree, controls: &Controls) -> Result<Vec<Hazar
     if let Some(processor) =
         tree.processors.iter().find(|processor| !covered.contains(&processor.generation))
     {
-        return Err(file
-            .error(&parsed.covers, format!("the hazards of {} are not covered", processor.name)));
+        let (name, generation) = (&processor.name, &tree.generations[processor.generation].name);
+        let cause = format!(
+            "the hazards of {name} are not covered; check the rules that `{generation}` inherits, and add it to \
+             hazards.toml's list, in an overlay with `covers.append = [\"{generation}\"]`"
+        );
+        return Err(file.error(&parsed.covers, cause));
     }
     let mut hazards = Vec::new();
     for (name, row) in parsed.hazards.iter() {

@@ -21,6 +21,7 @@ const MAX_PROPERTIES: usize = 128;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct InstructionsFile {
+    /// Rows that share a format, a cost class and some properties.
     group: Vec<Group>,
 }
 
@@ -29,10 +30,14 @@ pub(crate) struct InstructionsFile {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Group {
+    /// The format of an opcode that names none, from `formats.toml`.
     format: Name,
+    /// The cost class, from `costs.toml`.
     cost: Name,
+    /// What all its rows are, from `properties.toml`.
     #[serde(default)]
     properties: Vec<Name>,
+    /// An instruction, keyed by its meaning: one key is one operation on every generation.
     instructions: Table<Row>,
 }
 
@@ -40,15 +45,21 @@ struct Group {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Row {
+    /// `results <- sources`, each a type with an optional prefix: `f32 <- f32, v.f32`.
     #[serde(default)]
     operands: String,
+    /// `true`, or the instruction that takes the first two sources the other way round.
     commutes: Option<Spanned<Commutes>>,
+    /// Names from `properties.toml`, added to the group's.
     #[serde(default)]
     properties: Vec<Name>,
+    /// What a scalar instruction's immediate means.
     #[serde(default)]
     immediate: Immediate,
+    /// The bytes accessed at each address.
     #[serde(default)]
     bytes: u8,
+    /// Its opcode within a dual-issue pair.
     dual: Option<u8>,
     /// By generation: how many times four cycles an `mfma` instruction holds the matrix unit.
     #[serde(default)]
@@ -56,8 +67,11 @@ struct Row {
     /// By generation: forms and modifiers that the row would have by its operands and properties, but has not there.
     #[serde(default)]
     lacks: Table<Vec<Lack>>,
+    /// A feature that the processor must also have.
     needs: Option<Name>,
+    /// By generation: a number in the group's format, `"vop3 0x30f"` for another format, or `false` where it is gone.
     opcode: Table<OrAbsent<Code>>,
+    /// By generation: its mnemonic, where that is not the key.
     #[serde(default)]
     spelling: Table<String>,
 }

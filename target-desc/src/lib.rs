@@ -7,13 +7,18 @@ pub mod abi;
 pub mod buffers;
 pub mod controls;
 pub mod costs;
+mod essentials;
+pub mod facts;
 pub mod files;
 pub mod formats;
 pub mod hazards;
 pub mod instructions;
 pub mod intrinsics;
 pub mod keywords;
+#[cfg(any(test, feature = "manual"))]
+pub mod manual;
 pub mod memory_model;
+pub mod node;
 pub mod overlay;
 pub mod processors;
 pub mod registers;
@@ -22,6 +27,7 @@ mod schema;
 pub mod signature;
 mod spanned;
 pub mod table;
+pub mod vocabulary;
 pub mod waits;
 
 pub use files::{Error, File, Files, Result};
@@ -30,6 +36,11 @@ pub use table::{Name, OrAbsent, Table};
 
 /// Loads every topic, and gives the first mistake.
 pub fn check(files: &Files) -> Result<()> {
+    vocabulary::check(files)?;
+    load_all(files).map_err(|error| overlay::blame(files, error))
+}
+
+fn load_all(files: &Files) -> Result<()> {
     let tree = processors::Tree::load(files)?;
     let controls = controls::Controls::load(files, &tree, &registers::load(files, &tree)?)?;
     let set = instructions::InstructionSet::load(files, &tree)?;
@@ -38,6 +49,7 @@ pub fn check(files: &Files) -> Result<()> {
     waits::load(files, &tree, &controls, &set)?;
     keywords::load(files, &tree)?.check_operations(files, &controls)?;
     intrinsics::load(files, &set)?;
+    essentials::check(files, &tree)?;
     memory_model::load(files, &tree, &names)?;
     costs::load(files, &tree)?;
     buffers::load(files, &tree)?;

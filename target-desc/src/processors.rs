@@ -15,8 +15,11 @@ const MAX_FEATURES: usize = 128;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FeatureRow {
+    /// What it is, in a sentence. This goes into the reference pages.
     doc: String,
+    /// Its name in `-mattr`, if a user may switch it.
     llc: Option<String>,
+    /// The feature that a processor must have for `-mattr` to switch this one on.
     needs: Option<Name>,
 }
 
@@ -29,16 +32,24 @@ pub(crate) struct FeatureRow {
 )]
 enum LimitValue {
     Same(u32),
-    ByWave { wave32: u32, wave64: u32 },
+    ByWave {
+        /// The value for waves of 32 lanes.
+        wave32: u32,
+        /// The value for waves of 64 lanes.
+        wave64: u32,
+    },
 }
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct GenerationFile {
+    /// The parent. Every fact that is keyed by generation holds here as it does there, unless this one is named.
     inherits: Option<Name>,
+    /// The features that it switches on or off, by their names in `features.toml`.
     #[serde(default)]
     features: Table<bool>,
+    /// The limits that it changes, by their names in `limits.toml`. A root gives them all.
     #[serde(default)]
     limits: Table<LimitValue>,
 }
@@ -47,16 +58,22 @@ pub(crate) struct GenerationFile {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ProcessorRow {
+    /// Other names that `-mcpu` takes for it.
     #[serde(default)]
     aliases: Vec<Name>,
+    /// The name of its generation's file.
     generation: Name,
+    /// The low byte of a code object's `e_flags`. No two processors share one.
     elf_machine: u8,
+    /// Major, minor and stepping.
     version: [u8; 3],
     /// For a processor that stands for a family: the version of that family's code, from 1.
     #[serde(default)]
     generic_version: u8,
+    /// The features in which it differs from its generation.
     #[serde(default)]
     features: Table<bool>,
+    /// The limits in which it differs from its generation.
     #[serde(default)]
     limits: Table<LimitValue>,
 }
@@ -303,4 +320,11 @@ fn load_features(file: &File) -> Result<Vec<Feature>> {
             })
         })
         .collect()
+}
+
+impl Processor {
+    /// Whether it has the feature of that index by default.
+    pub fn has(&self, feature: usize) -> bool {
+        self.capabilities.features >> feature & 1 != 0
+    }
 }

@@ -9,9 +9,13 @@ use crate::{Files, Name, OrAbsent, Result, Table};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RegistersFile {
+    /// The special scalar registers.
     registers: Table<Row>,
+    /// Values that can only be read, spelled with `src_` in front.
     sources: Table<Row>,
+    /// The source codes that are not registers.
     codes: Table<u16>,
+    /// The floats that a source can hold with no literal.
     floats: Vec<InlineFloat>,
 }
 
@@ -19,13 +23,19 @@ pub(crate) struct RegistersFile {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Row {
+    /// What it is, in a sentence. This goes into the reference pages.
     doc: String,
+    /// wavec's own number for it, the same on every processor.
     number: u8,
+    /// Its size, if that is more than one dword.
     dwords: Option<u8>,
+    /// By generation: how many of its dwords exist, where that is not all.
     #[serde(default)]
     present: Table<u8>,
+    /// Whether it can stand for an operand of any width.
     #[serde(default)]
     any_width: bool,
+    /// By generation: what an instruction holds to name it.
     code: Table<OrAbsent<u8>>,
 }
 
@@ -33,15 +43,21 @@ struct Row {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct InlineFloat {
+    /// What a source field holds.
     pub code: u8,
+    /// Its spelling in assembly.
     pub text: String,
     /// Its spelling as a double, where that differs.
     pub text64: Option<String>,
+    /// Its bits as a `bfloat`.
     pub bf16: u16,
+    /// Its bits in half precision.
     pub f16: u16,
+    /// Its bits in single precision.
     pub f32: u32,
     /// The high dword, then the low one: TOML's integers stop at 63 bits.
     pub f64: [u32; 2],
+    /// A feature that the processor must have.
     pub needs: Option<Name>,
 }
 

@@ -3,7 +3,7 @@
 use wavec_target_desc::controls::Controls;
 use wavec_target_desc::instructions::InstructionSet;
 use wavec_target_desc::processors::Tree;
-use wavec_target_desc::{Files, Result, buffers, hazards, intrinsics, registers};
+use wavec_target_desc::{Files, Result, buffers, check, hazards, intrinsics, registers};
 
 /// Everything in a description, as text.
 fn load(files: &Files) -> Result<String> {
@@ -22,7 +22,7 @@ fn refuses(path: &str, old: &str, new: &str, cause: &str) {
     let text = files.get(path).unwrap().text().to_owned();
     let line = 1 + text[..text.find(old).expect("the text to replace")].matches('\n').count();
     files.insert(path, &text.replacen(old, new, 1));
-    let error = load(&files).map(drop).expect_err("the mistake went unnoticed").to_string();
+    let error = check(&files).expect_err("the mistake went unnoticed").to_string();
     assert!(error.starts_with(&format!("{path}:{line}: {cause}")), "line {line}: {error}");
 }
 
@@ -127,7 +127,7 @@ fn an_inheritance_cycle_is_refused() {
 #[test]
 fn a_processor_whose_hazards_are_not_listed_is_refused() {
     let cause = "the hazards of gfx1100 are not covered";
-    refuses("hazards.toml", r#", "gfx11"]"#, "]", cause);
+    refuses("hazards.toml", r#", "gfx11","#, ",", cause);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod abi;
 mod compile;
+mod description;
 mod files;
 mod flags;
 mod mc;
@@ -51,6 +52,9 @@ fn command(arguments: &[OsString]) -> Result<(), Failure> {
         [first, rest @ ..] if first == "run" => run::command(rest),
         [first, rest @ ..] if first == "abi" => abi::command(rest),
         [first, rest @ ..] if first == "mc" => mc::command(rest),
+        [first, rest @ ..] if first == "targets" => description::targets::command(rest),
+        [first, rest @ ..] if first == "describe" => description::describe::command(rest),
+        [first, rest @ ..] if first == "desc" => description::desc::command(rest),
         _ => compile::command(arguments),
     }
 }

@@ -41,7 +41,8 @@ pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
         for line in String::from_utf8_lossy(&source).lines() {
             let words = line.split([' ', '\t', ',', '[', ']']).filter(|word| !word.is_empty());
             let bytes = words.map(|word| u8::from_str_radix(word.trim_start_matches("0x"), 16));
-            let bytes: Vec<u8> = bytes.collect::<Result<_, _>>().map_err(|it| Failure::at(&name, it))?;
+            let bytes: Vec<u8> =
+                bytes.collect::<Result<_, _>>().map_err(|it| Failure::at(&name, it))?;
             text += &wavec::disassemble(&bytes, &options).map_err(Failure::new)?;
         }
         return files::print(text.as_bytes());

@@ -11,10 +11,15 @@ pub struct Convention {
     /// As LLVM spells it. Shaders give this and the size for each stage.
     #[serde(default)]
     pub names: Vec<Name>,
+    /// Whether its functions run in IEEE mode by default.
     pub ieee_mode: bool,
+    /// The most work-items in a work-group, for a function that does not say.
     pub max_workgroup_size: Option<u32>,
+    /// For a convention of kernels.
     pub kernel: Option<Entry>,
+    /// For a convention of shaders.
     pub shader: Option<Shader>,
+    /// For a convention of functions that are called.
     pub callable: Option<Callable>,
 }
 
@@ -31,28 +36,46 @@ pub struct Entry {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Callable {
+    /// The VGPRs of arguments. The rest go on the stack.
     pub vector_arguments: Spanned<Registers>,
+    /// The SGPRs of `inreg` arguments.
     pub scalar_arguments: Spanned<Registers>,
+    /// The VGPRs of results. A longer result goes through memory.
     pub results: Spanned<Registers>,
+    /// The SGPRs that hold where to return to.
     pub return_address: Spanned<Registers>,
+    /// The SGPR that holds the top of the stack, which grows upward.
     pub stack_pointer: Spanned<Registers>,
+    /// The SGPR that holds the start of the frame.
     pub frame_pointer: Spanned<Registers>,
+    /// The SGPR that holds the incoming stack pointer, where the frame is realigned.
     pub base_pointer: Spanned<Registers>,
+    /// The SGPRs of the scratch descriptor, where buffer instructions reach private memory.
     pub scratch_descriptor: Spanned<Registers>,
+    /// The alignment of the stack pointer, in bytes of one lane.
     pub stack_alignment: Spanned<u32>,
+    /// The bytes that a stack argument is rounded up to.
     pub stack_slot: Spanned<u32>,
+    /// Whether an `i1` argument takes a stack slot even while registers are free.
     #[serde(default)]
     pub booleans_on_stack: bool,
+    /// Whether an `inreg` argument goes on the stack, and not in a VGPR, once the SGPRs are taken.
     #[serde(default)]
     pub inreg_overflows_to_stack: bool,
+    /// Whether a free register holds the address of a `byval` argument's copy.
     #[serde(default)]
     pub byval_by_address: bool,
+    /// Whether an exported function has LDS of its own.
     #[serde(default)]
     pub exports_own_lds: bool,
+    /// The registers that a callee leaves as it found them.
     pub preserved: Vec<Registers>,
+    /// Where a callee finds each input.
     pub inputs: Vec<FixedInput>,
+    /// Registers that no argument takes, though they hold no input of ours.
     #[serde(default)]
     pub reserved: Vec<Registers>,
+    /// What a kernel sets aside for a callee that the module does not define.
     pub unknown_callee: UnknownCallee,
 }
 
@@ -60,10 +83,14 @@ pub struct Callable {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct FixedInput {
+    /// The input, from `inputs.toml`.
     pub input: Name,
+    /// The registers that hold it.
     pub register: Registers,
+    /// Its first bit, where it shares the register.
     #[serde(default)]
     pub bit: u8,
+    /// Its bits, where it shares the register.
     #[serde(default)]
     pub width: u8,
 }
@@ -72,8 +99,11 @@ pub struct FixedInput {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct UnknownCallee {
+    /// VGPRs.
     pub vgprs: u32,
+    /// SGPRs.
     pub sgprs: u32,
+    /// Bytes of each lane's stack.
     pub stack: u32,
 }
 

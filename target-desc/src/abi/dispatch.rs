@@ -9,10 +9,15 @@ use serde::Deserialize;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Dispatch {
+    /// The alignment of an entry point, in bytes.
     pub code_alignment: Spanned<u32>,
+    /// What a kernel finds after the user SGPRs, in order.
     pub system_sgprs: Vec<InputRule>,
+    /// What a kernel finds in VGPRs.
     pub vgprs: Vec<InputRule>,
+    /// An erratum: a wave that starts with fewer SGPRs set up gets wrong ones.
     pub least_initial_sgprs: Option<LeastInitialSgprs>,
+    /// How FLAT_SCRATCH is set up.
     pub flat_scratch: FlatScratch,
 }
 
@@ -20,8 +25,11 @@ pub struct Dispatch {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LeastInitialSgprs {
+    /// The least number of user and system SGPRs.
     pub count: u32,
+    /// The wave size at which this holds.
     pub wave_size: u32,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -30,7 +38,9 @@ pub struct LeastInitialSgprs {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct FlatScratch {
+    /// Where it is an address: the bits of the scratch descriptor that hold that.
     pub address_bits: Spanned<u8>,
+    /// Where it is a size and an offset: how far right the offset in bytes is shifted.
     pub offset_shift: u8,
 }
 
@@ -38,7 +48,9 @@ pub struct FlatScratch {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct SharedElf {
+    /// The number of each type of relocation.
     pub relocations: Table<u32>,
+    /// The features that `e_flags` and a target id state, in the order of the id.
     #[serde(default)]
     pub settings: Vec<Setting>,
     /// The first bit of `e_flags` that holds the version of a generic processor.
@@ -49,9 +61,13 @@ pub struct SharedElf {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Setting {
+    /// The feature that may be on, off or either.
     pub feature: Name,
+    /// The feature of a processor that has the setting at all.
     pub supported: Name,
+    /// The first of its two bits of `e_flags`, under an OS that has `exact_settings`.
     pub bit: u8,
+    /// The bit of `e_flags` that says that it may be on, under any other OS.
     pub flag: u8,
 }
 

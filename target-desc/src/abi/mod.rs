@@ -66,6 +66,7 @@ impl Known<'_> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct InputsFile {
+    /// What a function may find in its registers on entry, beside its arguments.
     inputs: Table<Input>,
 }
 
@@ -73,8 +74,11 @@ pub(crate) struct InputsFile {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Input {
+    /// The registers that it takes.
     pub dwords: u8,
+    /// The intrinsic that reads it.
     pub intrinsic: Option<String>,
+    /// The attribute with which a function says that it has no use for it.
     pub unused: Option<String>,
 }
 
@@ -85,10 +89,13 @@ pub struct Input {
 pub struct When {
     /// Each is a feature that the target has or, after `!`, lacks.
     pub features: Vec<Name>,
+    /// The versions of code objects.
     pub code_objects: Vec<Spanned<u32>>,
+    /// The calling conventions or shader stages.
     pub conventions: Vec<Name>,
     /// This generation, and those that inherit from it.
     pub from: Option<Name>,
+    /// The lanes of a wave.
     pub wave_size: Option<u8>,
 }
 
@@ -135,7 +142,7 @@ pub struct Registers {
 }
 
 impl Registers {
-    fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let mut files = ["s", "v", "ttmp"].into_iter();
         let (file, numbers) = files.find_map(|file| Some((file, text.strip_prefix(file)?)))?;
         let range = numbers.strip_prefix('[').and_then(|it| it.strip_suffix(']')?.split_once(':'));

@@ -9,37 +9,56 @@ use serde::Deserialize;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Os {
+    /// The target triple that chooses this OS.
     pub triple: Name,
     /// Whether it stands for every triple that names no other.
     #[serde(default)]
     pub is_fallback: bool,
+    /// The calling conventions and shader stages that it runs.
     pub conventions: Spanned<Vec<Name>>,
+    /// Cache lines that may be fetched past the last instruction, and so are padded.
     #[serde(default)]
     pub prefetched_lines: u32,
+    /// Whether the loader writes each symbol's address into the code.
     #[serde(default)]
     pub absolute_addresses: bool,
+    /// The default of the feature `unaligned_access_mode`.
     #[serde(default)]
     pub allows_unaligned_access: bool,
+    /// What the trap handler needs. Without one, a trap ends the wave.
     pub trap_handler: Option<TrapHandler>,
+    /// What its ELF files hold.
     pub elf: Elf,
+    /// The versions of code objects. The last is the default.
     #[serde(default)]
     pub code_objects: Vec<CodeObject>,
+    /// What a kernel is given.
     pub kernel: Kernel,
+    /// What a shader is given beside its arguments.
     #[serde(default)]
     pub shader: ShaderInputs,
+    /// Where the address of the global information table is. The first rule that applies wins.
     #[serde(default)]
     pub table_pointer: Vec<TablePointer>,
+    /// Where a function that is given no scratch descriptor finds its base. The first rule that applies wins.
     #[serde(default)]
     pub scratch_base: Vec<Spanned<ScratchBase>>,
+    /// Where the apertures are when no register holds them. The first rule that applies wins.
     #[serde(default)]
     pub apertures: Vec<Apertures>,
+    /// The packet that `dispatch_ptr` points to.
     #[serde(default)]
     pub dispatch_packet: Record,
+    /// The structure that `queue_ptr` points to.
     #[serde(default)]
     pub queue: Record,
+    /// The kernel descriptor, which the driver reads to start a kernel.
     pub descriptor: Option<Descriptor>,
+    /// A section that tells the driver the registers to set for each function.
     pub config: Option<Config>,
+    /// A header that stands between a kernel's symbol and its code.
     pub kernel_header: Option<KernelHeader>,
+    /// A note that describes a pipeline of stages.
     pub pipeline: Option<Pipeline>,
 }
 
@@ -47,6 +66,7 @@ pub struct Os {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TrapHandler {
+    /// The SGPRs in which it wants the queue's address, on a processor without `doorbell_id`.
     pub queue_ptr: Spanned<Registers>,
 }
 
@@ -54,11 +74,15 @@ pub struct TrapHandler {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Elf {
+    /// The byte `EI_OSABI`.
     pub os_abi: u8,
+    /// Whether its loader takes a linked shared object.
     #[serde(default)]
     pub loads_shared_objects: bool,
+    /// Whether `e_flags` tells apart off, on and either for each setting of `elf.toml`.
     #[serde(default)]
     pub exact_settings: bool,
+    /// The note that holds the metadata.
     pub metadata_note: Option<Note>,
 }
 
@@ -66,7 +90,9 @@ pub struct Elf {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct ShaderInputs {
+    /// The inputs that come before the arguments, in order.
     pub user_sgprs: Vec<ShaderInput>,
+    /// Whether the rule for required pixel inputs also holds for those that are enabled.
     pub enables_interpolation: bool,
 }
 
@@ -74,7 +100,9 @@ pub struct ShaderInputs {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ShaderInput {
+    /// The input, from `inputs.toml`.
     pub input: Name,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -83,9 +111,11 @@ pub struct ShaderInput {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TablePointer {
+    /// The SGPR that holds the low half.
     pub low: Spanned<Registers>,
     /// The attribute that may give the high half.
     pub high: String,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -95,10 +125,15 @@ pub struct TablePointer {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ScratchBase {
+    /// The input that is the base.
     pub input: Option<Name>,
+    /// The base is in memory, behind an input.
     pub memory: Option<BehindPointer>,
+    /// The byte of the global information table at which the scratch descriptor is.
     pub table: Option<Spanned<u32>>,
+    /// The two symbols whose values are the descriptor's first dwords.
     pub symbols: Option<[Name; 2]>,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -107,7 +142,9 @@ pub struct ScratchBase {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct BehindPointer {
+    /// The input that holds the address.
     pub pointer: Name,
+    /// The bytes from that address.
     pub offset: u32,
 }
 
@@ -115,7 +152,9 @@ pub struct BehindPointer {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Note {
+    /// The note's name.
     pub owner: String,
+    /// The note's type.
     pub r#type: u32,
 }
 
@@ -123,10 +162,15 @@ pub struct Note {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CodeObject {
+    /// Its number, as in `-amdhsa-code-object-version`.
     pub version: Spanned<u32>,
+    /// The byte `EI_ABIVERSION`.
     pub abi_version: u8,
+    /// The major and minor version that the metadata states.
     pub metadata_version: [u32; 2],
+    /// The bytes that follow the explicit arguments of a kernel that reads any hidden one.
     pub hidden_bytes: u32,
+    /// Whether the metadata says if a kernel's stack has no known bound.
     #[serde(default)]
     pub reports_dynamic_stack: bool,
     /// Whether `e_flags` has room for the version of a generic processor, which needs that.
@@ -138,16 +182,22 @@ pub struct CodeObject {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Kernel {
+    /// The alignment of the address of the kernarg segment, in bytes.
     pub kernarg_alignment: Spanned<u32>,
+    /// The alignment of the first hidden argument, in bytes.
     pub hidden_alignment: Spanned<u32>,
-    /// For an OS that has no versions of code objects.
+    /// The bytes of hidden arguments, for an OS that has no versions of code objects.
     #[serde(default)]
     pub hidden_bytes: u32,
+    /// Whether a kernel is given each input that no attribute declines, needed or not.
     #[serde(default)]
     pub inputs_follow_attributes: bool,
+    /// Each of these that is enabled takes the next SGPRs.
     pub user_sgprs: Vec<InputRule>,
+    /// The dwords that come before the explicit arguments.
     #[serde(default)]
     pub header: Vec<HeaderDword>,
+    /// What follows the explicit arguments.
     #[serde(default)]
     pub hidden_arguments: Vec<HiddenArgument>,
 }
@@ -156,7 +206,9 @@ pub struct Kernel {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct HeaderDword {
+    /// The intrinsic that reads it.
     pub intrinsic: Name,
+    /// Its byte in the kernarg segment.
     pub offset: u32,
 }
 
@@ -164,16 +216,24 @@ pub struct HeaderDword {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct InputRule {
+    /// The input, from `inputs.toml`.
     pub input: Name,
+    /// The descriptor field that enables it.
     pub field: Name,
+    /// It is enabled once the field has reached this value.
     pub level: Option<u32>,
+    /// Whether it is enabled even where no code reads it.
     #[serde(default)]
     pub always: bool,
+    /// Its VGPR or trap register. Without one, it takes the next SGPRs.
     pub register: Option<Registers>,
+    /// Its first bit, where it shares the register.
     #[serde(default)]
     pub bit: u8,
+    /// Its bits, where it shares the register.
     #[serde(default)]
     pub width: u8,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -182,10 +242,15 @@ pub struct InputRule {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct HiddenArgument {
+    /// Its kind in the metadata, without `hidden_`.
     pub name: Name,
+    /// Its first byte, from the first hidden argument.
     pub offset: u32,
+    /// Its bytes.
     pub size: u32,
+    /// A kernel with this attribute does not list it.
     pub unused: Option<String>,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -194,8 +259,11 @@ pub struct HiddenArgument {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Apertures {
+    /// Where the high half of a flat address in LDS is.
     pub shared: StoredAperture,
+    /// Where the high half of a flat address in scratch is.
     pub private: StoredAperture,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -204,7 +272,9 @@ pub struct Apertures {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum StoredAperture {
+    /// In this field of the queue.
     Queue(Name),
+    /// In this hidden argument.
     HiddenArgument(Name),
 }
 
@@ -213,7 +283,9 @@ pub enum StoredAperture {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Record {
+    /// Its bytes.
     pub size: u32,
+    /// Its fields, in order of offset.
     pub fields: Table<RecordField>,
 }
 
@@ -221,7 +293,9 @@ pub struct Record {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RecordField {
+    /// Its first byte.
     pub offset: u32,
+    /// Its bytes.
     pub size: u32,
 }
 

@@ -9,9 +9,11 @@ use std::num::NonZeroU32;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Program {
-    /// Each with its explanation.
+    /// What is known of a program beside the fields of a kernel descriptor, each with its meaning.
     pub fields: Table<String>,
+    /// The hardware registers, by the names that drivers have for them.
     pub registers: Table<ProgramRegister>,
+    /// The fields of a kind of register. For each field, the first row that applies wins.
     pub layouts: Table<Vec<LayoutRow>>,
 }
 
@@ -19,8 +21,11 @@ pub struct Program {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ProgramRegister {
+    /// Its address, in bytes.
     pub address: u32,
+    /// The layout of its fields.
     pub layout: Name,
+    /// The conventions and stages whose programs it describes.
     pub conventions: Vec<Name>,
 }
 
@@ -28,11 +33,16 @@ pub struct ProgramRegister {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LayoutRow {
+    /// A field of the kernel descriptor, or one of `fields`.
     pub field: Name,
+    /// Its first bit.
     #[serde(default)]
     pub bit: u8,
+    /// Its bits; one by default.
     pub width: Option<u8>,
+    /// The value is divided by this, rounding up.
     pub unit: Option<NonZeroU32>,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }

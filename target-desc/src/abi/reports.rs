@@ -8,12 +8,17 @@ use serde::Deserialize;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Descriptor {
+    /// Its bytes.
     pub size: u32,
+    /// The alignment of its address, in bytes.
     pub alignment: Spanned<u32>,
+    /// The byte at which it holds the 64-bit distance from itself to the kernel's first instruction.
     pub entry_offset: u32,
+    /// The bytes of code that one step of `inst_pref_size` stands for.
     pub prefetch_unit: Spanned<u32>,
     /// The byte at which each word starts.
     pub words: Table<u32>,
+    /// Its fields, in the order of their directives.
     pub fields: Vec<DescriptorField>,
 }
 
@@ -21,15 +26,21 @@ pub struct Descriptor {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct DescriptorField {
+    /// The field's name. Its directive is `.amdhsa_` and this, unless it names another.
     pub name: Name,
+    /// The word that holds it. Without one it is a directive alone, from which others are computed.
     pub word: Option<Name>,
+    /// Its first bit.
     #[serde(default)]
     pub bit: u8,
+    /// Its bits; one by default.
     width: Option<u8>,
+    /// What follows `.amdhsa_` in its directive, where that is not its name.
     pub directive: Option<String>,
     /// The assembler computes it, so it has no directive.
     #[serde(default)]
     pub computed: bool,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -84,10 +95,12 @@ impl Descriptor {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Reported {
+    /// The layout, from `program.toml`.
     pub layout: Name,
     /// The fields that it is told of; if there are none, all.
     #[serde(default)]
     pub only: Vec<Name>,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -97,7 +110,9 @@ pub struct Reported {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Config {
+    /// The section's name.
     pub section: String,
+    /// The registers whose addresses and values it holds, in order.
     pub registers: Vec<Reported>,
 }
 
@@ -106,11 +121,15 @@ pub struct Config {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct KernelHeader {
+    /// Its bytes.
     pub size: u32,
+    /// The ELF type of the kernel's symbol.
     pub symbol_type: u8,
+    /// Where this holds, assembly spells the header out as words, and not as directives.
     pub as_words: Option<When>,
-    /// The byte at which each is.
+    /// The byte at which it holds each of these layouts of `program.toml`.
     pub layouts: Table<u32>,
+    /// Its fields, in the order of their directives.
     pub fields: Vec<HeaderField>,
 }
 
@@ -118,12 +137,18 @@ pub struct KernelHeader {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct HeaderField {
+    /// Its name in assembly.
     pub directive: Name,
+    /// The byte at which its 32-bit word starts.
     pub word: u32,
+    /// Its first bit.
     #[serde(default)]
     pub bit: u8,
+    /// Its bits; one by default.
     pub width: Option<u8>,
+    /// The field of the program that it holds.
     pub field: Option<Name>,
+    /// The constant that it holds. With no `field` or `value`, it shows bits of the layouts.
     #[serde(default)]
     pub value: u32,
 }
@@ -133,15 +158,25 @@ pub struct HeaderField {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Pipeline {
+    /// The registers that the note holds before `named_from_version`.
     pub registers: Vec<Reported>,
+    /// How the note names the hardware stage of each convention.
     pub stages: Table<PipelineStage>,
+    /// What a stage's map holds in every version.
     pub stage_keys: Vec<Key>,
+    /// The conventions whose functions other code objects may call.
     pub functions: Vec<Name>,
+    /// The stage that gets the registers which those functions need.
     pub functions_stage: Name,
+    /// What the map of each of those functions holds.
     pub function_keys: Vec<Key>,
+    /// The major version of the metadata from which names take the place of registers.
     pub named_from_version: u32,
+    /// What a stage's map also holds from that version on.
     pub named_stage_keys: Vec<Key>,
+    /// What the map of graphics registers holds from that version on.
     pub named_graphics_keys: Vec<Key>,
+    /// The note of the oldest form, which holds pairs of dwords.
     pub pairs_note: Note,
 }
 
@@ -149,8 +184,11 @@ pub struct Pipeline {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct PipelineStage {
+    /// The stage's key in the note.
     pub key: String,
+    /// The name that the note gives its entry point.
     pub entry_point: String,
+    /// The number under which the oldest form holds each field.
     pub pairs: Table<u32>,
 }
 
@@ -158,14 +196,19 @@ pub struct PipelineStage {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Key {
+    /// Its key in the map.
     pub key: String,
+    /// The field of the program that it holds.
     pub field: Name,
+    /// Whether the value is a boolean.
     #[serde(default)]
     pub flag: bool,
     /// The value is a map with a flag for each input of a pixel shader.
     #[serde(default)]
     pub pixel_inputs: bool,
+    /// The value is rounded up to a multiple of this.
     pub multiple: Option<std::num::NonZeroU32>,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }

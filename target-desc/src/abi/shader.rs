@@ -10,11 +10,17 @@ use serde::Deserialize;
 pub struct Shader {
     /// The file of the convention with which they call.
     pub calls: Name,
+    /// The SGPRs of `inreg` arguments, which follow the user SGPRs that the OS adds.
     pub scalar_arguments: Spanned<Registers>,
+    /// The VGPRs of the other arguments.
     pub vector_arguments: Spanned<Registers>,
+    /// The SGPRs of results that are integers, pointers or doubles.
     pub scalar_results: Spanned<Registers>,
+    /// The VGPRs of results that are floats or halves.
     pub vector_results: Spanned<Registers>,
+    /// Where the wave's offset in scratch is. The first rule that applies wins.
     pub wave_offset: Vec<Spanned<WaveOffset>>,
+    /// The hardware stages. Conditions call each a convention.
     pub stages: Table<Stage>,
 }
 
@@ -22,7 +28,9 @@ pub struct Shader {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct WaveOffset {
+    /// Its SGPR. Without one, it is the SGPR after the arguments.
     pub register: Option<Spanned<Registers>>,
+    /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
 }
@@ -31,8 +39,11 @@ pub struct WaveOffset {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Stage {
+    /// The stage's calling convention, as LLVM spells it.
     pub names: Vec<Name>,
+    /// The most work-items in a work-group, for a shader that does not say. Without it, one wave.
     pub max_workgroup_size: Option<u32>,
+    /// What the first arguments of a pixel shader stand for.
     pub pixel_inputs: Option<PixelInputs>,
 }
 
@@ -40,9 +51,13 @@ pub struct Stage {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct PixelInputs {
+    /// The attribute whose bits give registers to inputs that are unused.
     pub attribute: Name,
+    /// The inputs, in the order of their arguments and bits.
     pub names: Vec<String>,
+    /// How many VGPRs the hardware gives each.
     pub vgprs: Spanned<Vec<u8>>,
+    /// The hardware hangs unless each of these rules holds.
     pub required: Vec<RequiredInputs>,
 }
 
@@ -50,7 +65,9 @@ pub struct PixelInputs {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RequiredInputs {
+    /// One of these must be on.
     pub any: Vec<Name>,
+    /// The rule holds only when this input is on.
     pub with: Option<Name>,
 }
 

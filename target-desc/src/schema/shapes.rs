@@ -42,5 +42,5 @@ inline_schema!(OrAbsent<T>, |generator| json_schema!({
 
 inline_schema!(Registers, |_| json_schema!({
     "type": "string",
-    "pattern": r"^[sva]([0-9]+|\[[0-9]+:[0-9]+\])$",
+    "pattern": r"^(s|v|ttmp)([0-9]+|\[[0-9]+:[0-9]+\])$",
 }));
