@@ -22,11 +22,17 @@ pub struct RegisterCounts {
     /// One more than the highest numbered register.
     pub sgprs: u32,
     pub vgprs: u32,
+    pub agprs: u32,
     pub vcc: bool,
     pub flat_scratch: bool,
 }
 
 impl RegisterCounts {
+    /// The VGPRs, with the AGPRs where they are in the same file.
+    pub fn all_vgprs(&self, abi: &Abi) -> u32 {
+        abi.target.all_vgprs(self.vgprs.max((self.agprs > 0).into()), self.agprs)
+    }
+
     /// The SGPRs, with those that the special registers take from the same file.
     pub fn all_sgprs(&self, abi: &Abi) -> u32 {
         match abi.target.has(Feature::SgprInitBug) {
@@ -79,8 +85,9 @@ impl KernelDescriptor {
     pub fn set_registers(&mut self, counts: RegisterCounts) {
         use DescriptorField::*;
         let limits = self.abi.target.limits();
-        let blocks = |count: u32, granule| count.max(1).div_ceil(granule) - 1;
-        self.set(NextFreeVgpr, counts.vgprs.max(1));
+        self.set(NextFreeVgpr, counts.all_vgprs(&self.abi).max(1));
+        self.set(AccumOffset, counts.vgprs.max(1).next_multiple_of(limits.first_agpr_granule));
+        self.set(AgprCount, counts.agprs);
         // An assembler that cannot be told of the special SGPRs adds the most that there can be.
         let is_assumed = self.abi.target.has(Feature::SgprsLimitOccupancy)
             && !self.abi.descriptor_fields().any(|row| row.field == ReserveFlatScratch);
@@ -89,8 +96,26 @@ impl KernelDescriptor {
         self.set(SgprCount, counts.all_sgprs(&self.abi));
         self.set(ReserveVcc, counts.vcc);
         self.set(ReserveFlatScratch, counts.flat_scratch);
-        self.set(VgprBlocks, blocks(counts.vgprs, limits.vgpr_encoding_granule));
-        self.set(SgprBlocks, blocks(counts.all_sgprs(&self.abi), limits.sgpr_encoding_granule));
+        self.count_blocks();
+    }
+
+    /// Sets the fields that hold the counts of registers in granules.
+    pub(crate) fn count_blocks(&mut self) {
+        use DescriptorField::*;
+        let limits = self.abi.target.limits();
+        for (blocks, count, granule) in [
+            (VgprBlocks, NextFreeVgpr, limits.vgpr_encoding_granule),
+            (AccumBlocks, AccumOffset, limits.first_agpr_granule),
+            (SgprBlocks, SgprCount, limits.sgpr_encoding_granule),
+        ] {
+            self.set(blocks, self.get(count).max(1).div_ceil(granule) - 1);
+        }
+    }
+
+    /// Where the AGPRs start among [`Self::vgprs`], if the two share a file.
+    pub fn first_agpr(&self) -> Option<u32> {
+        let (target, blocks) = (&self.abi.target, self.get(DescriptorField::AccumBlocks) + 1);
+        target.has(Feature::UnifiedVgprs).then_some(blocks * target.limits().first_agpr_granule)
     }
 
     /// The VGPRs that it asks for.
@@ -133,6 +158,7 @@ impl KernelDescriptor {
             let word = u32::from_le_bytes(*bytes[row.word as usize..].first_chunk()?);
             descriptor.set(row.field, word >> row.bit & largest(row.width));
         }
+        descriptor.set(DescriptorField::AccumOffset, descriptor.first_agpr().unwrap_or(0));
         descriptor.with_stated_wave_size()
     }
 
@@ -145,8 +171,9 @@ impl KernelDescriptor {
     /// Appends what stands between `.amdhsa_kernel` and its end.
     pub fn print(&self, out: &mut String) {
         for row in self.abi.descriptor_fields() {
-            if let Some(directive) = row.directive {
-                _ = writeln!(out, "\t\t.amdhsa_{directive} {}", self.get(row.field));
+            let value = self.get(row.field);
+            if let Some(directive) = row.directive.filter(|_| value != 0 || !row.is_rare) {
+                _ = writeln!(out, "\t\t.amdhsa_{directive} {value}");
             }
         }
     }

@@ -48,7 +48,9 @@ impl KernelDescriptor {
         _ = writeln!(out, "{start}.amd_kernel_code_t");
         for row in header.fields {
             let value = words[(row.word / WORD_BYTES) as usize] >> row.bit & largest(row.width);
-            _ = writeln!(out, "{start}\t{} = {}", row.directive, value as i32);
+            if value != 0 || !row.is_rare {
+                _ = writeln!(out, "{start}\t{} = {}", row.directive, value as i32);
+            }
         }
         _ = writeln!(out, "{start}.end_amd_kernel_code_t");
         for line in words.chunks(WORDS_PER_LINE).filter(|_| as_words) {

@@ -113,19 +113,23 @@ impl Addresses<'_> {
                     dynamic.push(self.for_loader(here, relocation.symbol, relocation.addend)?);
                     continue;
                 }
-                Abs32Lo | Abs32Hi => {
+                Abs32 | Abs32Lo | Abs32Hi => {
                     return Err(Error("the code of a shared object cannot hold an address".into()));
                 }
-                Gotpcrel32Lo | Gotpcrel32Hi => {
+                Gotpcrel | Gotpcrel32Lo | Gotpcrel32Hi => {
                     let entry = self.table.0.partition_point(|&it| it < relocation.symbol);
                     self.table.1 + (entry * POINTER) as u64
                 }
-                Rel32Lo | Rel32Hi | Rel64 => self.of(relocation.symbol)?,
+                Rel32 | Rel32Lo | Rel32Hi | Rel64 => self.of(relocation.symbol)?,
+                Rel16 => {
+                    let name = &self.object.symbols[relocation.symbol].name;
+                    return Err(Error(format!("a branch cannot leave its section for `{name}`")));
+                }
             };
             let distance = there.wrapping_add_signed(relocation.addend).wrapping_sub(here);
             let distance = distance.to_le_bytes();
             let part = match relocation.kind {
-                Rel32Lo | Gotpcrel32Lo => &distance[..4],
+                Rel32 | Rel32Lo | Gotpcrel | Gotpcrel32Lo => &distance[..4],
                 Rel32Hi | Gotpcrel32Hi => &distance[4..],
                 _ => &distance,
             };
@@ -143,9 +147,10 @@ impl Object {
 
     /// The loadable code object. It fails if a symbol that the loader cannot look up is undefined.
     pub fn to_loadable(&self) -> Result<Vec<u8>, Error> {
-        use RelocationKind::{Abs64, Gotpcrel32Hi, Gotpcrel32Lo, Relative64};
+        use RelocationKind::{Abs64, Gotpcrel, Gotpcrel32Hi, Gotpcrel32Lo, Relative64};
         let note = self.note();
-        let mut table: Vec<_> = self.symbols_relocated_by(&[Gotpcrel32Lo, Gotpcrel32Hi]).collect();
+        let mut table: Vec<_> =
+            self.symbols_relocated_by(&[Gotpcrel, Gotpcrel32Lo, Gotpcrel32Hi]).collect();
         table.sort_unstable();
         table.dedup();
         let rela_count = table.len() + self.symbols_relocated_by(&[Abs64, Relative64]).count();

@@ -5,6 +5,7 @@
 
 use crate::Error;
 use rmpv::ValueRef;
+use wavec_target::Feature;
 use wavec_target::abi::{Abi, Hidden};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,7 +25,9 @@ pub struct KernelMetadata {
     pub private_segment_fixed_size: u32,
     pub uses_dynamic_stack: bool,
     pub sgpr_count: u32,
+    /// With the AGPRs, where they are in the same file.
     pub vgpr_count: u32,
+    pub agpr_count: u32,
     pub sgpr_spill_count: u32,
     pub vgpr_spill_count: u32,
     pub wavefront_size: u32,
@@ -149,7 +152,9 @@ impl KernelMetadata {
         let dynamic_stack = ValueRef::Boolean(self.uses_dynamic_stack);
         let recent = abi.code_object.reports_dynamic_stack;
         let mode = self.workgroup_processor_mode.filter(|_| recent);
+        let has_agprs = abi.target.has(Feature::AccumulationRegisters);
         map([
+            (".agpr_count", has_agprs.then(|| self.agpr_count.into())),
             (".args", Some(args)),
             (".group_segment_fixed_size", Some(self.group_segment_fixed_size.into())),
             (".kernarg_segment_align", Some(self.kernarg_segment_align.into())),
@@ -189,6 +194,7 @@ impl KernelMetadata {
             uses_dynamic_stack: fields.flag(".uses_dynamic_stack"),
             sgpr_count: number(".sgpr_count")?,
             vgpr_count: number(".vgpr_count")?,
+            agpr_count: fields.number(".agpr_count").unwrap_or(0),
             sgpr_spill_count: fields.number(".sgpr_spill_count").unwrap_or(0),
             vgpr_spill_count: fields.number(".vgpr_spill_count").unwrap_or(0),
             wavefront_size: number(".wavefront_size")?,

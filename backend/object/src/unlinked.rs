@@ -60,18 +60,18 @@ impl Image {
         use RelocationKind::*;
         let kind = RelocationKind::ALL.into_iter().find(|it| it.number() == number);
         let kind = kind
-            .filter(|&kind| kind != Relative64)
+            .filter(|&kind| !matches!(kind, Relative64 | Rel16))
             .ok_or_else(|| Error(format!("the loader knows no relocation of type {number}")))?;
         let size = if matches!(kind, Abs64 | Rel64) { ADDRESS_BYTES } else { ADDRESS_BYTES / 2 };
         let field = memory(&mut self.segments, place).and_then(|bytes| bytes.get_mut(..size));
         let field = field.ok_or_else(|| damaged("a relocation is outside its section"))?;
         let stored = field.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte));
         let stored = if size == ADDRESS_BYTES { stored } else { (stored as i32).into() };
-        if matches!(kind, Gotpcrel32Lo | Gotpcrel32Hi) {
+        if matches!(kind, Gotpcrel | Gotpcrel32Lo | Gotpcrel32Hi) {
             let entry = self.offsets.address + self.offsets.bytes.len() as u64;
             self.offsets.bytes.extend(std::mem::replace(&mut symbol, entry).to_le_bytes());
         }
-        let origin = if matches!(kind, Abs32Lo | Abs32Hi | Abs64) { 0 } else { place };
+        let origin = if matches!(kind, Abs32 | Abs32Lo | Abs32Hi | Abs64) { 0 } else { place };
         let value = symbol.wrapping_add_signed(addend.unwrap_or(stored)).wrapping_sub(origin);
         let shift = if matches!(kind, Abs32Hi | Rel32Hi | Gotpcrel32Hi) { u32::BITS } else { 0 };
         field.copy_from_slice(&(value >> shift).to_le_bytes()[..size]);

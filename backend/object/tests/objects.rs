@@ -170,6 +170,7 @@ fn a_descriptor_puts_each_field_where_the_hardware_reads_it() {
     use DescriptorField::*;
     let mut descriptor = KernelDescriptor::new(abi("gfx900"));
     descriptor.set_registers(RegisterCounts {
+        agprs: 0,
         sgprs: 33,
         vgprs: 8,
         vcc: true,

@@ -43,6 +43,14 @@ impl Target {
         }
     }
 
+    /// The size of the vector file that holds this many VGPRs and AGPRs, or of each of its two files.
+    pub fn all_vgprs(&self, vgprs: u32, agprs: u32) -> u32 {
+        match self.has(Feature::UnifiedVgprs) && agprs > 0 {
+            true => vgprs.next_multiple_of(self.limits().first_agpr_granule) + agprs,
+            false => vgprs.max(agprs),
+        }
+    }
+
     /// The waves that a SIMD holds if each has these registers. `sgprs` includes [`Target::extra_sgprs`].
     pub fn waves_for_registers(&self, sgprs: u32, vgprs: u32) -> u32 {
         let limits = self.limits();

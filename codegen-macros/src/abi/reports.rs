@@ -52,7 +52,7 @@ impl Place<'_> {
             quote!((#word, &#rows))
         }));
         let fields = array(header.fields.iter().map(|row| {
-            let abi::HeaderField { word, bit, value, .. } = row;
+            let abi::HeaderField { word, bit, value, rare, .. } = row;
             let (directive, width) = (row.directive.get_ref(), row.width.unwrap_or(1));
             let field = option(row.field.as_ref().map(field));
             quote!(HeaderRow {
@@ -62,6 +62,7 @@ impl Place<'_> {
                 width: #width,
                 field: #field,
                 value: #value,
+                is_rare: #rare,
             })
         }));
         let as_words = option(header.as_words.as_ref().map(|when| self.when(when)));
@@ -132,7 +133,10 @@ impl Place<'_> {
             let word = descriptor.words.iter().find(|word| Some(&word.0) == row.word.as_ref());
             let (field, word, when) =
                 (camel(name), word.map_or(0, |word| word.1), self.when(&row.when));
+            let (default, rare) = (row.default, row.rare);
             quote!(DescriptorRow {
+                default: #default,
+                is_rare: #rare,
                 field: DescriptorField::#field,
                 directive: #directive,
                 word: #word,

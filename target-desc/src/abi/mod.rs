@@ -302,7 +302,7 @@ mod tests {
     #[test]
     fn descriptor_fields_may_not_overlap() {
         assert_eq!(
-            error_after("abi/amdhsa.toml", "bit = 23 }", "bit = 21 }"),
+            error_after("abi/amdhsa.toml", "bit = 23, default", "bit = 21, default"),
             "`ieee_mode` overlaps `dx10_clamp`"
         );
     }

@@ -40,6 +40,12 @@ pub struct DescriptorField {
     /// The assembler computes it, so it has no directive.
     #[serde(default)]
     pub computed: bool,
+    /// Its value in assembly that has no directive for it.
+    #[serde(default)]
+    pub default: u32,
+    /// Assembly leaves its directive out where the value is zero.
+    #[serde(default)]
+    pub rare: bool,
     /// Where the row holds. Without it, the row holds everywhere.
     #[serde(default)]
     pub when: When,
@@ -151,6 +157,9 @@ pub struct HeaderField {
     /// The constant that it holds. With no `field` or `value`, it shows bits of the layouts.
     #[serde(default)]
     pub value: u32,
+    /// Assembly leaves its directive out where the value is zero.
+    #[serde(default)]
+    pub rare: bool,
 }
 
 /// A note that describes a pipeline.

@@ -44,6 +44,10 @@ pub(super) fn values(
         values.set(UserSgprCount, shader.user_sgprs);
         values.set(PixelInputsEnabled, inputs.enabled);
         values.set(PixelInputsAllocated, inputs.allocated);
+        // These take no SGPRs of the shader's.
+        for id in [SystemSgprWorkgroupIdX, SystemSgprWorkgroupIdY, SystemSgprWorkgroupIdZ] {
+            values.set(id, target.has(Feature::ArchitectedSgprs));
+        }
     }
 
     values.set(FloatDenormMode32, plan.mode.f32_denormals.bits());
@@ -51,6 +55,7 @@ pub(super) fn values(
     values.set(IeeeMode, plan.mode.ieee);
     values.set(Dx10Clamp, plan.mode.dx10_clamp);
     values.set(WorkgroupProcessorMode, spans_processor(abi) == Some(true));
+    values.set(TgSplit, target.has(Feature::TgSplit));
     values.set(MemoryOrdered, spans_processor(abi).is_some());
     values.set(ForwardProgress, spans_processor(abi).is_some());
     let prefetch = (code.bytes.len() as u32).div_ceil(abi.os.descriptor.prefetch_unit);

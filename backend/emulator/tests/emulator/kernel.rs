@@ -150,7 +150,7 @@ impl Kernel {
             descriptor.set(DescriptorField::WorkgroupProcessorMode, true);
         }
         let (sgprs, vgprs) = (Self::SGPRS.into(), Self::VGPRS.into());
-        descriptor.set_registers(RegisterCounts { sgprs, vgprs, vcc: true, flat_scratch: false });
+        descriptor.set_registers(RegisterCounts { sgprs, vgprs, vcc: true, ..Default::default() });
         descriptor
     }
 

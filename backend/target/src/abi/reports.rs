@@ -28,6 +28,10 @@ pub struct DescriptorRow {
     pub bit: u8,
     /// 0 for a directive that has no bits of its own.
     pub width: u8,
+    /// Its value in assembly that has no directive for it.
+    pub default: u32,
+    /// Whether assembly leaves its directive out where the value is zero.
+    pub is_rare: bool,
     pub(super) when: When,
 }
 
@@ -35,6 +39,11 @@ impl DescriptorLayout {
     /// That of an OS whose kernels have no descriptors.
     pub(super) const NONE: Self =
         Self { size: 0, alignment: 1, entry_offset: 0, prefetch_unit: 1, fields: &[] };
+
+    /// Whether any processor has the directive.
+    pub fn knows(&self, directive: &str) -> bool {
+        self.fields.iter().any(|row| row.directive == Some(directive))
+    }
 
     pub fn exists(&self) -> bool {
         self.size > 0
@@ -90,6 +99,8 @@ pub struct HeaderRow {
     pub width: u8,
     pub field: Option<DescriptorField>,
     pub value: u32,
+    /// Whether assembly leaves its directive out where the value is zero.
+    pub is_rare: bool,
 }
 
 /// A note that describes a pipeline.
