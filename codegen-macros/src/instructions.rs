@@ -132,18 +132,23 @@ fn words(values: &[u16]) -> Literal {
 }
 
 /// For each generation and instruction: the format, the opcode and the spelling's index. Instruction i's own name
-/// is spelling i.
+/// is spelling i. Each alias is a generation, an instruction and a spelling.
 fn encodings(tree: &Tree, set: &InstructionSet) -> TokenStream {
     let mut spellings: Vec<&str> = set.instructions.iter().map(|it| it.name.as_str()).collect();
     let mut indices: HashMap<&str, u16> = spellings.iter().copied().zip(0..).collect();
-    let mut rows = Vec::new();
+    let mut intern = |text| {
+        *indices.entry(text).or_insert_with(|| {
+            spellings.push(text);
+            spellings.len() as u16 - 1
+        })
+    };
+    let (mut rows, mut aliases) = (Vec::new(), Vec::new());
     for generation in 0..tree.generations.len() {
-        for instruction in &set.instructions {
-            let text = &instruction.spellings[generation];
-            let spelling = *indices.entry(text).or_insert_with(|| {
-                spellings.push(text);
-                spellings.len() as u16 - 1
-            });
+        for (instruction, index) in set.instructions.iter().zip(0..) {
+            let spelling = intern(&instruction.spellings[generation]);
+            for alias in &instruction.aliases[generation] {
+                aliases.extend([generation as u16, index, intern(alias)]);
+            }
             let encoding = instruction.encodings[generation].as_ref();
             let (format, code) =
                 encoding.map_or((ABSENT, ABSENT), |it| (it.format as u16, it.code));
@@ -157,12 +162,14 @@ fn encodings(tree: &Tree, set: &InstructionSet) -> TokenStream {
         bounds.push(number(text.len() as u64));
     }
     let (row_bytes, rows, bound_count) = (2 * rows.len(), words(&rows), bounds.len());
+    let (alias_bytes, aliases) = (2 * aliases.len(), words(&aliases));
     let formats = array(
         set.formats.iter().map(|format| camel(&format.name)).map(|name| quote!(Format::#name)),
     );
     quote! {
         static ENCODINGS: [u8; #row_bytes] = *#rows;
         static FORMAT_BY_INDEX: [Format; FORMATS] = #formats;
+        static ALIASES: [u8; #alias_bytes] = *#aliases;
         const SPELLINGS: &str = #text;
         static SPELLING_BOUNDS: [u32; #bound_count] = [#(#bounds),*];
     }

@@ -74,6 +74,9 @@ struct Row {
     /// By generation: its mnemonic, where that is not the key.
     #[serde(default)]
     spelling: Table<String>,
+    /// By generation: other names that the assembler takes for it.
+    #[serde(default)]
+    aliases: Table<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -113,7 +116,7 @@ pub enum Lack {
     Clamp,
     /// The output multiplier.
     Omod,
-    /// The choice of halves.
+    /// The choice of halves, unless the processor has `true16`.
     OpSel,
 }
 
@@ -165,6 +168,8 @@ pub struct Instruction {
     pub lacks: Vec<Vec<Lack>>,
     /// By generation. It outlasts the opcode, since a dual-issue pair may still hold the instruction.
     pub spellings: Vec<String>,
+    /// By generation.
+    pub aliases: Vec<Vec<String>>,
     /// The feature that a processor of a listed generation must also have.
     pub needs: Option<usize>,
     /// By generation.
@@ -280,6 +285,7 @@ impl InstructionSet {
         let passes: Vec<u8> = passes.map(|it| it.copied().unwrap_or(0)).collect();
         let lacks = tree.resolve(file, &row.lacks)?.into_iter();
         let lacks: Vec<Vec<Lack>> = lacks.map(|it| it.cloned().unwrap_or_default()).collect();
+        let aliases = tree.resolve(file, &row.aliases)?.into_iter();
         let mut encodings = Vec::new();
         for (generation, code) in tree.resolve_optional(file, &row.opcode)?.into_iter().enumerate()
         {
@@ -329,6 +335,7 @@ impl InstructionSet {
             passes,
             lacks,
             spellings,
+            aliases: aliases.map(|it| it.cloned().unwrap_or_default()).collect(),
             needs: row.needs.as_ref().map(|feature| tree.feature(file, feature)).transpose()?,
             encodings,
         })
@@ -363,7 +370,8 @@ impl InstructionSet {
                 format,
                 code,
             }));
-            claims.push(Claim::Spelling { generation, text: encoding.spelling.clone() });
+            let names = [&encoding.spelling].into_iter().chain(&instruction.aliases[generation]);
+            claims.extend(names.map(|text| Claim::Spelling { generation, text: text.clone() }));
         }
         claims
     }

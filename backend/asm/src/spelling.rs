@@ -37,5 +37,10 @@ pub fn op_sel_bits(inst: &Inst) -> impl Iterator<Item = u8> + use<> {
         _ if info.tied_half() != 0 || info.writes_byte() || info.attribute() => 3,
         sources => sources,
     };
-    (0..sources).map(|index| 1 << index).chain([Modifiers::RESULT_HIGH])
+    let result = match info.is_compare() {
+        false => Some(Modifiers::RESULT_HIGH),
+        // The plainest compares have a place for their result, which means nothing.
+        true => (!info.writes_exec() && !inst.mods.has_extension()).then_some(0),
+    };
+    (0..sources).map(|index| 1 << index).chain(result)
 }

@@ -85,6 +85,18 @@ impl Target {
         if narrow(0) && narrow(1) { passes / 2 } else { passes }
     }
 
+    /// How many sets of indices a wave matrix instruction with a sparse A finds in one VGPR. `op_sel` picks one.
+    pub fn index_keys(&self, opcode: Opcode) -> u8 {
+        const BITS_PER_INDEX: u8 = 2;
+        let info = opcode.info();
+        let per_dword = match info.srcs[0] {
+            _ if info.sparse_nibbles() => 8,
+            OperandType::Tile16 => 2,
+            _ => 4,
+        };
+        32 / (BITS_PER_INDEX * per_dword * info.srcs[0].dwords(self.wave_size()))
+    }
+
     /// Whether bit i of the instruction's `blgp` negates source i.
     pub fn negates_matrices(&self, opcode: Opcode) -> bool {
         self.has(crate::Feature::MatrixNegation)

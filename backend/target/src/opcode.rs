@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::layout::{FORMATS, Format};
 use crate::processor::GENERATIONS;
-use crate::{CostClass, Feature, Form, OperandType, Target};
+use crate::{CostClass, Feature, Form, Inst, OperandType, Target};
 
 wavec_codegen_macros::instructions!();
 
@@ -149,6 +149,7 @@ impl OpcodeInfo {
         let by_property = index < 2 && (self.float_modifiers() || self.sign_selects());
         self.unit == Unit::Valu
             && !self.mfma()
+            && !self.no_neg()
             && self.tied != Some(index as u8)
             && !self.src_accepts.contains(&Accepts::Literal)
             && (by_type && !self.sign_selects() || by_property)
@@ -226,6 +227,29 @@ impl Target {
     /// The instruction's name in this processor's assembly, without the suffix of a form.
     pub fn mnemonic(&self, opcode: Opcode) -> &'static str {
         spelling(self.column(opcode, Column::Spelling).into())
+    }
+
+    /// The other names that this processor's assembly has for its instructions.
+    pub fn mnemonic_aliases(self) -> impl Iterator<Item = (&'static str, Opcode)> {
+        let rows =
+            ALIASES.chunks_exact(6).map(|row| [0, 1, 2].map(|it| usize::from(word(row, it))));
+        rows.filter(move |row| row[0] == self.generation() && self.supports(OPCODES[row[1]]))
+            .map(|[_, opcode, name]| (spelling(name), OPCODES[opcode]))
+    }
+
+    /// The type that a constant has as source `index` of `inst`.
+    #[inline]
+    pub fn constant_type(&self, inst: &Inst, index: usize) -> OperandType {
+        let (info, ty) = (inst.opcode.info(), inst.source_type(index));
+        match ty {
+            OperandType::B16
+                if info.last_source_was_dword() && !self.has(Feature::HalfRegisters) =>
+            {
+                OperandType::B32
+            }
+            OperandType::B16 if info.half_float_constants() => OperandType::F16,
+            _ => ty,
+        }
     }
 
     /// The form that the instruction's opcode belongs to; any others are derived from it.

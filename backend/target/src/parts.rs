@@ -16,6 +16,18 @@ impl OpcodeInfo {
             | if self.writes_byte() { RESULT_BYTE } else { 0 }
     }
 
+    /// Whether the operand that has `bit` of `op_sel` is half of a register.
+    #[inline]
+    pub(crate) fn is_half(&self, bit: u8) -> bool {
+        match bit {
+            Modifiers::RESULT_HIGH => self.defs[0].is_16_bit() || self.writes_half(),
+            _ => {
+                self.srcs[bit.trailing_zeros() as usize].is_16_bit()
+                    || bit == 1 && self.reads_half()
+            }
+        }
+    }
+
     /// The bit of `op_sel` for a tied 16-bit source, which follows the result's and has no field.
     #[inline]
     pub fn tied_half(&self) -> u8 {
@@ -40,39 +52,33 @@ impl Target {
         // Where a short instruction has SDWA, that picks its parts.
         let parts = if self.takes_sdwa(opcode) { 0 } else { info.part_selects() };
         let selects = self.has(Feature::True16) || self.has(Feature::OpSel) && long;
-        if info.unit != Unit::Valu
-            || !selects
-            || info.no_op_sel()
-            || self.lacks(opcode, Lack::OpSel)
-        {
+        if info.unit != Unit::Valu || !selects || info.no_op_sel() || self.lacks_op_sel(opcode) {
             return parts;
         }
         let sources = (0..3).fold(0, |mask, i| mask | u8::from(info.srcs[i].is_16_bit()) << i);
         parts | sources | if info.defs[0].is_16_bit() { Modifiers::RESULT_HIGH } else { 0 }
     }
 
-    /// The bits of `Modifiers::op_sel` that may be set. Beside those that mean something, an instruction that has
-    /// only a long form keeps one for each of its other operands.
+    /// The bits of `Modifiers::op_sel` that a long form may have set. If any means something, the other operands
+    /// have one too, which the hardware ignores.
     pub fn op_sel_field(&self, opcode: Opcode) -> u8 {
         let (info, meant) = (opcode.info(), self.op_sel_mask(opcode));
-        let is_long = self.native_form(opcode) == Some(Form::Vop3);
-        if meant == 0 || !is_long || info.lane_controls() || self.spells_byte_sel(opcode) {
+        if meant == 0 || info.lane_controls() || info.dot() || self.spells_byte_sel(opcode) {
             return meant;
         }
-        meant | Modifiers::RESULT_HIGH | ((1 << info.src_count().min(3)) - 1)
+        // An attribute stands between the two sources.
+        let sources = if info.attribute() { 0b101 } else { (1 << info.src_count().min(3)) - 1 };
+        meant | sources | if info.is_compare() { 0 } else { Modifiers::RESULT_HIGH }
+    }
+
+    #[inline]
+    pub(crate) fn lacks_op_sel(&self, opcode: Opcode) -> bool {
+        self.lacks(opcode, Lack::OpSel) && !self.has(Feature::True16)
     }
 
     /// Whether assembly adds `.l` or `.h` to a VGPR in the position that has `bit` of `op_sel`.
     pub fn names_half(&self, inst: &Inst, bit: u8) -> bool {
-        let info = inst.opcode.info();
-        let is_half = match bit {
-            Modifiers::RESULT_HIGH => info.defs[0].is_16_bit() || info.writes_half(),
-            _ => {
-                info.srcs[bit.trailing_zeros() as usize].is_16_bit()
-                    || bit == 1 && info.reads_half()
-            }
-        };
-        is_half && inst.form != Form::Vop3p && self.has(Feature::True16)
+        inst.opcode.info().is_half(bit) && inst.form != Form::Vop3p && self.has(Feature::True16)
     }
 
     /// Whether assembly writes the instruction's `op_sel` as `byte_sel`.

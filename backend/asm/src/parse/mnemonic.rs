@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use rustc_hash::FxHashMap;
-use wavec_target::{Feature, Opcode, Target};
+use wavec_target::{Feature, Opcode, Target, Unit};
 
 use crate::spelling::{DUAL, SCALED};
 
@@ -37,6 +37,7 @@ const SUFFIXES: [(&str, Suffix); 6] = [
 pub(crate) struct Mnemonics {
     target: Target,
     own: FxHashMap<&'static str, Opcode>,
+    duals: Vec<Opcode>,
     /// The names that any processor has. Made at the first name that is not our own.
     others: OnceCell<FxHashMap<&'static str, Vec<Opcode>>>,
     suggestions: Cell<u32>,
@@ -57,8 +58,9 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
 
 impl Mnemonics {
     pub fn new(target: Target) -> Mnemonics {
-        let own = spellings(target).collect();
-        Mnemonics { target, own, others: OnceCell::new(), suggestions: Cell::new(0) }
+        let own = spellings(target).chain(target.mnemonic_aliases()).collect();
+        let duals = Opcode::all().filter(|it| it.info().is_dual()).collect();
+        Mnemonics { target, own, duals, others: OnceCell::new(), suggestions: Cell::new(0) }
     }
 
     pub fn find(&self, written: &str) -> Result<(Opcode, Suffix), String> {
@@ -66,11 +68,7 @@ impl Mnemonics {
             return self.find(&written.to_ascii_lowercase());
         }
         if let Some(rest) = written.strip_prefix(DUAL[1]) {
-            return match self.find(&format!("v_{rest}"))? {
-                _ if !self.target.has(Feature::DualIssue) => Err(self.lacks(written)),
-                (opcode, Suffix::None) if opcode.info().is_dual() => Ok((opcode, Suffix::Dual)),
-                _ => Err(format!("`v_{rest}` cannot be half of a dual-issue pair")),
-            };
+            return self.half_of_pair(written, rest);
         }
         if let Some(rest) = written.strip_prefix(SCALED[1]) {
             return match self.find(&[SCALED[0], rest].concat()) {
@@ -101,13 +99,35 @@ impl Mnemonics {
         };
         // Where a name has had two meanings, the later processor's holds.
         match meanings.iter().rev().find(|&&opcode| self.target.supports(opcode)) {
-            Some(&opcode) if self.target.has(Feature::OtherSpellings) => Ok((opcode, suffix)),
+            Some(&opcode)
+                if self.target.has(Feature::OtherSpellings) && opcode.info().unit != Unit::Valu =>
+            {
+                Ok((opcode, suffix))
+            }
             Some(&opcode) => Err(format!(
                 "{}; did you mean `{}`?",
                 self.lacks(written),
                 self.target.mnemonic(opcode)
             )),
             None => Err(self.lacks(written)),
+        }
+    }
+
+    /// A pair may hold an instruction that the processor no longer has by itself.
+    fn half_of_pair(&self, written: &str, rest: &str) -> Result<(Opcode, Suffix), String> {
+        if !self.target.has(Feature::DualIssue) {
+            return Err(self.lacks(written));
+        }
+        let rest = rest.strip_suffix("_e32").unwrap_or(rest);
+        let is_named =
+            |&&opcode: &&Opcode| self.target.mnemonic(opcode).strip_prefix(DUAL[0]) == Some(rest);
+        match self.duals.iter().find(is_named) {
+            Some(&opcode) => Ok((opcode, Suffix::Dual)),
+            None => Err(format!(
+                "`{}{rest}` cannot be half of a dual-issue pair on {}",
+                DUAL[0],
+                self.target.name()
+            )),
         }
     }
 

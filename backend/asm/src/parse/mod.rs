@@ -2,6 +2,7 @@
 //!
 //! The parser reads what is written and picks a form. The encoder judges whether the result is legal.
 
+mod constant;
 pub(crate) mod cursor;
 pub(crate) mod expression;
 mod immediate;
@@ -12,7 +13,7 @@ pub(crate) mod operand;
 mod register;
 mod vector;
 
-use wavec_target::{Form, Immediate, Inst, Opcode, Operand, OperandType, Target, Unit};
+use wavec_target::{Feature, Form, Immediate, Inst, Opcode, OperandType, Target, Unit};
 
 pub(crate) use cursor::{Cursor, Result, fault};
 use expression::{Expression, Scope};
@@ -34,13 +35,23 @@ pub(crate) enum Pending {
 pub struct Instruction {
     pub first: Inst,
     pub second: Option<Inst>,
-    /// Its literal was written in `lit(..)`, and is printed so.
-    spelled_literal: bool,
+    spelling: Spelling,
+}
+
+/// How an instruction was written, where that changes its text or its bytes but not what it does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Spelling {
+    /// The number in `lit(..)`.
+    literal: Option<u64>,
+    /// A 16-bit literal, together with the half that is not read.
+    whole_dword: Option<u32>,
+    /// Its 16-bit operands have no `.l` or `.h`.
+    whole_registers: bool,
 }
 
 impl Instruction {
     pub fn new(first: Inst, second: Option<Inst>) -> Instruction {
-        Instruction { first, second, spelled_literal: false }
+        Instruction { first, second, spelling: Spelling::default() }
     }
 
     /// The instruction at the start of `bytes`, and its length.
@@ -63,16 +74,21 @@ impl Instruction {
                 [&self.first, matrix].into_iter().try_for_each(|inst| target.encode(inst, out))
             }
             Some(second) => target.encode_dual(&self.first, second, out),
-            None => target.encode(&self.first, out),
+            None => {
+                target.encode(&self.first, out)?;
+                if let (Some(dword), Some(literal)) = (self.spelling.whole_dword, out.last_chunk_mut()) {
+                    *literal = dword.to_le_bytes();
+                }
+                Ok(())
+            }
         }
     }
 
     /// Appends its text, with `symbol` in place of its branch target or literal.
     pub fn print(&self, target: &Target, symbol: Option<&str>, out: &mut String) {
-        let spelled = self.first.srcs.iter().find_map(|source| match source {
-            Operand::Literal(bits) if self.spelled_literal => Some(format!("lit({bits:#x})")),
-            _ => None,
-        });
+        let spelled = self.spelling.literal.map(|bits| format!("lit({bits:#x})"));
+        let halves = target.has(Feature::True16) && !self.spelling.whole_registers;
+        let target = &target.with_feature(Feature::True16, halves);
         match (&self.second, symbol.or(spelled.as_deref())) {
             (Some(matrix), _) if matrix.form != Form::Vopd => crate::print::print_scaled(target, &self.first, matrix, out),
             (Some(second), _) => crate::print_dual(target, &self.first, second, out),
@@ -92,12 +108,12 @@ pub(crate) struct Parser<'a, 's> {
     /// Where the mnemonic is, for a fault of the whole instruction.
     start: usize,
     has_operands: bool,
-    spelled_literal: bool,
+    spelling: Spelling,
 }
 
 impl<'a, 's> Parser<'a, 's> {
     pub fn new(target: Target, cursor: Cursor<'a>, scope: &'s mut dyn Scope) -> Parser<'a, 's> {
-        Parser { target, cursor, scope, pending: None, start: cursor.at(), has_operands: false, spelled_literal: false }
+        Parser { target, cursor, scope, pending: None, start: cursor.at(), has_operands: false, spelling: Spelling::default() }
     }
 
     /// Reads the rest of the line, and appends the instruction's bytes to `out`.
@@ -111,7 +127,7 @@ impl<'a, 's> Parser<'a, 's> {
                 _ => return fault(self.start, "expected a `v_dual_` instruction"),
             }
         }
-        instruction.spelled_literal = self.spelled_literal;
+        instruction.spelling = self.spelling;
         self.cursor.finish()?;
         instruction.encode(&self.target, out).or_else(|error| self.illegal(start, error))?;
         Ok(instruction)

@@ -31,7 +31,9 @@ impl<'a> Parser<'a, '_> {
     ) -> Result<()> {
         let mut seen = Vec::new();
         while !self.cursor.is_done() && !self.cursor.rest().starts_with("::") {
-            self.cursor.eat(",");
+            if self.cursor.eat(",") && self.cursor.is_done() {
+                break;
+            }
             let start = self.cursor;
             let is_operand = self.at_register() || start.peek_name().is_none() && !start.is_done();
             let Some(name) = self.cursor.name().filter(|_| !is_operand) else {

@@ -1,6 +1,5 @@
 //! Operands as they are written, and the registers and constants that they become once their type is known.
 
-use half::{bf16, f16};
 use wavec_target::{Accepts, Operand, OperandType};
 
 use super::expression::Expression;
@@ -41,26 +40,6 @@ impl Written {
 /// Whether `value` is a signed or an unsigned number of `bits` bits.
 pub(crate) fn fits(value: i64, bits: u32) -> bool {
     bits >= 64 || matches!(value >> (bits - 1), -1..=1)
-}
-
-/// `value` rounded for an operand of type `ty`, unless it overflows or loses bits to underflow.
-fn float_bits(value: f64, ty: OperandType, wide: bool) -> Option<u64> {
-    let (bits, rounded, is_normal) = match ty {
-        _ if wide => return Some(value.to_bits()),
-        OperandType::F16 | OperandType::F16x2 => {
-            let half = f16::from_f64(value);
-            (half.to_bits().into(), half.to_f64(), half.is_normal())
-        }
-        OperandType::Bf16 | OperandType::Bf16x2 => {
-            let half = bf16::from_f64(value);
-            (half.to_bits().into(), half.to_f64(), half.is_normal())
-        }
-        _ => {
-            let single = value as f32;
-            (single.to_bits().into(), single.into(), single.is_normal())
-        }
-    };
-    (is_normal || rounded == value).then_some(bits)
 }
 
 impl Parser<'_, '_> {
@@ -128,7 +107,6 @@ impl Parser<'_, '_> {
         if literal && matches!(value, Value::Register(_)) {
             return fault(at, "`lit` takes a constant");
         }
-        self.spelled_literal |= literal && !neg && !abs_call && !bars;
         Ok(Written { at, value, literal, neg, abs: abs_call || bars, sext })
     }
 
@@ -138,7 +116,7 @@ impl Parser<'_, '_> {
         let negates = self.cursor.eat("-")
             && (self.at_register()
                 || self.cursor.peek() == Some(b'|')
-                || self.cursor.peek_word() == "abs");
+                || matches!(self.cursor.peek_word(), "abs" | "lit"));
         if !negates {
             self.cursor = start;
         }
@@ -162,79 +140,18 @@ impl Parser<'_, '_> {
                 self.pending = Some((written.at, pending));
                 Ok(Operand::Literal(super::PLACEHOLDER))
             }
-            Value::Integer(_) | Value::Float(_) => self.constant(written, ty, accepts, false),
-        }
-    }
-
-    /// A constant operand. With `signs`, its `neg` and `abs` are applied to its bits, for a form that has no
-    /// place for them.
-    pub fn constant(
-        &self,
-        written: &Written,
-        ty: OperandType,
-        accepts: Accepts,
-        signs: bool,
-    ) -> Result<Operand> {
-        let ty = ty.of_constant();
-        let wide = ty.dwords(self.target.wave_size()) == 2;
-        let width = if wide {
-            64
-        } else if ty.is_16_bit() {
-            16
-        } else {
-            32
-        };
-        let signed = |bits: u64| {
-            let sign = |on: bool| u64::from(on && signs) << (width - 1);
-            bits & !sign(written.abs) ^ sign(written.neg)
-        };
-        let inline = |bits: u64, ty: OperandType| {
-            // A mask takes the floats of an integer of its width.
-            let whole = if wide { OperandType::B64 } else { OperandType::B32 };
-            let found =
-                self.target.inline_constant(bits, if ty == OperandType::Mask { whole } else { ty });
-            found.filter(|_| !written.literal && accepts != Accepts::Literal)
-        };
-        let (at, is_double) = (written.at, ty == OperandType::F64);
-        match written.value {
-            Value::Float(value) => {
-                let single = float_bits(value, OperandType::F32, false).map(signed);
-                if let Some(inline) = single
-                    .filter(|_| ty == OperandType::B16)
-                    .and_then(|it| inline(it, OperandType::B32))
+            Value::Integer(_) | Value::Float(_) => {
+                let operand = self.constant(written, ty, accepts, false)?;
+                if let (Operand::Literal(bits), true) =
+                    (operand, written.literal && !written.neg && !written.abs)
                 {
-                    return Ok(inline);
+                    self.spelling.literal = Some(match written.value {
+                        Value::Integer(value) => value as u64,
+                        _ => written.whole_dword(ty, accepts).unwrap_or(bits).into(),
+                    });
                 }
-                let format = if ty == OperandType::B16 { OperandType::F16 } else { ty };
-                let Some(bits) = float_bits(value, format, wide).map(signed) else {
-                    return fault(at, "the float is out of this operand's range");
-                };
-                match inline(bits, ty) {
-                    Some(inline) => Ok(inline),
-                    None if is_double => Ok(Operand::Literal((bits >> 32) as u32)),
-                    None if wide => fault(at, "a 64-bit integer operand takes no float literal"),
-                    None => Ok(Operand::Literal(bits as u32)),
-                }
+                Ok(operand)
             }
-            Value::Integer(value) => {
-                if let Some(inline) =
-                    inline(signed(value as u64), ty).filter(|_| fits(value, width))
-                {
-                    return Ok(inline);
-                }
-                if !fits(value, width.min(32)) {
-                    return fault(
-                        at,
-                        format_args!("the number does not fit in {} bits", width.min(32)),
-                    );
-                }
-                if is_double {
-                    let bits = signed((value as u64) << 32);
-                    return Ok(inline(bits, ty).unwrap_or(Operand::Literal((bits >> 32) as u32)));
-                }
-                Ok(Operand::Literal(signed(value as u64) as u32 & u32::MAX >> (32 - width.min(32))))
-            }
-            Value::Register(_) | Value::Symbolic(_) => fault(at, "expected a constant"),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Registers: `v1`, `s[4:7]`, `vcc_lo`, `ttmp[0:1]`, `[s0, s1]` and `v2.h`.
 
-use wavec_target::{Operand, Reg};
+use wavec_target::{Feature, Operand, Reg};
 
 use super::{Parser, Result, fault};
 
@@ -74,9 +74,9 @@ impl Parser<'_, '_> {
         if !self.cursor.eat("[") {
             return self.plain_register();
         }
-        let mut tuple = self.plain_register()?;
+        let mut tuple = self.list_element()?;
         while self.cursor.eat(",") {
-            let (at, next) = (self.cursor.at(), self.plain_register()?);
+            let (at, next) = (self.cursor.at(), self.list_element()?);
             let dwords = tuple.dwords + next.dwords;
             if next.reg != tuple.reg.offset(tuple.dwords.into()) || i64::from(dwords) > MAX_DWORDS {
                 return fault(at, "the registers of a list must follow each other");
@@ -84,6 +84,14 @@ impl Parser<'_, '_> {
             tuple.dwords = dwords;
         }
         self.cursor.expect("]").map(|()| tuple)
+    }
+
+    fn list_element(&mut self) -> Result<Register> {
+        let at = self.cursor.at();
+        match self.plain_register()? {
+            register @ Register { dwords: 1, high: None, .. } => Ok(register),
+            _ => fault(at, "a list holds single whole registers"),
+        }
     }
 
     /// A register that is not a list in brackets.
@@ -116,6 +124,10 @@ impl Parser<'_, '_> {
             (base.offset(first as u16), (last - first + 1) as u8)
         } else {
             let Some(special) = named(name) else { return start.expected("a register") };
+            let is_xnack_mask = [Reg::XNACK_MASK, Reg::XNACK_MASK_HI].contains(&special.reg);
+            if is_xnack_mask && !self.target.has(Feature::SupportsXnack) {
+                return lacks(self);
+            }
             (special.reg, special.dwords)
         };
         if ![reg, reg.offset(u16::from(dwords) - 1)].iter().all(|&it| self.target.has_register(it))

@@ -20,11 +20,18 @@ impl Printer<'_> {
 
     /// Source `index`, with no modifiers. `always_literal` is for a position that can hold nothing else.
     pub(super) fn source(&mut self, index: usize, always_literal: bool) {
-        let (operand, ty) = (self.inst.srcs[index], self.inst.source_type(index));
+        let (operand, ty) = (self.inst.srcs[index], self.target.constant_type(self.inst, index));
         match (operand, self.symbol) {
             (Operand::Literal(_), Some(symbol)) => self.text(symbol),
             (Operand::Literal(_) | Operand::Inline(_), _) if always_literal => {
                 write!(self, "{:#x}", operand.constant_bits(ty).unwrap_or(0));
+            }
+            // An assembler would read the float as the low half alone.
+            (Operand::Inline(_), _)
+                if operand.integer().is_none()
+                    && self.target.fills_both_halves(self.inst.opcode) =>
+            {
+                write!(self, "{0:#x}{0:04x}", operand.constant_bits(ty).unwrap_or(0));
             }
             _ => self.value(operand, ty),
         }
@@ -58,6 +65,7 @@ impl Printer<'_> {
                 .or(splat_constant(self.target, bits))
                 .is_some();
         }
+        let ty = if ty == OperandType::B16 { OperandType::B32 } else { ty };
         let readings = [Some(bits.into()), Operand::Literal(bits).constant_bits(ty)];
         readings.into_iter().flatten().any(|value| self.target.inline_constant(value, ty).is_some())
     }

@@ -126,7 +126,7 @@ impl Printer<'_> {
         let (neg, abs) = (!has_lists && mods.neg >> index & 1 != 0, mods.abs >> index & 1 != 0);
         let sext = matches!(mods.extension(), Extension::Sdwa(sdwa) if sdwa.sext.get(index) == Some(&true));
         // A minus sign before a constant would make another constant.
-        let ty = info.srcs[index];
+        let ty = self.target.constant_type(self.inst, index);
         let literal = matches!(operand, Operand::Literal(bits) if ty == OperandType::F64 || self.would_be_inline(bits, ty));
         let neg_call = neg && operand.register().is_none() && (!abs || literal);
         // Between bars, the assembler drops `lit(..)`.

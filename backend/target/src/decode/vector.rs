@@ -43,10 +43,25 @@ impl Decoder<'_> {
         }
         inst.defs[0] = in_agprs(inst.defs[0], info.def_accepts[0] == Accepts::Agpr);
         inst.srcs[0] = in_agprs(inst.srcs[0], info.src_accepts[0] == Accepts::Agpr);
+        self.drop_unread_half(inst);
         let high = inst.mods.op_sel & Modifiers::RESULT_HIGH != 0;
         inst.mods.op_sel &= !info.tied_half();
         inst.mods.op_sel |= if high { info.tied_half() } else { 0 };
         Some(())
+    }
+
+    /// Assemblers may leave anything in the high half of a 16-bit operand's literal.
+    fn drop_unread_half(&self, inst: &mut Inst) {
+        for index in 0..inst.srcs.len() {
+            let is_read =
+                inst.mods.op_sel >> index & 1 != 0 || inst.opcode.info().mixed_precision();
+            if let Operand::Literal(bits) = inst.srcs[index]
+                && self.target.constant_type(inst, index).is_16_bit()
+                && !is_read
+            {
+                inst.srcs[index] = Operand::Literal(bits & 0xffff);
+            }
+        }
     }
 
     pub(super) fn pair(&mut self) -> Option<[Inst; 2]> {
@@ -88,14 +103,14 @@ impl Decoder<'_> {
             inst.defs[0] = vcc;
         } else if info.def_count() > 0 && !info.is_compare() {
             let code = Decoder::result_code(inst, result);
-            inst.defs[0] = self.half(code, info.defs[0], &mut inst.mods, Modifiers::RESULT_HIGH)?;
+            inst.defs[0] = self.half(code, info.defs[0], inst, Modifiers::RESULT_HIGH)?;
         }
         if info.defs[1] == OperandType::Mask {
             inst.defs[1] = vcc;
         }
         for (index, code) in info.short_sources().into_iter().zip(codes) {
             if let Some(index) = index {
-                inst.srcs[index] = self.half(code, info.srcs[index], &mut inst.mods, 1 << index)?;
+                inst.srcs[index] = self.half(code, info.srcs[index], inst, 1 << index)?;
             }
         }
         for index in 1..3 {
@@ -109,19 +124,13 @@ impl Decoder<'_> {
     }
 
     /// An operand of a short form. The choice of a VGPR's high half moves to `bit` of `op_sel`.
-    fn half(
-        &mut self,
-        code: u32,
-        ty: OperandType,
-        mods: &mut Modifiers,
-        bit: u8,
-    ) -> Option<Operand> {
-        if ty.is_16_bit()
+    fn half(&mut self, code: u32, ty: OperandType, inst: &mut Inst, bit: u8) -> Option<Operand> {
+        if inst.opcode.info().is_half(bit)
             && code >= FIRST_VGPR
             && code & HIGH_HALF != 0
             && self.target.has(Feature::True16)
         {
-            mods.op_sel |= bit;
+            inst.mods.op_sel |= bit;
             return self.operand(code & !HIGH_HALF, ty);
         }
         self.operand(code, ty)

@@ -4,7 +4,7 @@ use super::vector::short_operands;
 use super::{Checked, Sources, Word, require};
 use crate::layout::{Field, Format};
 use crate::register::code;
-use crate::{Extension, Feature, Inst, LanePattern, Modifiers, Reg, Sdwa, Select, Target};
+use crate::{Extension, Feature, Form, Inst, LanePattern, Modifiers, Reg, Sdwa, Select, Target};
 
 /// The code that stands in for the first source, and the dword that then holds it.
 pub(super) fn dpp(target: &Target, inst: &Inst, src0: u32) -> Checked<(u16, u32)> {
@@ -15,8 +15,10 @@ pub(super) fn dpp(target: &Target, inst: &Inst, src0: u32) -> Checked<(u16, u32)
     )?;
     let has_source = info.src_count() > 0;
     require(inst.srcs[0].is_vgpr() || !has_source, "the first source of DPP must be a VGPR")?;
+    let any_second = target.has(Feature::DppScalarSource)
+        && (inst.form != Form::Vop3p || info.srcs[1].is_pair());
     require(
-        info.src_count() < 2 || inst.srcs[1].is_vgpr() || target.has(Feature::DppScalarSource),
+        info.src_count() < 2 || inst.srcs[1].is_vgpr() || any_second,
         "the second source of DPP must be a VGPR",
     )?;
     let (code, mut word) = match mods.extension() {

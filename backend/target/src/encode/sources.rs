@@ -34,12 +34,22 @@ impl<'a> Sources<'a> {
             (_, Accepts::Vector) if !operand.is_vgpr() => Err("a source must be a VGPR or an AGPR"),
             (Operand::Reg { reg: Reg::LDS_DIRECT, dwords }, _) => {
                 require(
-                    index == 0 && info.unit == Unit::Valu && !ty.is_64_bit(),
+                    index == 0 && info.unit == Unit::Valu,
                     "only a vector instruction's first source can read LDS",
+                )?;
+                let reads_lane = info.cross_lane() && info.def_accepts[0] == Accepts::Sgpr;
+                require(
+                    ty.dwords(self.target.wave_size()) == 1
+                        && !info.reversed()
+                        && (accepts != Accepts::Vgpr || reads_lane),
+                    "it cannot read LDS",
                 )?;
                 self.register(Reg::LDS_DIRECT, dwords, 1)
             }
             (_, Accepts::Vgpr) if !operand.is_vgpr() => Err("a source must be a VGPR"),
+            (Operand::Reg { reg, .. }, _) if ty.is_tile() && !reg.is_vgpr() => {
+                Err("a matrix cannot be in SGPRs")
+            }
             (Operand::Reg { reg, dwords }, _) => {
                 self.register(reg, dwords, ty.dwords(self.target.wave_size()))
             }
@@ -51,7 +61,9 @@ impl<'a> Sources<'a> {
                 self.literal(operand.constant_bits(ty).unwrap_or(0) as u32, ty)
             }
             (Operand::Inline(code), _) => Ok(code.into()),
-            (Operand::Literal(bits), _) => self.literal(bits, ty),
+            (Operand::Literal(bits), _) => {
+                self.literal(bits, self.target.constant_type(inst, index))
+            }
         }
     }
 

@@ -84,7 +84,14 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
     let all = |mask: u8, takes: &dyn Fn(usize) -> bool| {
         mask >> 3 == 0 && (0..3).all(|i| mask >> i & 1 == 0 || takes(i))
     };
-    require(all(mods.neg | mods.neg_hi, &|i| info.takes_neg(i)), "a source does not take `neg`")?;
+    // A packed integer operation has the bits too, and flips the top bit of each half.
+    let flips = native == Format::Vop3p
+        && !info.defs[0].is_float()
+        && (info.dot() || info.srcs[0].is_pair());
+    require(
+        all(mods.neg | mods.neg_hi, &|i| info.takes_neg(i) || flips && i < info.src_count()),
+        "a source does not take `neg`",
+    )?;
     require(all(mods.abs, &|i| info.takes_abs(i)), "a source does not take `abs`")?;
     let sdwa = matches!(mods.extension(), Extension::Sdwa(_));
     require(!mods.clamp || sdwa || target.takes_clamp(inst.opcode), "it does not take `clamp`")?;
@@ -93,6 +100,12 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
         "it does not take an output multiplier",
     )?;
     if native == Format::Vop3p {
+        if info.sparse() {
+            return require(
+                mods.op_sel == 0 || !info.mfma() && mods.op_sel < target.index_keys(inst.opcode),
+                "no such `index_key`",
+            );
+        }
         return require(
             all(mods.op_sel, &|i| i < info.src_count()) && mods.op_sel_hi >> 3 == 0,
             "no such source to select from",
@@ -110,10 +123,10 @@ fn with_half(
     target: &Target,
     value: u32,
     operand: Operand,
-    ty: OperandType,
+    is_half: bool,
     high: bool,
 ) -> Checked<u32> {
-    if ty.is_16_bit() && operand.is_vgpr() && target.has(Feature::HalfRegisters) {
+    if is_half && operand.is_vgpr() && target.has(Feature::HalfRegisters) {
         require(
             value & HIGH_HALF == 0,
             "a short form reaches only the halves of the first 128 VGPRs",
@@ -150,6 +163,10 @@ fn short(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     let (info, mods, target) = (inst.opcode.info(), &inst.mods, sources.target);
     let float_modifiers = mods.neg | mods.abs == 0 || matches!(mods.extension(), Extension::Dpp(_));
     require(float_modifiers && mods.omod == 0 && !mods.clamp, "a short form takes no modifiers")?;
+    require(
+        mods.op_sel == 0 || mods.op_sel & !target.op_sel_mask(inst.opcode) == 0,
+        "a short form cannot select that half",
+    )?;
     let [first, second] = short_operands(sources, inst)?;
     if info.is_compare() {
         require(
@@ -160,11 +177,11 @@ fn short(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
         let high = mods.op_sel & Modifiers::RESULT_HIGH != 0;
         word.put(
             Field::Vdst,
-            with_half(target, sources.def(inst, 0)?, inst.defs[0], info.defs[0], high)?,
+            with_half(target, sources.def(inst, 0)?, inst.defs[0], info.defs[0].is_16_bit(), high)?,
         );
     }
     let half = |value: u32, i: usize| {
-        with_half(target, value, inst.srcs[i], info.srcs[i], mods.op_sel >> i & 1 != 0)
+        with_half(target, value, inst.srcs[i], info.is_half(1 << i), mods.op_sel >> i & 1 != 0)
     };
     if let Some(index) = second.filter(|&index| info.src_accepts[index] == Accepts::Scalar) {
         require(!matches!(inst.srcs[index], Operand::Literal(_)), "a lane cannot be a literal")?;
@@ -226,6 +243,8 @@ fn long(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
             || inst.srcs[0].register().is_none_or(|reg| reg.is_vgpr() || reg.is_read_only()),
         "this processor cannot move an SGPR to an AGPR",
     )?;
+    let plain = mods.op_sel == 0 && mods.op_sel_hi == info.op_sel_hi_mask();
+    require(plain || !target.lacks_op_sel(inst.opcode), "it cannot select halves")?;
     let (neg_hi, unused) =
         if info.mixed_precision() { (mods.abs, mods.neg_hi) } else { (mods.neg_hi, mods.abs) };
     require(unused == 0, "it does not take `abs` or `neg_hi`")?;

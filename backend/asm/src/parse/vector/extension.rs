@@ -10,12 +10,13 @@ use crate::spelling::{SELECTS, UNUSED};
 #[derive(Clone, Copy, Default)]
 pub(super) struct Controls {
     sdwa: Option<Sdwa>,
+    pub sext: [bool; 2],
     unused: Option<Unused>,
     pattern: Option<u16>,
     lanes: Option<u32>,
     row_mask: Option<u8>,
     bank_mask: Option<u8>,
-    bound_ctrl: bool,
+    bound_ctrl: Option<bool>,
     fetch_inactive: Option<bool>,
 }
 
@@ -25,14 +26,15 @@ impl Controls {
     }
 
     pub fn extension(&self, info: &OpcodeInfo) -> std::result::Result<Extension, &'static str> {
-        let masks = self.row_mask.is_some() || self.bank_mask.is_some() || self.bound_ctrl;
+        let masks =
+            self.row_mask.is_some() || self.bank_mask.is_some() || self.bound_ctrl.is_some();
         let fetch_inactive = self.fetch_inactive == Some(true);
         Ok(match (self.sdwa, self.pattern, self.lanes) {
             (None, Some(control), None) => Extension::Dpp(Dpp {
                 control,
                 row_mask: self.row_mask.unwrap_or(0xf),
                 bank_mask: self.bank_mask.unwrap_or(0xf),
-                bound_ctrl: self.bound_ctrl,
+                bound_ctrl: self.bound_ctrl == Some(true),
                 fetch_inactive,
             }),
             (None, None, Some(lanes)) if !masks => Extension::Dpp8(Dpp8 { lanes, fetch_inactive }),
@@ -42,7 +44,11 @@ impl Controls {
             (None, None, None) => Extension::None,
             (Some(sdwa), None, None) => {
                 let unwritten = if info.selects_result() { Unused::Preserve } else { Unused::Pad };
-                Extension::Sdwa(Sdwa { dst_unused: self.unused.unwrap_or(unwritten), ..sdwa })
+                Extension::Sdwa(Sdwa {
+                    dst_unused: self.unused.unwrap_or(unwritten),
+                    sext: self.sext,
+                    ..sdwa
+                })
             }
             _ => return Err("the modifiers of SDWA, DPP and DPP8 cannot be mixed"),
         })
@@ -64,7 +70,7 @@ impl Parser<'_, '_> {
             "dpp8" => controls.lanes = Some(self.modifier_list(name, 3, 8..=8)?),
             "row_mask" => controls.row_mask = Some(self.modifier_number(name, 0..=15)? as u8),
             "bank_mask" => controls.bank_mask = Some(self.modifier_number(name, 0..=15)? as u8),
-            "bound_ctrl" => controls.bound_ctrl = self.bound_ctrl()?,
+            "bound_ctrl" => controls.bound_ctrl = Some(self.bound_ctrl()?),
             "fi" if self.target.has(Feature::Dpp8) => {
                 controls.fetch_inactive = Some(self.modifier_number(name, 0..=1)? == 1)
             }
@@ -91,6 +97,7 @@ impl Parser<'_, '_> {
             Some(LanePattern::QuadPerm) => {
                 (LanePattern::QuadPerm, self.modifier_list(name, 2, 4..=4)? as u8)
             }
+            Some(LanePattern::RowBcast15 | LanePattern::RowBcast31) => return Ok(false),
             Some(pattern) => match pattern.arguments() {
                 Some([least, greatest]) => {
                     (pattern, self.modifier_number(name, least.into()..=greatest.into())? as u8)

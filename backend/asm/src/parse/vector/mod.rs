@@ -2,6 +2,7 @@
 
 mod blame;
 mod extension;
+mod form;
 mod modifiers;
 mod scaled;
 
@@ -53,6 +54,10 @@ type Operands = Vec<(Position, Written)>;
 struct Draft {
     inst: Inst,
     controls: Controls,
+    /// The bits of `op_sel` that `.l` and `.h` have given.
+    named_halves: u8,
+    /// A modifier is written that a plain short form has no field for.
+    long: bool,
 }
 
 impl Draft {
@@ -75,7 +80,24 @@ impl Draft {
 impl Parser<'_, '_> {
     pub(super) fn vector(&mut self, inst: &mut Inst, suffix: Suffix) -> Result<()> {
         let operands = self.vector_operands(inst, suffix)?;
-        let mut draft = self.draft(inst, &operands)?;
+        // An instruction that names no halves is read as on a processor that has no names for them.
+        let target = self.target;
+        if self.names_whole_registers(inst, &operands)? {
+            (self.target, self.spelling.whole_registers) =
+                (target.with_feature(Feature::True16, false), true);
+        }
+        let result = self.rest_of_vector(inst, suffix, &operands);
+        self.target = target;
+        result
+    }
+
+    fn rest_of_vector(
+        &mut self,
+        inst: &mut Inst,
+        suffix: Suffix,
+        operands: &Operands,
+    ) -> Result<()> {
+        let mut draft = self.draft(inst, operands)?;
         let mut earlier = Vec::new();
         self.placed_modifiers(|parser, name, at| {
             earlier.push((at, draft));
@@ -85,17 +107,79 @@ impl Parser<'_, '_> {
             draft.controls.sdwa();
         }
         let written = draft.finish().or_else(|cause| fault(self.start, cause))?;
-        *inst = self.choose_form(&written, suffix, &operands)?;
-        if suffix == Suffix::Dual { Ok(()) } else { self.judge(inst, &operands, &earlier) }
+        self.check_implied_masks(&written, operands)?;
+        *inst = self.choose_form(&written, suffix, operands, draft.long)?;
+        if suffix != Suffix::Dual {
+            self.judge(inst, operands, &earlier)?;
+        }
+        self.spelling.whole_dword = self.whole_dword(inst, operands);
+        Ok(())
     }
 
-    /// The operands that are written, each with its position. Masks that are left out become VCC.
-    fn vector_operands(&mut self, inst: &mut Inst, suffix: Suffix) -> Result<Operands> {
+    /// Whether the VGPRs that could have `.l` or `.h` go without. They all do or none does.
+    fn names_whole_registers(&self, inst: &Inst, operands: &Operands) -> Result<bool> {
+        let is_whole = |(position, written): &&(Position, Written)| {
+            matches!(written.value, Value::Register(it) if it.reg.is_vgpr() && it.high.is_none())
+                && self.target.names_half(inst, position.half())
+        };
+        let Some((_, whole)) = operands.iter().find(is_whole) else { return Ok(false) };
+        let needs_halves = !self.target.with_feature(Feature::True16, false).supports(inst.opcode);
+        if needs_halves || operands.iter().any(|(_, written)| written.high().is_some()) {
+            return fault(whole.at, "this operand is half of a register, and needs `.l` or `.h`");
+        }
+        Ok(true)
+    }
+
+    /// Where VCC has only one width, it may be left out only of a plain compare, a selection, or an addition whose
+    /// name tells of its carry.
+    fn check_implied_masks(&self, inst: &Inst, operands: &Operands) -> Result<()> {
+        let info = inst.opcode.info();
+        let names_carry =
+            info.src_count() == 2 && self.target.mnemonic(inst.opcode).contains("_co_");
+        let may_imply = match inst.mods.extension() {
+            extension if info.is_compare() => !matches!(extension, Extension::Sdwa(_)),
+            _ if self.target.has(Feature::Wave32) => true,
+            extension => extension == Extension::None && (info.def_count() == 1 || names_carry),
+        };
+        if may_imply || operands.len() == self.positions(inst).len() {
+            return Ok(());
+        }
+        fault(self.start, "too few operands: `vcc` must be written")
+    }
+
+    /// The literal, if only operands of 16 bits read it and LLVM gives it more.
+    fn whole_dword(&self, inst: &Inst, operands: &Operands) -> Option<u32> {
+        let mut dword = None;
+        for (position, written) in operands {
+            if let Position::Src(index) = *position
+                && let Operand::Literal(_) = inst.srcs[index]
+            {
+                let ty =
+                    Some(self.target.constant_type(inst, index)).filter(|it| it.is_16_bit())?;
+                let is_plain =
+                    !written.neg && !written.abs && inst.mods.op_sel & position.half() == 0;
+                dword = Some(
+                    written
+                        .whole_dword(ty, inst.opcode.info().src_accepts[index])
+                        .filter(|_| is_plain)?,
+                );
+            }
+        }
+        dword
+    }
+
+    fn positions(&self, inst: &Inst) -> Vec<Position> {
         let info = inst.opcode.info();
         let mut positions = Vec::with_capacity(5);
         positions.extend(writes_result(&self.target, inst.opcode).then_some(Position::Def(0)));
         positions.extend((info.defs[1] == OperandType::Mask).then_some(Position::Def(1)));
         positions.extend((0..written_sources(info)).map(Position::Src));
+        positions
+    }
+
+    /// The operands that are written, each with its position. Masks that are left out become VCC.
+    fn vector_operands(&mut self, inst: &mut Inst, suffix: Suffix) -> Result<Operands> {
+        let (info, mut positions) = (inst.opcode.info(), self.positions(inst));
         if info.reads_vcc() {
             inst.srcs[info.src_count() - 1] = self.target.vcc();
         }
@@ -103,7 +187,10 @@ impl Parser<'_, '_> {
             return self.attribute_operands(inst, positions);
         }
         let mut operands = Vec::with_capacity(positions.len());
-        while operands.len() < positions.len() && !self.at_modifiers(&WORDS) {
+        let is_implied =
+            |it: &&Position| suffix == Suffix::Dual && it.ty(inst) == OperandType::Mask;
+        let most = positions.len() - positions.iter().filter(is_implied).count();
+        while operands.len() < most && !self.at_modifiers(&WORDS) {
             operands.push(self.written()?);
         }
         let may_be_short =
@@ -161,8 +248,10 @@ impl Parser<'_, '_> {
 
     /// The instruction with its operands in place, and the modifiers that it has unless others are written.
     fn draft(&mut self, inst: &Inst, operands: &Operands) -> Result<Draft> {
-        let (info, mut draft) =
-            (inst.opcode.info(), Draft { inst: *inst, controls: Controls::default() });
+        let (info, mut draft) = (
+            inst.opcode.info(),
+            Draft { inst: *inst, controls: Controls::default(), named_halves: 0, long: false },
+        );
         for (position, written) in operands {
             self.place(&mut draft, *position, written)?;
         }
@@ -173,7 +262,7 @@ impl Parser<'_, '_> {
     }
 
     fn place(&mut self, draft: &mut Draft, position: Position, written: &Written) -> Result<()> {
-        let Draft { inst, controls } = draft;
+        let Draft { inst, controls, named_halves, .. } = draft;
         let (info, ty, at) = (inst.opcode.info(), position.ty(inst), written.at);
         match position {
             Position::Def(_) if written.neg || written.abs || written.sext => {
@@ -183,17 +272,43 @@ impl Parser<'_, '_> {
                 inst.defs[index] = self.operand(written, ty, info.def_accepts[index])?
             }
             Position::Src(index) => {
+                if (written.neg || written.abs)
+                    && inst.form == Form::Vop3p
+                    && !info.mixed_precision()
+                {
+                    return fault(
+                        at,
+                        "this source is negated by `neg_lo` and `neg_hi`, and has no `abs`",
+                    );
+                }
+                let ty =
+                    if written.is_constant() { self.target.constant_type(inst, index) } else { ty };
                 inst.srcs[index] = self.operand(written, ty, info.src_accepts[index])?;
+                if index == 1
+                    && info.ignores_exec()
+                    && matches!(inst.srcs[index], Operand::Literal(_))
+                {
+                    return fault(at, "a lane cannot be a literal");
+                }
                 if self.target.fills_both_halves(inst.opcode) {
                     inst.srcs[index] = self.for_both_halves(written, inst.srcs[index]);
                 }
                 inst.mods.neg |= u8::from(written.neg) << index;
                 inst.mods.abs |= u8::from(written.abs) << index;
                 if written.sext {
-                    let Some(sext) = controls.sdwa().sext.get_mut(index) else {
+                    if index >= controls.sext.len()
+                        || info.takes_neg(index)
+                        || !self.target.takes_sdwa(inst.opcode)
+                        || info.reads_byte()
+                        || info.reads_half()
+                    {
                         return fault(at, "this source has no sign to extend");
-                    };
-                    *sext = true;
+                    }
+                    controls.sext[index] = true;
+                    // A whole constant is the same with its sign extended.
+                    if !written.is_constant() {
+                        controls.sdwa();
+                    }
                 }
             }
         }
@@ -202,6 +317,7 @@ impl Parser<'_, '_> {
             Some(_) if !names_halves => fault(at, "this operand is a whole register"),
             Some(high) => {
                 inst.mods.op_sel |= u8::from(high) * position.half();
+                *named_halves |= position.half();
                 Ok(())
             }
             None => Ok(()),
@@ -214,60 +330,11 @@ impl Parser<'_, '_> {
             Value::Integer(value) if !written.literal && operand.integer().is_none() => {
                 splat_constant(&self.target, value as u32).unwrap_or(Operand::Literal(value as u32))
             }
+            // LLVM takes a float for the low half alone.
+            Value::Float(_) if operand.integer().is_none() => {
+                Operand::Literal(operand.constant_bits(OperandType::F16).unwrap_or(0) as u32)
+            }
             _ => operand,
         }
-    }
-
-    fn choose_form(&self, inst: &Inst, suffix: Suffix, operands: &Operands) -> Result<Inst> {
-        let extension = inst.mods.extension();
-        let agrees = match suffix {
-            Suffix::None | Suffix::Sdwa => true,
-            Suffix::Dpp | Suffix::LongDpp => {
-                matches!(extension, Extension::Dpp(_) | Extension::Dpp8(_))
-            }
-            _ => extension == Extension::None,
-        };
-        if !agrees {
-            return fault(
-                self.start,
-                "the modifiers are not those of the form that the suffix names",
-            );
-        }
-        if !inst.form.is_short() && inst.form != Form::Vintrp && suffix != Suffix::Dual {
-            return match suffix {
-                Suffix::Short => fault(self.start, "the instruction has no 32-bit form"),
-                _ => Ok(*inst),
-            };
-        }
-        let (short, long) =
-            (self.with_signed_constants(inst, operands)?, Inst { form: Form::Vop3, ..*inst });
-        let only_short = !self.target.derives_vop3(inst.opcode)
-            || matches!(extension, Extension::Sdwa(_))
-            || inst.mods.has_extension() && !self.target.has(Feature::Vop3Dpp);
-        Ok(match suffix {
-            Suffix::Dual => Inst { form: Form::Vopd, ..short },
-            Suffix::Short | Suffix::Sdwa => short,
-            Suffix::Long | Suffix::LongDpp => long,
-            _ if only_short || self.target.check(&short).is_ok() => short,
-            _ => long,
-        })
-    }
-
-    /// A short form has no bits for `neg` and `abs`, so a constant takes them into its value.
-    fn with_signed_constants(&self, inst: &Inst, operands: &Operands) -> Result<Inst> {
-        let (info, mut short) = (inst.opcode.info(), *inst);
-        for (position, written) in operands.iter().filter(|_| !inst.mods.has_extension()) {
-            if let Position::Src(index) = *position
-                && written.is_constant()
-                && (written.neg || written.abs)
-                && info.srcs[index].is_float()
-            {
-                short.srcs[index] =
-                    self.constant(written, info.srcs[index], info.src_accepts[index], true)?;
-                short.mods.neg &= !(1 << index);
-                short.mods.abs &= !(1 << index);
-            }
-        }
-        Ok(short)
     }
 }

@@ -8,6 +8,12 @@ use crate::spelling::{op_sel_bits, written_sources};
 
 impl Parser<'_, '_> {
     pub(super) fn vector_modifier(&mut self, draft: &mut Draft, name: &str) -> Result<bool> {
+        let is_known = self.own_modifier(draft, name)?;
+        draft.long |= is_known;
+        Ok(is_known)
+    }
+
+    fn own_modifier(&mut self, draft: &mut Draft, name: &str) -> Result<bool> {
         let inst = &mut draft.inst;
         let (info, at) = (inst.opcode.info(), self.cursor.at());
         if info.mfma() {
@@ -16,8 +22,13 @@ impl Parser<'_, '_> {
         let swaps = info.lane_controls() && info.def_count() > 1;
         let byte_sel = self.target.spells_byte_sel(inst.opcode);
         match name {
-            "clamp" | "noclamp" => inst.mods.clamp = name == "clamp",
-            "mul" | "div" => {
+            "clamp" => inst.mods.clamp = true,
+            "noclamp"
+                if self.target.takes_clamp(inst.opcode) || self.target.takes_sdwa(inst.opcode) => {}
+            "mul" | "div" if self.target.takes_omod(inst.opcode) => {
+                if inst.mods.omod != 0 {
+                    return fault(at, "an instruction has one output multiplier");
+                }
                 inst.mods.omod = match (name, self.modifier_number(name, 1..=4)?) {
                     (_, 1) => 0,
                     ("mul", 2) => 1,
@@ -34,10 +45,14 @@ impl Parser<'_, '_> {
                 inst.mods.op_sel |= self.target.byte_selection(inst.opcode, byte);
             }
             "op_sel" if info.lane_controls() && !swaps => inst.mods.op_sel = self.bits(name)?,
-            "op_sel" if !byte_sel && self.target.op_sel_field(inst.opcode) != 0 => {
+            "op_sel" if !byte_sel && !swaps && self.target.op_sel_field(inst.opcode) != 0 => {
                 let list = self.bits(name)?;
                 let set = op_sel_bits(inst).enumerate().filter(|(index, _)| list >> index & 1 != 0);
-                inst.mods.op_sel |= set.fold(0, |mask, (_, bit)| mask | bit);
+                let op_sel = set.fold(0, |mask, (_, bit)| mask | bit);
+                if (op_sel ^ inst.mods.op_sel) & draft.named_halves != 0 {
+                    return fault(at, "`op_sel` contradicts the `.l` or `.h` of an operand");
+                }
+                inst.mods.op_sel |= op_sel;
             }
             "high" if info.attribute() => {
                 inst.mods =
