@@ -74,7 +74,7 @@ struct Row {
     /// By generation: its mnemonic, where that is not the key.
     #[serde(default)]
     spelling: Table<String>,
-    /// By generation: other names that the assembler takes for it.
+    /// By generation: other names that the assembler takes for it. One that ends in `_e64` names only the VOP3 form.
     #[serde(default)]
     aliases: Table<Vec<String>>,
 }

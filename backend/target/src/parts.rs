@@ -68,7 +68,8 @@ impl Target {
         }
         // An attribute stands between the two sources.
         let sources = if info.attribute() { 0b101 } else { (1 << info.src_count().min(3)) - 1 };
-        meant | sources | if info.is_compare() { 0 } else { Modifiers::RESULT_HIGH }
+        let tied = info.tied.map_or(0, |tied| 1 << tied);
+        meant | sources & !tied | if info.is_compare() { 0 } else { Modifiers::RESULT_HIGH }
     }
 
     #[inline]

@@ -25,10 +25,12 @@ pub(crate) enum Suffix {
     Scaled,
 }
 
+/// An alias may end in this, and then names only that form.
+const LONG: &str = "_e64";
 const SUFFIXES: [(&str, Suffix); 6] = [
     ("", Suffix::None),
     ("_e32", Suffix::Short),
-    ("_e64", Suffix::Long),
+    (LONG, Suffix::Long),
     ("_sdwa", Suffix::Sdwa),
     ("_e64_dpp", Suffix::LongDpp),
     ("_dpp", Suffix::Dpp),
@@ -87,7 +89,10 @@ impl Mnemonics {
         if let Some(found) =
             readings().find_map(|(name, suffix)| Some((*self.own.get(name)?, suffix)))
         {
-            return Ok(found);
+            return Ok(if written.ends_with(LONG) { (found.0, Suffix::Long) } else { found });
+        }
+        if let Some(&opcode) = self.own.get(&*format!("{written}{LONG}")) {
+            return Ok((opcode, Suffix::Long));
         }
         let others = self.others();
         let Some((meanings, suffix)) = readings().find_map(|it| Some((others.get(it.0)?, it.1)))

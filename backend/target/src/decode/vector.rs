@@ -208,9 +208,11 @@ impl Decoder<'_> {
             (sdwa.src_sel[1], sdwa.sext[1]) =
                 (select(Field::Src1Sel)?, extra.is_set(Field::Src1Sext));
         }
-        if !info.is_compare() {
+        if info.selects_result() {
             sdwa.dst_sel = select(Field::DstSel)?;
             sdwa.dst_unused = *Unused::ALL.get(extra.get(Field::DstUnused) as usize)?;
+        }
+        if !info.is_compare() {
             (mods.clamp, mods.omod) = (extra.is_set(Field::Clamp), extra.byte(Field::Omod));
         } else if extra.is_set(Field::HasSdst) {
             inst.defs[0] = self.operand(extra.get(Field::Sdst), info.defs[0])?;

@@ -94,6 +94,10 @@ pub(super) fn sdwa(
             mods.omod == 0 || info.defs[0].is_float() || info.reads_half(),
             "SDWA multiplies only a float result",
         )?;
+        require(
+            info.selects_result() || (sdwa.dst_sel, sdwa.dst_unused) == Default::default(),
+            "its result is written whole",
+        )?;
         word.put(Field::Vdst, sources.def(inst, 0)?);
         extra.put(Field::DstSel, sdwa.dst_sel as u8);
         extra.put(Field::DstUnused, sdwa.dst_unused as u8);

@@ -9,6 +9,10 @@ pub(super) fn encode(sources: &mut Sources, inst: &Inst, mut word: Word) -> Chec
     require(!mods.has_extension(), "it has no SDWA or DPP form")?;
     let native = sources.target.native_form(inst.opcode);
     require(!attribute.high || native == Some(Form::Vop3), "only a 16-bit attribute has halves")?;
+    require(
+        u32::from(attribute.index) <= sources.target.limits().last_attribute,
+        "no such attribute",
+    )?;
     if inst.form == Form::Vop3 {
         word.layout = sources.target.layout(Format::Vop3Attribute);
         require(word.layout.has(Field::Attribute), "it has no VOP3 form")?;

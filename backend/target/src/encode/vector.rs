@@ -107,7 +107,8 @@ fn check_modifiers(target: &Target, inst: &Inst, native: Format) -> Checked<()> 
             );
         }
         return require(
-            all(mods.op_sel, &|i| i < info.src_count()) && mods.op_sel_hi >> 3 == 0,
+            all(mods.op_sel, &|i| i < info.src_count() && info.op_sel_hi_mask() != 0)
+                && mods.op_sel_hi >> 3 == 0,
             "no such source to select from",
         );
     }
@@ -247,7 +248,10 @@ fn long(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     require(plain || !target.lacks_op_sel(inst.opcode), "it cannot select halves")?;
     let (neg_hi, unused) =
         if info.mixed_precision() { (mods.abs, mods.neg_hi) } else { (mods.neg_hi, mods.abs) };
-    require(unused == 0, "it does not take `abs` or `neg_hi`")?;
+    require(
+        unused == 0 && (neg_hi == 0 || !info.no_neg_hi()),
+        "it does not take `abs` or `neg_hi`",
+    )?;
     let wide_literal =
         inst.srcs.iter().any(|src| matches!(src, Operand::Literal(bits) if bits >> 16 != 0));
     require(!(info.mixed_precision() && wide_literal), "a literal does not fit in 16 bits")?;

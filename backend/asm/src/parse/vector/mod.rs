@@ -5,6 +5,8 @@ mod extension;
 mod form;
 mod modifiers;
 mod scaled;
+#[cfg(test)]
+mod tests;
 
 use wavec_target::{Attribute, Extension, Feature, Form, Inst, Modifiers, Operand, OperandType};
 
