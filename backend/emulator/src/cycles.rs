@@ -2,7 +2,8 @@
 //!
 //! A wave issues in order, and stalls for its sources, its waits, taken branches and barriers. The
 //! SIMD is taken to be full, so its resident waves share each stall: a wave costs the cycles in
-//! which it issues, and its stalled cycles divided by the occupancy.
+//! which it issues, and its stalled cycles divided by the occupancy. The matrix unit works
+//! beside the wave on one instruction at a time, so a wave costs at least the cycles that it holds it.
 
 use wavec_target::{Cost, Reg};
 
@@ -11,13 +12,16 @@ use crate::wave::REGISTERS;
 pub struct Clock {
     now: u64,
     issuing: u64,
+    /// When the matrix unit is next free, and how long it has been busy in all.
+    matrix_free: u64,
+    matrix_busy: u64,
     /// When each register's last result can be used.
     ready: [u64; REGISTERS],
 }
 
 impl Default for Clock {
     fn default() -> Self {
-        Clock { now: 0, issuing: 0, ready: [0; _] }
+        Clock { now: 0, issuing: 0, matrix_free: 0, matrix_busy: 0, ready: [0; _] }
     }
 }
 
@@ -35,6 +39,14 @@ impl Clock {
         start + u64::from(cost.latency)
     }
 
+    /// The same for one that holds the matrix unit until then.
+    pub fn issue_matrix(&mut self, cost: Cost, reads: &[Reg]) -> u64 {
+        self.stall_until(self.matrix_free);
+        self.matrix_free = self.issue(cost, reads);
+        self.matrix_busy += u64::from(cost.latency);
+        self.matrix_free
+    }
+
     #[inline]
     pub fn produce(&mut self, writes: &[Reg], time: u64) {
         for reg in writes {
@@ -47,7 +59,8 @@ impl Clock {
     }
 
     pub fn cycles(&self, occupancy: u32) -> u64 {
-        self.issuing + (self.now - self.issuing).div_ceil(occupancy.into())
+        let stalled = (self.now - self.issuing).div_ceil(occupancy.into());
+        (self.issuing + stalled).max(self.matrix_busy)
     }
 }
 

@@ -6,7 +6,7 @@ use wavec_target::Reg;
 
 use crate::check::Budget;
 use crate::driver::Dispatch;
-use crate::execute::{Executor, Spaces};
+use crate::execute::{Barrier, Executor, Spaces};
 use crate::memory::{Bytes, Memory};
 use crate::program::Program;
 use crate::unwritten::Tracked;
@@ -25,7 +25,7 @@ pub fn run(
     report: &mut Report,
 ) -> Result<(), Error> {
     program.retarget(dispatch.target);
-    let budget = Budget::new(dispatch.target, dispatch.sgprs, dispatch.vgprs);
+    let budget = Budget::new(dispatch.target, dispatch.declared);
     // As on hardware, a work-group finds in LDS what the one before it left there.
     let spaces = Spaces { global: memory, lds: Bytes::never_written(dispatch.lds_bytes as usize) };
     let executor = Executor::new(dispatch.target, budget, spaces);
@@ -33,6 +33,7 @@ pub fn run(
     for workgroup in dispatch.workgroups() {
         let positions = dispatch.positions(workgroup);
         let mut waves: Vec<_> = positions.iter().map(|at| dispatch.wave(at)).collect();
+        machine.executor.barrier = Barrier::new(waves.len());
         while waves.iter().any(|wave| matches!(wave.state, State::Running | State::AtBarrier)) {
             for (index, wave) in waves.iter_mut().enumerate() {
                 if options.trace && wave.state == State::Running {
@@ -49,7 +50,7 @@ pub fn run(
                     }))
                 })?;
             }
-            release_barrier(&mut waves);
+            waves.iter_mut().for_each(|wave| machine.executor.barrier.release(wave));
         }
         for (at, wave) in positions.iter().zip(&waves) {
             dispatch.check_wave(label, at, wave).map_err(Error::Mismatch)?;
@@ -65,19 +66,6 @@ pub fn run(
         }
     }
     Ok(())
-}
-
-/// A barrier opens once every wave has reached it or ended.
-fn release_barrier(waves: &mut [Wave]) {
-    if waves.iter().any(|wave| wave.state == State::Running) {
-        return;
-    }
-    let waiting = waves.iter().filter(|wave| wave.state == State::AtBarrier);
-    let last_arrival = waiting.map(|wave| wave.clock.now()).max().unwrap_or(0);
-    for wave in waves.iter_mut().filter(|wave| wave.state == State::AtBarrier) {
-        wave.state = State::Running;
-        wave.clock.stall_until(last_arrival);
-    }
 }
 
 struct Machine<'a, 'object> {
@@ -96,6 +84,7 @@ impl Machine<'_, '_> {
                 break;
             }
             if self.dispatch.end == Some(wave.pc) {
+                self.executor.barrier.leave(wave);
                 return self.dispatch.leave(wave);
             }
             if self.steps == self.options.step_limit {

@@ -2,7 +2,7 @@
 
 use wavec_target::{Operand, Reg, Target};
 
-use crate::check::{History, Waits};
+use crate::check::{Declared, History, Priority, Waits};
 use crate::cycles::Clock;
 use crate::meaning::{Mode, low_bits};
 use crate::memory::Bytes;
@@ -11,7 +11,7 @@ use crate::unwritten::{GARBAGE, Tracked};
 pub const MAX_LANES: usize = 64;
 pub const EXPORT_COMPONENTS: usize = 4;
 /// The size of a table with an entry for every `Reg`.
-pub const REGISTERS: usize = 2 * Reg::FIRST_VGPR as usize;
+pub const REGISTERS: usize = (Reg::FIRST_AGPR + Reg::FIRST_VGPR) as usize;
 
 /// A register holds values, and beside them the masks of their never-written bits.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,30 +95,48 @@ pub struct Wave {
     pub size: usize,
     /// By `Reg`, special registers and SCC included.
     scalars: [Tracked; Reg::FIRST_VGPR as usize],
+    /// The VGPRs, and then from `first_agpr` the AGPRs.
     vgprs: Vec<Vgpr>,
+    first_agpr: usize,
     pub mode: Mode,
     /// Whether M0 is added to the VGPR numbers of vector instructions.
     pub indexing: bool,
     pub scratch: Scratch,
     pub waits: Waits,
     pub history: History,
+    pub priority: Priority,
+    /// The round of the barrier that it has signalled and has yet to pass.
+    pub signalled: Option<u32>,
+    /// Each lane's exponents for the two factors of the next matrix instruction.
+    pub scales: Option<[Vec<Tracked>; 2]>,
     pub clock: Clock,
     exports: Vec<Exported>,
 }
 
 impl Wave {
-    pub fn new(target: &Target, pc: u64, vgprs: usize, mode: Mode, scratch: Scratch) -> Wave {
+    pub fn new(
+        target: &Target,
+        pc: u64,
+        declared: &Declared,
+        mode: Mode,
+        scratch: Scratch,
+    ) -> Wave {
+        let (first_agpr, registers) = declared.storage();
         Wave {
             pc,
             state: State::Running,
             size: target.wave_size() as usize,
             scalars: [Tracked::NEVER_WRITTEN.map(|bits| bits >> 32); _],
-            vgprs: vec![Vgpr::NEVER_WRITTEN; vgprs],
+            vgprs: vec![Vgpr::NEVER_WRITTEN; registers],
+            first_agpr,
             mode,
             indexing: false,
             scratch,
             waits: Waits::new(target),
-            history: History::default(),
+            history: History::new(target, declared.allocated),
+            priority: Priority::default(),
+            signalled: None,
+            scales: None,
             clock: Clock::default(),
             exports: Vec::new(),
         }
@@ -200,12 +218,34 @@ impl Wave {
     /// The register must be among those declared, which is checked before each instruction.
     #[inline]
     pub fn vgpr(&self, reg: Reg) -> &Vgpr {
-        &self.vgprs[usize::from(reg.0 - Reg::FIRST_VGPR)]
+        &self.vgprs[self.slot(reg)]
     }
 
     #[inline]
     pub fn vgpr_mut(&mut self, reg: Reg) -> &mut Vgpr {
-        &mut self.vgprs[usize::from(reg.0 - Reg::FIRST_VGPR)]
+        let slot = self.slot(reg);
+        &mut self.vgprs[slot]
+    }
+
+    #[inline]
+    fn slot(&self, reg: Reg) -> usize {
+        usize::from(reg.index()) + if reg.is_agpr() { self.first_agpr } else { 0 }
+    }
+
+    /// One of the elements of `bits` bits that a lane holds, with no gaps, from `first` on.
+    #[inline]
+    pub fn element(&self, first: Reg, lane: usize, index: usize, bits: u32) -> Tracked {
+        let (reg, dwords, shift) = element_place(first, index, bits);
+        self.lane(reg, dwords, lane).map(|it| it >> shift & low_bits(bits))
+    }
+
+    pub fn set_element(&mut self, first: Reg, lane: usize, index: usize, bits: u32, to: Tracked) {
+        let (reg, dwords, shift) = element_place(first, index, bits);
+        let merged =
+            self.lane(reg, dwords, lane).merge(to.map(|it| it << shift), low_bits(bits) << shift);
+        for dword in 0..dwords.into() {
+            self.vgpr_mut(reg.offset(dword)).set(lane, merged.map(|it| it >> (32 * dword)));
+        }
     }
 
     /// One lane of a VGPR, or of a pair.
@@ -214,6 +254,13 @@ impl Wave {
         let low = self.vgpr(reg).get(lane);
         if dwords == 1 { low } else { low.join(self.vgpr(reg.offset(1)).get(lane)) }
     }
+}
+
+/// The registers that an element lies in, and its lowest bit.
+#[inline]
+fn element_place(first: Reg, index: usize, bits: u32) -> (Reg, u8, u32) {
+    let start = index as u32 * bits;
+    (first.offset((start / 32) as u16), (start % 32 + bits).div_ceil(32) as u8, start % 32)
 }
 
 /// The lanes whose bits are set, in order.

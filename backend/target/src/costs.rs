@@ -21,6 +21,10 @@ impl Target {
         let is_fast_fma = info.cost == CostClass::SlowFma && self.has(Feature::FastFmaF32);
         let class = if is_fast_fma { CostClass::Valu } else { info.cost };
         let cost = COSTS[class as usize][self.generation()];
+        if info.mfma() {
+            let passes = u16::from(opcode.passes(self.generation()));
+            return Cost { latency: passes * cost.latency, ..cost };
+        }
         // A SIMD that is built for 32 lanes takes 64 in two passes.
         if info.unit == Unit::Valu && self.wave_size() == 64 && self.has(Feature::Wave32) {
             return Cost { issue: 2 * cost.issue, latency: cost.latency + cost.issue };

@@ -67,12 +67,19 @@ pub struct Waits {
     /// The dwords of LDS that vector loads in flight write, each with its load's number.
     lds_writes: Vec<(u32, u32)>,
     drains_before_barrier: bool,
+    /// The counter of scalar loads and messages.
+    pub scalar: Counter,
+    /// Whether each counter has a wait of its own, and with it a newer name.
+    is_split: bool,
 }
 
 impl Waits {
     pub fn new(target: &Target) -> Waits {
         let limit = |counter| target.counter_max(counter).unwrap_or(0) as usize;
+        let is_split = target.counter_max(Counter::Km).is_some();
         Waits {
+            scalar: if is_split { Counter::Km } else { Counter::Lgkm },
+            is_split,
             queues: Counter::ALL.map(|counter| Queue { limit: limit(counter), ..Queue::default() }),
             writers: [[0; _]; _],
             scalar_reads: Vec::new(),
@@ -110,9 +117,18 @@ impl Waits {
         self.lds_writes.push((address, queue.completed + queue.in_flight.len() as u32 + 1));
     }
 
+    /// The last result in `reg` has arrived, whatever its counter says.
+    pub fn deliver(&mut self, reg: Reg) {
+        self.writers[usize::from(reg.0)] = [0; _];
+    }
+
+    pub fn is_in_flight(&self, counter: Counter) -> bool {
+        !self.queues[counter as usize].in_flight.is_empty()
+    }
+
     /// Says when the wait is over.
     pub fn wait(&mut self, counts: Waitcnt) -> u64 {
-        if counts[Counter::Lgkm] == 0 {
+        if counts[self.scalar] == 0 {
             self.scalar_reads.clear();
         }
         let waited = self.queues.iter_mut().zip(counts.0).filter(|(_, count)| *count != u8::MAX);
@@ -127,7 +143,7 @@ impl Waits {
         writes: &[Reg],
         follows: Option<Counter>,
     ) -> Result<(), String> {
-        for counter in [Counter::Vm, Counter::Lgkm, Counter::Exp] {
+        for counter in [Counter::Vm, Counter::Lgkm, Counter::Km, Counter::Exp] {
             let queue = &self.queues[counter as usize];
             if queue.in_flight.is_empty() {
                 continue;
@@ -155,7 +171,7 @@ impl Waits {
         let kind = if counter == Counter::Exp { "access" } else { "load" };
         format!(
             "{reg:?} is {action} before its wait: the {kind} at {load} needs {}({count})",
-            name(counter)
+            self.name(counter)
         )
     }
 
@@ -191,13 +207,18 @@ impl Waits {
             Some((counter, operation)) if self.drains_before_barrier => Err(format!(
                 "the barrier comes before its wait: the access at {} needs {}(0)",
                 show(operation.address),
-                name(counter)
+                self.name(counter)
             )),
             _ => Ok(()),
         }
     }
-}
 
-fn name(counter: Counter) -> String {
-    format!("{counter:?}cnt").to_lowercase()
+    fn name(&self, counter: Counter) -> String {
+        match (counter, self.is_split) {
+            (Counter::Vm, true) => "loadcnt".into(),
+            (Counter::Vs, true) => "storecnt".into(),
+            (Counter::Lgkm, true) => "dscnt".into(),
+            _ => format!("{counter:?}cnt").to_lowercase(),
+        }
+    }
 }

@@ -3,6 +3,7 @@
 //! Padding, and hidden arguments that the metadata does not list, stay never written.
 
 use wavec_object::{CodeObject, KernelMetadata, Reports, ValueKind};
+use wavec_target::Reg;
 use wavec_target::abi::{Abi, DescriptorField, Hidden, Input, InputRule, PacketField, QueueField};
 use wavec_target::abi::{Role, RoleKind};
 
@@ -28,14 +29,14 @@ impl<'a> Dispatch<'a> {
         if metadata.uses_dynamic_stack {
             values.set(DescriptorField::UsesDynamicStack, true);
         }
-        let mut dispatch =
-            Self::with_values(launch, values, kernel.entry, metadata.max_flat_workgroup_size)?;
+        let (most_items, first_agpr) = (metadata.max_flat_workgroup_size, values.first_agpr());
+        let mut dispatch = Self::with_values(launch, values, kernel.entry, most_items, first_agpr)?;
         if let Some(required) =
             metadata.reqd_workgroup_size.filter(|&it| it != launch.block.map(u32::from))
         {
             return Err(format!("the kernel requires a block of {required:?}"));
         }
-        dispatch.limit_registers(metadata.sgpr_count, metadata.vgpr_count);
+        dispatch.declared.limit(metadata.sgpr_count, metadata.vgpr_count, metadata.agpr_count);
         dispatch.inputs = kernel.descriptor.inputs();
         dispatch.provide_kernargs(metadata, kernel.descriptor_address, memory)?;
         Ok(dispatch)
@@ -95,10 +96,41 @@ impl<'a> Dispatch<'a> {
                 .into_iter()
                 .for_each(|it| kernargs.fill(dword.offset as usize, &it.to_le_bytes()));
         }
+        self.preload(&kernargs)?;
         let kernargs = memory.allocate("the kernargs".into(), kernargs, false);
         let packet = self.packet(kernel_object, kernargs);
         let packet = memory.allocate("the dispatch packet".into(), packet, false);
         self.pointers.extend([(Input::KernargSegmentPtr, kernargs), (Input::DispatchPtr, packet)]);
+        Ok(())
+    }
+
+    /// Copies the kernargs that the descriptor asks for to the SGPRs after its other user SGPRs. The
+    /// wave then starts past the code that loads them under older firmware.
+    fn preload(&mut self, kernargs: &Bytes) -> Result<(), String> {
+        use DescriptorField::*;
+        let [count, skipped, user_sgprs] =
+            [UserSgprKernargPreloadLength, UserSgprKernargPreloadOffset, UserSgprCount]
+                .map(|field| self.values.get(field));
+        if count == 0 {
+            return Ok(());
+        }
+        let places =
+            self.inputs.iter().map(|it| it.1).filter(|it| u32::from(it.reg.0) < user_sgprs);
+        let first = places.map(|it| it.reg.0 + u16::from(it.dwords)).max().unwrap_or(0);
+        if u32::from(first) + count > user_sgprs {
+            return Err(format!(
+                "its {user_sgprs} user SGPRs have no room for the preloaded kernargs"
+            ));
+        }
+        if self.launch.kernarg_preload == Some(false) {
+            return Ok(());
+        }
+        let dword = |index: u32| match ((skipped + index) * DWORD_BYTES) as usize {
+            offset if offset < kernargs.size() => kernargs.read(offset, DWORD_BYTES as usize),
+            _ => Tracked::NEVER_WRITTEN,
+        };
+        self.preloaded = (first..).map(Reg::sgpr).zip((0..count).map(dword)).collect();
+        self.entry += u64::from(self.target.limits().preload_entry_offset);
         Ok(())
     }
 

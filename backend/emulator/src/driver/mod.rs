@@ -17,6 +17,7 @@ use wavec_target::{Feature, Reg, Target};
 
 pub use unlinked::symbol;
 
+use crate::check::Declared;
 use crate::execute::flat_scratch_init;
 use crate::expect::{Difference, Expectation};
 use crate::launch::{Launch, Literal};
@@ -44,9 +45,7 @@ pub struct Dispatch<'a> {
     entry: u64,
     /// The address after a shader's last instruction.
     pub end: Option<u64>,
-    /// The registers that the code may use. The SGPRs include those that special registers take.
-    pub sgprs: u32,
-    pub vgprs: u32,
+    pub declared: Declared,
     pub lds_bytes: u32,
     scratch_bytes: u32,
     inputs: Vec<(Input, Place)>,
@@ -54,6 +53,8 @@ pub struct Dispatch<'a> {
     pointers: Vec<(Input, u64)>,
     /// The registers that a shader's launch sets.
     arguments: Vec<(Reg, Dword)>,
+    /// The SGPRs that the firmware fills from the kernargs.
+    preloaded: Vec<(Reg, Tracked)>,
     /// The name and address of each buffer that is checked.
     expected: Vec<(String, u64, &'a Expectation)>,
     outputs: Outputs,
@@ -116,6 +117,7 @@ impl<'a> Dispatch<'a> {
         values: KernelDescriptor,
         entry: u64,
         most_items: u32,
+        first_agpr: Option<u32>,
     ) -> Result<Self, String> {
         let cu_mode = values.get(DescriptorField::WorkgroupProcessorMode) == 0;
         let target = values.abi().target.with_feature(Feature::CuMode, cu_mode);
@@ -143,8 +145,7 @@ impl<'a> Dispatch<'a> {
             launch,
             entry,
             end: None,
-            sgprs: values.sgprs(),
-            vgprs: values.vgprs(),
+            declared: Declared::new(&target, values.sgprs(), values.vgprs(), first_agpr),
             lds_bytes: values
                 .get(DescriptorField::GroupSegmentFixedSize)
                 .saturating_add(launch.dynamic_lds),
@@ -153,28 +154,27 @@ impl<'a> Dispatch<'a> {
             inputs: Vec::new(),
             pointers: Vec::new(),
             arguments: Vec::new(),
+            preloaded: Vec::new(),
             expected: Vec::new(),
             outputs: Outputs::default(),
         })
     }
 
     fn of_program(launch: &'a Launch, program: &LoadedProgram) -> Result<Self, String> {
-        let mut dispatch =
-            Self::with_values(launch, program.values.clone(), program.code.start, u32::MAX)?;
+        let (values, entry) = (program.values.clone(), program.code.start);
+        let first_agpr = program.stated(DescriptorField::AccumOffset).and(values.first_agpr());
+        let mut dispatch = Self::with_values(launch, values, entry, u32::MAX, first_agpr)?;
         let count = |field| program.stated(field).unwrap_or(u32::MAX);
-        dispatch.limit_registers(
-            count(DescriptorField::SgprCount),
-            count(DescriptorField::NextFreeVgpr),
-        );
-        if dispatch.vgprs > dispatch.target.limits().vgprs {
-            return Err(format!("it asks for {} VGPRs, more than a wave can have", dispatch.vgprs));
+        let (sgprs, vgprs) =
+            (count(DescriptorField::SgprCount), count(DescriptorField::NextFreeVgpr));
+        dispatch.declared.limit(sgprs, vgprs, u32::MAX);
+        let files = 1 + u32::from(dispatch.target.has(Feature::UnifiedVgprs));
+        match dispatch.declared.vgprs {
+            asked if asked > files * dispatch.target.limits().vgprs => {
+                Err(format!("it asks for {asked} VGPRs, more than a wave can have"))
+            }
+            _ => Ok(dispatch),
         }
-        Ok(dispatch)
-    }
-
-    /// Keeps the code to the exact counts that stand beside those in granules.
-    fn limit_registers(&mut self, sgprs: u32, vgprs: u32) {
-        (self.sgprs, self.vgprs) = (self.sgprs.min(sgprs), self.vgprs.min(vgprs));
     }
 
     fn pointer(&self, input: Input) -> Option<u64> {
@@ -192,7 +192,7 @@ impl<'a> Dispatch<'a> {
 
     pub fn occupancy(&self) -> u32 {
         let work_items = self.launch.block_items() as u32;
-        self.target.occupancy(self.sgprs, self.values.vgprs(), self.lds_bytes, work_items)
+        self.target.occupancy(self.declared.sgprs, self.values.vgprs(), self.lds_bytes, work_items)
     }
 
     /// The waves of a work-group.
@@ -231,23 +231,25 @@ impl<'a> Dispatch<'a> {
         }
     }
 
+    fn mode(&self) -> Mode {
+        use DescriptorField::*;
+        let field = |field| self.values.get(field);
+        let rounding = field(FloatRoundMode32) | field(FloatRoundMode1664) << 2;
+        let denormals = field(FloatDenormMode32) | field(FloatDenormMode1664) << 2;
+        match self.target.has(Feature::ModeHasIeeeBits) {
+            true => Mode::new(rounding, denormals, field(Dx10Clamp) != 0, field(IeeeMode) != 0),
+            false => Mode::with_fixed_nans(rounding, denormals),
+        }
+    }
+
     /// A wave that is about to run.
     pub fn wave(&self, at: &Position) -> Wave {
         let (target, size, index) = (&self.target, self.target.wave_size(), at.index);
-        let field = |field| self.values.get(field);
-        let mode = Mode::new(
-            field(DescriptorField::FloatRoundMode32)
-                | field(DescriptorField::FloatRoundMode1664) << 2,
-            field(DescriptorField::FloatDenormMode32)
-                | field(DescriptorField::FloatDenormMode1664) << 2,
-            field(DescriptorField::Dx10Clamp) != 0,
-            field(DescriptorField::IeeeMode) != 0,
-        );
         let slice =
             (self.scratch_bytes * size).max(1).next_multiple_of(target.limits().scratch_granule);
         let scratch_offset = u64::from((index + 1) * slice);
         let scratch = Scratch::new(SCRATCH.start + scratch_offset, self.scratch_bytes);
-        let mut wave = Wave::new(target, self.entry, self.values.vgprs() as usize, mode, scratch);
+        let mut wave = Wave::new(target, self.entry, &self.declared, self.mode(), scratch);
         let lanes = 0..at.items.len();
         wave.set_scalar(Reg::EXEC, 2, Tracked::known(low_bits(lanes.len() as u32)));
         if target.has(Feature::ArchitectedFlatScratch) {
@@ -259,8 +261,7 @@ impl<'a> Dispatch<'a> {
                 _ if place.reg.is_vgpr() => {
                     let vgpr = wave.vgpr_mut(place.reg);
                     for (lane, id) in lanes.clone().filter_map(|it| Some((it, at.id(input, it)?))) {
-                        let below = vgpr.get(lane).bits & low_bits(place.shift.into());
-                        vgpr.set(lane, Tracked::known(below | u64::from(id) << place.shift));
+                        vgpr.set(lane, insert(vgpr.get(lane), place, id.into()));
                     }
                     None
                 }
@@ -280,9 +281,11 @@ impl<'a> Dispatch<'a> {
                 _ => self.pointer(input).or(at.id(input, 0).map(u64::from)),
             };
             if let Some(value) = value {
-                wave.set_scalar(place.reg, place.dwords.min(2), Tracked::known(value));
+                let value = insert(wave.scalar(place.reg, 1), place, value);
+                wave.set_scalar(place.reg, place.dwords.min(2), value);
             }
         }
+        self.preloaded.iter().for_each(|&(reg, value)| wave.set_scalar(reg, 1, value));
         for &(reg, ref dword) in &self.arguments {
             let value = |lane| Some(Tracked::known(self.literal(dword, at, lane)?.bits.into()));
             if reg.is_vgpr() {
@@ -308,6 +311,11 @@ impl<'a> Dispatch<'a> {
         }
         Ok(())
     }
+}
+
+/// A register once it has an input. One that shares it clears the bits above, which later ones fill.
+fn insert(old: Tracked, place: Place, value: u64) -> Tracked {
+    Tracked::known(value << place.shift).merge(old, low_bits(place.shift.into()))
 }
 
 /// The message for a `name` that is none of `known`.

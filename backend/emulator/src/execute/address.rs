@@ -69,6 +69,8 @@ enum Kind {
     Scratch {
         base: u64,
         carry_bug: bool,
+        /// Whether each register may be negative.
+        signed: bool,
     },
     /// Scratch through a buffer descriptor, from this offset in each lane's own memory.
     Interleaved {
@@ -100,7 +102,8 @@ impl Addressing {
                     return Err("this processor mishandles that negative scratch offset".into());
                 }
                 let carry_bug = target.has(Feature::ScratchSwizzleBug) && has_vector && has_scalar;
-                Kind::Scratch { base: scalar(1)?, carry_bug }
+                let signed = target.has(Feature::SignedScratchAddresses);
+                Kind::Scratch { base: scalar(1)?, carry_bug, signed }
             }
             Unit::Buffer => Kind::buffer(target, inst, wave, scalar(3)?)?,
             _ => {
@@ -153,14 +156,15 @@ impl Addressing {
                 _ => Place::global(sum),
             },
             Kind::Global { base } => Place::global(base.wrapping_add(sum)),
-            Kind::Scratch { base, carry_bug } => {
+            Kind::Scratch { base, carry_bug, signed } => {
                 if carry_bug && vector % 4 + base.wrapping_add_signed(offset) % 4 >= 4 {
                     return Err(
                         "this processor mishandles a carry out of bit 1 of a scratch address"
                             .into(),
                     );
                 }
-                Place::Private(base as i64 + sum as i64)
+                let extend = |it: u64| if signed { (it as i32).into() } else { it as i64 };
+                Place::Private(extend(base) + extend(vector) + offset)
             }
             Kind::Interleaved { positive: true, .. } if is_negative => {
                 return Err(

@@ -10,7 +10,7 @@ use super::operand::Location;
 use crate::meaning::low_bits;
 use crate::wave::Wave;
 
-const ADDRESS_BITS: u32 = 48;
+pub const ADDRESS_BITS: u32 = 48;
 
 pub fn read_descriptor(
     target: &Target,

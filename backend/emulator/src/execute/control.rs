@@ -1,25 +1,33 @@
 //! Branches, waits, barriers and the wave's own settings.
 
 use wavec_target::{
-    Bits, Counter, HwField, HwRegister, HwregBits, Inst, M0Fields, Opcode, Reg, Target, Waitcnt,
+    Bits, Feature, HwField, HwRegister, HwregBits, Inst, M0Fields, Message, Opcode, Reg, Target,
+    Waitcnt,
 };
 
+use super::buffer::ADDRESS_BITS;
 use super::operand::Location;
 use crate::driver::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::meaning::{Mode, low_bits};
+use crate::meaning::low_bits;
 use crate::unwritten::Tracked;
 use crate::wave::{State, Wave};
 
 pub enum Control {
-    /// Hints, and cache controls: memory is coherent here.
+    /// Hints, and other cache controls: memory is coherent here.
     Nothing,
+    /// A cache control that is counted until it is done.
+    Cache {
+        writes_back: bool,
+    },
     End,
-    Barrier,
     Wait(Waitcnt),
     /// Taken if the location's being nonzero is as given.
     Branch(Location, bool),
     /// Saves the next instruction's address, if it has a result, and goes to its source, if any.
-    Jump,
+    /// Only the bits of `counter` are the program counter's.
+    Jump {
+        counter: u64,
+    },
     Call,
     Message,
     Trap,
@@ -37,25 +45,22 @@ impl Control {
         let immediate = inst.mods.offset as u16;
         let scc = Location::Scalar { reg: Reg::SCC, dwords: 1 };
         let hwreg = || target.hw_register_with_id(HwregBits::unpack(immediate).id);
-        let wait_for = |counter| {
-            let wait = Waitcnt::NONE.with(counter, immediate.min(u8::MAX.into()) as u8);
-            (inst.srcs[0].register() == Some(Reg::NULL)).then_some(Control::Wait(wait))
-        };
+        if let Some(counts) = target.waits_of(inst) {
+            let adds_register = inst.srcs[0].register().is_some_and(|reg| reg != Reg::NULL);
+            return (!adds_register).then_some(Control::Wait(counts));
+        }
+        let message = || target.message_with_id(immediate);
         Some(match inst.opcode {
             s_nop | v_nop | ds_nop | s_clause | s_delay_alu | s_waitcnt_depctr | s_sleep
             | s_wakeup | s_setprio | s_inst_prefetch | s_version | s_incperflevel
             | s_decperflevel | s_ttracedata | s_ttracedata_imm | s_icache_inv | s_dcache_inv
             | s_dcache_inv_vol | s_dcache_wb | s_dcache_wb_vol | s_gl1_inv | buffer_wbinvl1
             | buffer_wbinvl1_vol | buffer_wbinvl1_sc | buffer_gl0_inv | buffer_gl1_inv
-            | v_pipeflush | v_clrexcp => Control::Nothing,
+            | s_sleep_var | v_pipeflush | v_clrexcp => Control::Nothing,
             s_endpgm => Control::End,
-            s_barrier => Control::Barrier,
-            s_waitcnt => Control::Wait(target.unpack_waitcnt(immediate)),
-            s_wait_idle => Control::Wait(Waitcnt::ALL),
-            s_waitcnt_vmcnt => wait_for(Counter::Vm)?,
-            s_waitcnt_vscnt => wait_for(Counter::Vs)?,
-            s_waitcnt_expcnt => wait_for(Counter::Exp)?,
-            s_waitcnt_lgkmcnt => wait_for(Counter::Lgkm)?,
+            _ if inst.opcode.info().prefetch() => Control::Nothing,
+            buffer_inv | buffer_invl2 | global_inv => Control::Cache { writes_back: false },
+            buffer_wbl2 | global_wb | global_wbinv => Control::Cache { writes_back: true },
             s_branch => Control::Branch(Location::Constant(1), true),
             s_cbranch_scc0 | s_cbranch_scc1 => Control::Branch(scc, inst.opcode == s_cbranch_scc1),
             s_cbranch_vccz | s_cbranch_vccnz => {
@@ -64,10 +69,13 @@ impl Control {
             s_cbranch_execz | s_cbranch_execnz => {
                 Control::Branch(Location::bits(target.exec()), inst.opcode == s_cbranch_execnz)
             }
-            s_getpc_b64 | s_setpc_b64 | s_swappc_b64 => Control::Jump,
+            s_getpc_b64 | s_setpc_b64 | s_swappc_b64 => {
+                let is_narrow = target.has(Feature::GetpcZeroExtends);
+                Control::Jump { counter: low_bits(if is_narrow { ADDRESS_BITS } else { 64 }) }
+            }
             s_call_b64 => Control::Call,
             s_sendmsg => Control::Message,
-            s_trap | s_sethalt | s_sendmsghalt | s_code_end => Control::Trap,
+            s_trap | s_sethalt | s_sendmsghalt | s_code_end | v_illegal => Control::Trap,
             s_getreg_b32 => Control::GetHwreg(hwreg()?),
             s_setreg_b32 | s_setreg_imm32_b32 => Control::SetHwreg(hwreg()?),
             s_round_mode => Control::SetRounding,
@@ -76,6 +84,9 @@ impl Control {
                 Control::Indexing
             }
             s_memtime | s_memrealtime => Control::ReadClock,
+            s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64 if message()? == Message::RtnGetRealtime => {
+                Control::ReadClock
+            }
             _ => return None,
         })
     }
@@ -86,25 +97,27 @@ impl Control {
         let relative = next.wrapping_add_signed(4 * i64::from(immediate as i16));
         let source = || Location::new(inst.srcs[0], inst.opcode.info().srcs[0], false);
         match *self {
-            Control::Nothing | Control::Message => {}
+            Control::Nothing | Control::Cache { .. } | Control::Message => {}
             Control::End => wave.state = State::Ended,
-            Control::Barrier => {
-                wave.waits.check_barrier()?;
-                wave.state = State::AtBarrier;
-            }
             Control::Wait(counts) => wave.clock.stall_until(wave.waits.wait(counts)),
             Control::Branch(condition, when) => {
                 let truth = condition.read(wave, 0).is_nonzero();
                 let truth = truth.ok_or("a never-written value reaches a branch")?;
                 return Ok((truth == when).then_some(relative));
             }
-            Control::Jump => {
-                let destination = source().written(wave, 0, "a branch")?;
+            // Whether an address is right without its sign depends on where the code is loaded.
+            Control::Jump { counter } if inst.srcs[0].is_none() => {
+                let address = Tracked::NEVER_WRITTEN.merge(Tracked::known(next), counter);
+                wave.set_result(inst.defs[0], address);
+            }
+            Control::Jump { counter } => {
+                let destination = source().read(wave, 0).map(|bits| bits & counter);
+                let destination = source().known(destination, 0, "a branch")?;
                 if destination % 4 != 0 {
                     return Err(format!("the destination {destination:#x} is not aligned"));
                 }
                 wave.set_result(inst.defs[0], Tracked::known(next));
-                return Ok((!inst.srcs[0].is_none()).then_some(destination));
+                return Ok(Some(destination));
             }
             Control::Call => {
                 wave.set_result(inst.defs[0], Tracked::known(next));
@@ -133,7 +146,7 @@ impl Control {
 
 fn read_hwreg(wave: &Wave, register: HwRegister) -> Result<Tracked, String> {
     Ok(match register {
-        HwRegister::Mode => Tracked::known(wave.mode.0.into()),
+        HwRegister::Mode => Tracked::known(wave.mode.bits.into()),
         HwRegister::ShMemBases => {
             let top = |field: HwField, word, aperture: u32| {
                 field.bits().insert(word, aperture >> (32 - field.bits().width))
@@ -147,6 +160,11 @@ fn read_hwreg(wave: &Wave, register: HwRegister) -> Result<Tracked, String> {
         HwRegister::FlatScrLo => wave.scalar(Reg::FLAT_SCRATCH, 1),
         HwRegister::FlatScrHi => wave.scalar(Reg::FLAT_SCRATCH.offset(1), 1),
         HwRegister::ShaderCycles => Tracked::known(wave.clock.now()),
+        HwRegister::ShaderCyclesHi => Tracked::known(wave.clock.now() >> 32),
+        // Every wave is said to run in the first place of the first compute unit.
+        HwRegister::HwId | HwRegister::HwId1 | HwRegister::HwId2 | HwRegister::XccId => {
+            Tracked::known(0)
+        }
         _ => {
             return Err(format!(
                 "the emulator has no meaning for the hardware register {register:?}"
@@ -167,7 +185,7 @@ fn write_hwreg(wave: &mut Wave, register: HwRegister, value: Tracked) -> Result<
             {
                 return Err(format!("the emulator has no meaning for setting {field:?}"));
             }
-            wave.mode = Mode(value.bits as u32);
+            wave.mode.bits = value.bits as u32;
         }
         HwRegister::FlatScrLo => wave.set_scalar(Reg::FLAT_SCRATCH, 1, value),
         HwRegister::FlatScrHi => wave.set_scalar(Reg::FLAT_SCRATCH.offset(1), 1, value),

@@ -1,6 +1,6 @@
 //! DPP: the lane that each lane's first source comes from.
 
-use wavec_target::{Dpp, Dpp8, LanePattern};
+use wavec_target::{Dpp, Dpp8, Extension, Inst, LanePattern, Target};
 
 use crate::wave::{MAX_LANES, lanes};
 
@@ -17,7 +17,16 @@ pub struct Routing {
 }
 
 impl Routing {
-    pub fn dpp(dpp: &Dpp, wave_size: usize) -> Option<Routing> {
+    /// The instruction's routing, if it has one. The outer `None` is for a pattern with no meaning.
+    pub fn of(target: &Target, inst: &Inst) -> Option<Option<Routing>> {
+        Some(match inst.mods.extension() {
+            Extension::Dpp(dpp) => Some(Routing::dpp(&dpp, target.wave_size() as usize)?),
+            Extension::Dpp8(dpp) => Some(Routing::dpp8(&dpp)),
+            _ => None,
+        })
+    }
+
+    fn dpp(dpp: &Dpp, wave_size: usize) -> Option<Routing> {
         let (pattern, argument) = dpp.pattern()?;
         let mut sources = [None; MAX_LANES];
         for (lane, source) in sources.iter_mut().enumerate().take(wave_size) {
@@ -34,14 +43,14 @@ impl Routing {
         })
     }
 
-    pub fn dpp8(dpp: &Dpp8) -> Routing {
+    fn dpp8(dpp: &Dpp8) -> Routing {
         let source =
             |lane: usize| Some(lane as u8 & !7 | (dpp.lanes >> (3 * (lane % 8))) as u8 & 7);
         let sources = std::array::from_fn(source);
         Routing { sources, enabled: !0, zero_fill: true, fetch_inactive: dpp.fetch_inactive }
     }
 
-    fn source(&self, lane: usize, exec: u64) -> Option<usize> {
+    pub fn source(&self, lane: usize, exec: u64) -> Option<usize> {
         let source = usize::from(self.sources[lane]?);
         (self.fetch_inactive || exec >> source & 1 != 0).then_some(source)
     }

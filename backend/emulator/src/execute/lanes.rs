@@ -17,10 +17,15 @@ pub fn handles(opcode: Opcode) -> bool {
             | v_swap_b16
             | v_permlane16_b32
             | v_permlanex16_b32
+            | v_permlane16_var_b32
+            | v_permlanex16_var_b32
             | v_permlane64_b32
+            | v_permlane16_swap_b32
+            | v_permlane32_swap_b32
             | ds_swizzle_b32
             | ds_permute_b32
             | ds_bpermute_b32
+            | ds_bpermute_fi_b32
     )
 }
 
@@ -32,8 +37,9 @@ pub fn execute(target: &Target, inst: &Inst, wave: &mut Wave) -> Result<(), Stri
     let if_active = |wave: &Wave, source: Location, lane: usize| {
         if exec >> lane & 1 != 0 { source.read(wave, lane) } else { Tracked::known(0) }
     };
-    // On a SIMD that is built for 32 lanes, a permutation stays within each half of a wider wave.
-    let reach = if target.has(Feature::Wave32) { 32 } else { size };
+    // On a SIMD that is built for 32 lanes, a permutation may stay within each half of a wider wave.
+    let is_halved = target.has(Feature::Wave32) && !target.has(Feature::PermuteWholeWave);
+    let reach = if is_halved { 32 } else { size };
     let addressed = |wave: &Wave, lane: usize| {
         let address = a.read(wave, lane);
         let index = (address.bits as usize + inst.mods.offset as usize) / 4;
@@ -49,15 +55,25 @@ pub fn execute(target: &Target, inst: &Inst, wave: &mut Wave) -> Result<(), Stri
         }
         Opcode::v_writelane_b32 => results[selected(wave)?] = Some(a.read(wave, 0)),
         Opcode::v_swap_b32 | Opcode::v_swap_b16 => swap(inst, wave),
-        Opcode::v_permlane16_b32 | Opcode::v_permlanex16_b32 => {
-            let selectors =
-                b.written(wave, 0, "a lane index")? | c.written(wave, 0, "a lane index")? << 32;
-            let other_row = if inst.opcode == Opcode::v_permlanex16_b32 { 16 } else { 0 };
+        Opcode::v_permlane16_swap_b32 => swap_rows(inst, wave, 16),
+        Opcode::v_permlane32_swap_b32 => swap_rows(inst, wave, 32),
+        Opcode::v_permlane16_b32
+        | Opcode::v_permlanex16_b32
+        | Opcode::v_permlane16_var_b32
+        | Opcode::v_permlanex16_var_b32 => {
+            let selector = |lane: usize| match b {
+                Location::Vector { .. } => b.read(wave, lane),
+                _ => b.read(wave, 0).join(c.read(wave, 0)).map(|it| it >> (4 * (lane % 16))),
+            };
+            let other_row = if inst.opcode.name().starts_with("v_permlanex") { 16 } else { 0 };
             let (fetch_inactive, zero_fill) =
                 (inst.mods.op_sel & 1 != 0, inst.mods.op_sel & 2 != 0);
             for lane in lanes(exec) {
-                let source =
-                    (lane & !15 ^ other_row) | (selectors >> (4 * (lane % 16))) as usize & 15;
+                let column = selector(lane).map(|it| it & 15);
+                if column.unwritten != 0 {
+                    return Err("a never-written value reaches a lane index".into());
+                }
+                let source = (lane & !15 ^ other_row) | column.bits as usize;
                 results[lane] = match fetch_inactive || exec >> source & 1 != 0 {
                     true => Some(a.read(wave, source)),
                     false => zero_fill.then_some(Tracked::known(0)),
@@ -75,9 +91,12 @@ pub fn execute(target: &Target, inst: &Inst, wave: &mut Wave) -> Result<(), Stri
                     Some(if_active(wave, a, swizzled(inst.mods.offset as usize, lane)?));
             }
         }
-        Opcode::ds_bpermute_b32 => {
+        Opcode::ds_bpermute_b32 | Opcode::ds_bpermute_fi_b32 => {
             for lane in lanes(exec) {
-                let value = addressed(wave, lane).map(|source| if_active(wave, b, source));
+                let value = addressed(wave, lane).map(|source| match inst.opcode {
+                    Opcode::ds_bpermute_fi_b32 => b.read(wave, source),
+                    _ => if_active(wave, b, source),
+                });
                 results[lane] = value.or(Some(Tracked::NEVER_WRITTEN));
             }
         }
@@ -112,6 +131,23 @@ fn swap(inst: &Inst, wave: &mut Wave) {
             let old = wave.vgpr(reg).get(lane);
             wave.vgpr_mut(reg)
                 .set(lane, old.merge(value.map(|bits| bits << shift), field << shift));
+        }
+    }
+}
+
+/// Exchanges the odd rows of the first register with the even rows of the second.
+fn swap_rows(inst: &Inst, wave: &mut Wave, row: usize) {
+    let (Some(first), Some(second)) = (inst.defs[0].register(), inst.srcs[0].register()) else {
+        return;
+    };
+    let (exec, old) = (wave.exec(), [first, second].map(|reg| wave.vgpr(reg).clone()));
+    let (fetch_inactive, zero_fill) = (inst.mods.op_sel & 1 != 0, inst.mods.op_sel & 2 != 0);
+    for lane in lanes(exec) {
+        let (to, from) = if lane & row != 0 { (first, &old[1]) } else { (second, &old[0]) };
+        if fetch_inactive || exec >> (lane ^ row) & 1 != 0 {
+            wave.vgpr_mut(to).set(lane, from.get(lane ^ row));
+        } else if zero_fill {
+            wave.vgpr_mut(to).set(lane, Tracked::known(0));
         }
     }
 }

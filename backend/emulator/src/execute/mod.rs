@@ -1,36 +1,43 @@
 //! Executes one instruction for one wave: the checks, the effect, and then the bookkeeping.
 
 mod address;
+mod barrier;
 mod buffer;
 mod control;
+mod convert;
 mod dpp;
 mod formatted;
 mod lanes;
+mod matrix;
 mod operand;
 mod salu;
 mod smem;
 mod step;
 mod transfer;
+mod transpose;
 mod valu;
 
 use std::collections::BTreeSet;
 
-use wavec_target::{CostClass, Counter, ExportKind, Feature, Reg, Target, Unit};
+use wavec_target::{Counter, ExportKind, Feature, Flags, Reg, Target, Unit};
 
 pub use address::flat_scratch_init;
+pub use barrier::Barrier;
+use barrier::Synchronize;
 use control::Control;
 use step::Action;
 pub use step::{Step, registers};
 pub use transfer::Spaces;
 use valu::{Columns, Results};
 
-use crate::check::{Budget, History, Traffic};
+use crate::check::{Budget, Traffic};
 use crate::unwritten::Tracked;
-use crate::wave::{self, Wave};
+use crate::wave::{self, State, Wave};
 
 pub struct Executor<'a> {
     pub target: Target,
     pub spaces: Spaces<'a>,
+    pub barrier: Barrier,
     /// By address.
     pub warnings: BTreeSet<(u64, String)>,
     budget: Budget,
@@ -40,14 +47,17 @@ pub struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     pub fn new(target: Target, budget: Budget, spaces: Spaces<'a>) -> Self {
-        let (columns, results, warnings) = Default::default();
-        Executor { target, spaces, warnings, budget, columns, results }
+        let (barrier, columns, results, warnings) = Default::default();
+        Executor { target, spaces, barrier, warnings, budget, columns, results }
     }
 
     pub fn execute(&mut self, step: &Step, wave: &mut Wave) -> Result<(), String> {
         self.check(step, wave)?;
         let (inst, info) = (&step.inst, step.inst.opcode.info());
-        let completion = wave.clock.issue(step.cost, &step.reads);
+        let completion = match info.mfma() {
+            true => wave.clock.issue_matrix(step.cost, &step.reads),
+            false => wave.clock.issue(step.cost, &step.reads),
+        };
         let mut next = wave.pc + step.size;
         let mut reached_lds = false;
         match &step.action {
@@ -65,6 +75,9 @@ impl<'a> Executor<'a> {
                         .for_each(|lane| wave.vgpr_mut(reg).set(lane, Tracked::NEVER_WRITTEN));
                 }
             }
+            Action::Convert(convert) => convert.execute(inst, wave),
+            Action::Matrix(matrix) => matrix.execute(inst, wave)?,
+            Action::LoadScales => matrix::load_scales(inst, wave),
             Action::Lanes => lanes::execute(&self.target, inst, wave)?,
             Action::ScalarLoad => {
                 let addresses = smem::load(&self.target, inst, wave, self.spaces.global)?;
@@ -79,11 +92,18 @@ impl<'a> Executor<'a> {
             Action::Formatted(access) => {
                 access.execute(&self.target, inst, wave, &mut self.spaces)?
             }
+            Action::Transpose(load) => load.execute(&self.target, inst, wave, &mut self.spaces)?,
+            Action::CountLanes => {
+                transfer::count_lanes(&self.target, inst, wave, &mut self.spaces)?
+            }
+            Action::Barrier(action) => self.barrier.execute(*action, wave, completion)?,
             Action::Export => wave.export(inst.mods.offset as u32, inst.srcs),
             Action::Control(control) => {
                 let destination = control.execute(inst, wave, next)?;
-                if destination.is_some() || info.cost == CostClass::Barrier {
+                if destination.is_some() {
                     wave.clock.stall_until(completion);
+                } else if wave.state == State::Ended {
+                    self.barrier.leave(wave);
                 }
                 next = destination.unwrap_or(next);
             }
@@ -99,24 +119,38 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    fn check(&mut self, step: &Step, wave: &Wave) -> Result<(), String> {
+    fn check(&mut self, step: &Step, wave: &mut Wave) -> Result<(), String> {
         self.budget.charge(step.usage)?;
-        let info = step.inst.opcode.info();
-        let follows = match info.unit {
-            Unit::Buffer | Unit::Global | Unit::Scratch | Unit::Flat => Some(Counter::Vm),
-            _ => None,
-        };
-        wave.waits.check(&step.reads, &step.writes, follows)?;
-        for (hazard, rule) in &step.hazards {
-            if wave.history.is_breached(&self.target, *hazard, rule, step) {
-                let complaint = History::complain(*hazard, rule);
-                if wave.history.is_fault(*hazard, rule, step) {
+        let (target, info) = (&self.target, step.inst.opcode.info());
+        let is_ordered = info.unit.is_vmem() && target.has(Feature::VectorLoadsWriteInOrder);
+        wave.waits.check(&step.reads, &step.writes, is_ordered.then_some(Counter::Vm))?;
+        for watch in &step.hazards {
+            if let Some(breach) = watch.breach(target, &wave.history, step) {
+                let complaint = watch.complain(target, breach);
+                if breach.is_fault {
                     return Err(complaint);
                 }
                 self.warnings.insert((wave.pc, complaint));
             }
         }
+        if target.has(Feature::ExportPriorityBug) {
+            wave.priority.follow(step, &wave.waits)?;
+        }
+        if target.has(Feature::DrainBeforeSystemStore) && info.store() && !info.atomic() {
+            self.check_system_store(step, wave);
+        }
         Ok(())
+    }
+
+    /// It only warns, since LLVM does not wait before an atomic store, which looks the same.
+    fn check_system_store(&mut self, step: &Step, wave: &Wave) {
+        let widest = Flags::SCOPE.scope_code();
+        let is_loading =
+            [Counter::Vm, wave.waits.scalar].iter().any(|&it| wave.waits.is_in_flight(it));
+        if is_loading && step.inst.mods.flags.scope_code() == widest {
+            let complaint = "a store of system scope comes before the wait for earlier loads";
+            self.warnings.insert((wave.pc, complaint.into()));
+        }
     }
 
     fn check_flat_in_lds(&mut self, step: &Step, wave: &Wave) -> Result<(), String> {
@@ -132,13 +166,15 @@ impl<'a> Executor<'a> {
     /// Puts a memory operation on its counters. Any other instruction's results just take time.
     fn count(&self, step: &Step, wave: &mut Wave, completion: u64, reached_lds: bool) {
         let Wave { waits, clock, pc, .. } = wave;
+        let scalar = waits.scalar;
         let mut issue = |counter, traffic, results: &[Reg]| {
             clock.stall_until(waits.issue(counter, traffic, results, *pc, completion));
         };
         let results = &step.writes[..];
         let info = step.inst.opcode.info();
-        let separate_store =
-            info.store() && results.is_empty() && self.target.has(Feature::StoreCounter);
+        let stores = info.store() && results.is_empty()
+            || matches!(step.action, Action::Control(Control::Cache { writes_back: true }));
+        let separate_store = stores && self.target.has(Feature::StoreCounter);
         let vector = if separate_store { Counter::Vs } else { Counter::Vm };
         if info.store() && info.unit.is_vmem() && self.target.has(Feature::StoreDataOnExportCounter)
         {
@@ -158,9 +194,15 @@ impl<'a> Executor<'a> {
                 };
                 issue(Counter::Exp, traffic, &locked)
             }
-            (Action::Control(Control::Message), _) => issue(Counter::Lgkm, Traffic::Message, &[]),
+            (Action::Control(Control::Message), _) => issue(scalar, Traffic::Message, &[]),
+            (Action::Control(Control::Cache { .. }), _) => {
+                issue(vector, Traffic::VectorMemory, &[])
+            }
+            (Action::Barrier(Synchronize::SignalFirst), _) => {
+                issue(scalar, Traffic::Message, results)
+            }
             (Action::ScalarLoad | Action::Control(Control::ReadClock), _) => {
-                issue(Counter::Lgkm, Traffic::Unordered, results)
+                issue(scalar, Traffic::Unordered, results)
             }
             (Action::Control(_), _) | (_, Unit::Salu | Unit::Valu) => {
                 clock.produce(results, completion)

@@ -68,7 +68,12 @@ impl Location {
     /// The value of a source that steers the instruction, in the role of `what`.
     #[inline]
     pub fn written(self, wave: &Wave, lane: usize, what: &str) -> Result<u64, String> {
-        let value = self.read(wave, lane);
+        self.known(self.read(wave, lane), lane, what)
+    }
+
+    /// The same for a value that has been read from here.
+    #[inline]
+    pub fn known(self, value: Tracked, lane: usize, what: &str) -> Result<u64, String> {
         if value.unwritten == 0 { Ok(value.bits) } else { Err(self.complain(value, lane, what)) }
     }
 

@@ -1,6 +1,6 @@
 //! Scalar arithmetic.
 
-use wavec_target::{Immediate, Inst, Operand, Reg};
+use wavec_target::{Immediate, Inst, Opcode, Operand, OperandType, Reg};
 
 use super::operand::Location;
 use crate::meaning::scalar::{self, Exec};
@@ -11,6 +11,9 @@ use crate::wave::Wave;
 pub struct Salu {
     operation: Operation,
     sources: [Location; 3],
+    /// The bits of each source, and of the result, that the operation takes.
+    source_masks: [u64; 3],
+    result_mask: u64,
     result: Operand,
     exec: Exec,
     /// How much of EXEC the instruction takes.
@@ -36,11 +39,26 @@ impl Salu {
             sources[2] = Location::Scalar { reg: Reg::SCC, dwords: 1 };
         }
         let (operation, exec) = (meaning.operation, meaning.exec);
-        Some(Salu { operation, sources, result: inst.defs[0], exec, exec_dwords })
+        // A half is the low bits of its register, and as a result clears the others.
+        let mask = |ty: OperandType| if ty == OperandType::F16 { 0xffff } else { u64::MAX };
+        let reads_high = inst.opcode == Opcode::s_cvt_hi_f32_f16;
+        let source_masks =
+            [0, 1, 2].map(|at| if reads_high { u64::MAX } else { mask(info.srcs[at]) });
+        let result_mask = mask(info.defs[0]);
+        Some(Salu {
+            operation,
+            sources,
+            source_masks,
+            result_mask,
+            result: inst.defs[0],
+            exec,
+            exec_dwords,
+        })
     }
 
     pub fn execute(&self, wave: &mut Wave) {
-        let [a, b, scc] = self.sources.map(|source| source.read(wave, 0));
+        let [a, b, scc] =
+            [0, 1, 2].map(|at| self.sources[at].read(wave, 0).map(|it| it & self.source_masks[at]));
         let context = self.operation.under(wave.mode);
         let inputs = [a.bits, b.bits, scc.bits, 0];
         let (bits, flag) = context.evaluate(&inputs);
@@ -48,7 +66,7 @@ impl Salu {
             [0, 0, 0, 0] => (0, false),
             masks => dependence(&context, &inputs, &masks, self.sources[0] == self.sources[1]),
         };
-        let value = Tracked { bits, unwritten };
+        let value = Tracked { bits, unwritten }.map(|it| it & self.result_mask);
         if self.exec != Exec::Untouched {
             wave.set_scalar(Reg::EXEC, self.exec_dwords, value);
         }

@@ -6,6 +6,7 @@ use wavec_target::{BufferField, Flags, Inst, Opcode, Operand, Target};
 
 use super::buffer::read_descriptor;
 use super::operand::Location;
+use crate::meaning::Name;
 use crate::memory::{Access, Memory};
 use crate::unwritten::Tracked;
 use crate::wave::Wave;
@@ -24,6 +25,7 @@ pub fn load(
     let scalar = |at: usize| Location::bits(inst.srcs[at]).written(wave, 0, "an address");
     let offset = scalar(1)?.wrapping_add_signed(inst.mods.offset.into());
     let size = u64::from(inst.opcode.info().bytes);
+    let piece = size.min(4);
     let (base, in_range) = match inst.srcs[0] {
         Operand::Reg { dwords: 4, .. } => {
             if inst.mods.offset < 0 {
@@ -32,14 +34,14 @@ pub fn load(
             let descriptor = read_descriptor(target, wave, inst.srcs[0])?;
             let field = |field| u64::from(descriptor.get(field));
             let bytes = field(BufferField::Records) * field(BufferField::Stride).max(1);
-            (descriptor.base(), size.min(bytes.saturating_sub(offset) / 4 * 4))
+            (descriptor.base(), size.min(bytes.saturating_sub(offset) / piece * piece))
         }
         _ => (scalar(0)?, size),
     };
     // Hardware drops the low bits of each term, so a sum of unaligned ones goes wrong as well.
-    if (base | offset) % 4 != 0 {
+    if (base | offset) % piece != 0 {
         return Err(format!(
-            "the scalar address {base:#x} + {offset:#x} is not aligned to 4 bytes"
+            "the scalar address {base:#x} + {offset:#x} is not aligned to {piece} bytes"
         ));
     }
     let address = base.wrapping_add(offset);
@@ -47,7 +49,8 @@ pub fn load(
     let mut values = [Tracked::known(0); 16];
     if in_range > 0 {
         let (allocation, start) = memory.resolve(address, in_range as usize, Access::Load)?;
-        let is_stale = |at| allocation.is_stored(at) && !inst.mods.has(Flags::GLC);
+        let is_cached = !inst.mods.has(Flags::GLC | Flags::SCOPE);
+        let is_stale = |at| is_cached && allocation.is_stored(at);
         if is_stale(start) {
             return Err(format!(
                 "the scalar cache may miss a vector store to offset {start} of {}",
@@ -56,14 +59,18 @@ pub fn load(
         }
         // The rest of a widened load may be stale, if nothing uses it.
         for (value, at) in values.iter_mut().zip((start..start + in_range as usize).step_by(4)) {
-            *value = allocation.bytes.read(at, 4);
-            value.unwritten |= (0..4)
+            *value = allocation.bytes.read(at, piece as usize);
+            value.unwritten |= (0..piece as usize)
                 .filter(|byte| is_stale(at + byte))
                 .map(|byte| 0xff << (8 * byte))
                 .sum::<u64>();
         }
     }
-    for (dword, value) in (0..size as u16 / 4).zip(values) {
+    if piece < 4 {
+        let extension = Name::split(inst.opcode.name()).result;
+        values[0] = values[0].map(|bits| extension.wide(bits) as u64);
+    }
+    for (dword, value) in (0..(size / piece) as u16).zip(values) {
         wave.set_scalar(result.offset(dword), 1, value);
     }
     Ok(address..address + in_range)

@@ -1,30 +1,38 @@
 //! An instruction, with everything about it that can be worked out before it runs.
 
-use wavec_target::{
-    Cost, Feature, Flags, Hazard, HazardRule, Inst, M0Fields, Opcode, Operand, Reg, Target, Unit,
-};
+use wavec_target::{Cost, Feature, Flags, Inst, M0Fields, Opcode, Operand, Reg, Target, Unit};
 
+use super::barrier::Synchronize;
 use super::control::Control;
+use super::convert::Convert;
 use super::formatted::Formatted;
+use super::matrix::Matrix;
 use super::operand::Location;
 use super::salu::Salu;
 use super::transfer::Transfer;
+use super::transpose::Transpose;
 use super::valu::Valu;
 use super::{lanes, smem};
-use crate::check::{History, Usage};
+use crate::check::{Usage, Watch, spoiled};
 use crate::wave::Wave;
 
 pub enum Action {
     Salu(Salu),
     /// One instruction, or a dual-issue pair.
     Valu(Vec<Valu>),
+    Convert(Convert),
+    Matrix(Matrix),
+    LoadScales,
     Lanes,
     ScalarLoad,
     Transfer(Transfer),
     Formatted(Formatted),
+    Transpose(Transpose),
+    CountLanes,
     /// Its data goes nowhere, but is read late.
     Export,
     Control(Control),
+    Barrier(Synchronize),
     /// Stands for a plain move, once M0 is known.
     Relative,
 }
@@ -39,7 +47,7 @@ pub struct Step {
     pub writes_exec: bool,
     pub usage: Usage,
     /// The hazards that it can be the second end of.
-    pub hazards: Vec<(Hazard, HazardRule)>,
+    pub hazards: Vec<Watch>,
     pub spoiled: Option<Reg>,
     pub wait_states: u16,
     pub cost: Cost,
@@ -57,6 +65,39 @@ pub fn registers(operand: Operand) -> impl Iterator<Item = Reg> {
     (first..first + count).map(Reg)
 }
 
+impl Action {
+    fn new(target: &Target, inst: &Inst, partner: Option<&Inst>) -> Option<Action> {
+        let (opcode, info) = (inst.opcode, inst.opcode.info());
+        let special = match opcode {
+            _ if opcode.name().contains("_movrel") => Some(Action::Relative),
+            _ if lanes::handles(opcode) => Some(Action::Lanes),
+            _ if smem::handles(opcode) => Some(Action::ScalarLoad),
+            Opcode::v_mfma_ld_scale_b32 => Some(Action::LoadScales),
+            Opcode::ds_append | Opcode::ds_consume if !inst.mods.has(Flags::GDS) => {
+                Some(Action::CountLanes)
+            }
+            _ => Control::new(target, inst).map(Action::Control),
+        };
+        special.or_else(|| match info.unit {
+            Unit::Salu => Synchronize::new(target, inst)
+                .map(Action::Barrier)
+                .or_else(|| Salu::new(inst).map(Action::Salu)),
+            Unit::Valu => Matrix::new(target, inst)
+                .map(Action::Matrix)
+                .or_else(|| Convert::new(target, inst).map(Action::Convert))
+                .or_else(|| Valu::parts(target, inst, partner).map(Action::Valu)),
+            Unit::Smem => None,
+            Unit::Export => Some(Action::Export),
+            Unit::Lds | Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch => {
+                Formatted::new(target, inst)
+                    .map(Action::Formatted)
+                    .or_else(|| Transpose::new(inst).map(Action::Transpose))
+                    .or_else(|| Transfer::new(target, inst).map(Action::Transfer))
+            }
+        })
+    }
+}
+
 /// Refuses a form that has an encoding but does not work.
 fn check_works(target: &Target, inst: &Inst) -> Result<(), String> {
     let (opcode, info) = (inst.opcode, inst.opcode.info());
@@ -65,7 +106,8 @@ fn check_works(target: &Target, inst: &Inst) -> Result<(), String> {
     {
         return Err("this processor cannot move three plain dwords at once".into());
     }
-    if info.always_returns() && inst.defs[0].is_none() {
+    let returns = !inst.defs[0].is_none();
+    if info.always_returns() && !returns && !target.has(Feature::CsubWithoutResult) {
         return Err("this atomic works only with `glc`".into());
     }
     Ok(())
@@ -106,29 +148,11 @@ impl Step {
             reads.extend(inst.srcs.into_iter().chain(sources).flat_map(registers));
             writes.extend(inst.defs.into_iter().chain(results).flat_map(registers));
         }
-        if let Some(reg) = reads.iter().chain(&writes).find(|reg| !is_modelled(target, **reg)) {
-            return Err(format!("{reg:?} is not a register that a kernel can use"));
-        }
-
+        reads.iter().try_for_each(|&reg| check_usable(target, reg, false))?;
+        writes.iter().try_for_each(|&reg| check_usable(target, reg, true))?;
         check_works(target, &inst)?;
 
-        let action = match inst.opcode.info().unit {
-            _ if inst.opcode.name().contains("_movrel") => Some(Action::Relative),
-            _ if lanes::handles(inst.opcode) => Some(Action::Lanes),
-            _ if smem::handles(inst.opcode) => Some(Action::ScalarLoad),
-            unit => Control::new(target, &inst).map(Action::Control).or_else(|| match unit {
-                Unit::Salu => Salu::new(&inst).map(Action::Salu),
-                Unit::Valu => insts()
-                    .map(|inst| Valu::new(target, inst))
-                    .collect::<Option<_>>()
-                    .map(Action::Valu),
-                Unit::Smem => None,
-                Unit::Export => Some(Action::Export),
-                _ => Formatted::new(target, &inst)
-                    .map(Action::Formatted)
-                    .or_else(|| Transfer::new(target, &inst).map(Action::Transfer)),
-            }),
-        };
+        let action = Action::new(target, &inst, partner.as_ref());
         let wait_states = match inst.opcode {
             Opcode::s_nop => inst.mods.offset as u16 % target.limits().nop_wait_states as u16 + 1,
             _ => 1,
@@ -139,14 +163,13 @@ impl Step {
         Ok(Step {
             inst,
             size: size as u64,
-            action: action.ok_or("the emulator has no meaning for this instruction")?,
+            action: action.ok_or_else(|| {
+                format!("the emulator has no meaning for this `{}`", target.mnemonic(inst.opcode))
+            })?,
             writes_exec: registers(target.exec()).any(|reg| writes.contains(&reg)),
             usage: Usage::of(reads.iter().chain(&writes)),
-            hazards: target
-                .hazards()
-                .filter(|(hazard, _)| History::can_breach(*hazard, &inst))
-                .collect(),
-            spoiled: History::spoiled(target, &inst),
+            hazards: Watch::all(target, &inst),
+            spoiled: spoiled(target, &inst),
             reads,
             writes,
             wait_states,
@@ -159,7 +182,7 @@ impl Step {
     pub fn indexed(&self, target: &Target, wave: &Wave) -> Result<Option<Box<Step>>, String> {
         match self.action {
             Action::Relative => self.relative_move(target, wave).map(Some),
-            Action::Valu(_) | Action::Lanes if wave.indexing => {
+            Action::Valu(_) | Action::Convert(_) | Action::Lanes if wave.indexing => {
                 self.under_indexing(target, wave).map(Some)
             }
             _ => Ok(None),
@@ -215,12 +238,17 @@ impl Step {
     }
 }
 
-fn is_modelled(target: &Target, reg: Reg) -> bool {
+fn check_usable(target: &Target, reg: Reg, is_written: bool) -> Result<(), String> {
     let elsewhere = [Reg::LDS_DIRECT, Reg::POPS_EXITING_WAVE_ID].contains(&reg);
-    let trap_handlers = reg
-        .special()
-        .is_some_and(|special| [Reg::TTMP, Reg::TBA, Reg::TMA].contains(&special.first));
-    reg == Reg::SCC || (target.has_register(reg) && !elsewhere && !trap_handlers)
+    let is_privileged = match reg.special().map(|special| special.first) {
+        Some(Reg::TTMP) => is_written || !target.has(Feature::ArchitectedSgprs),
+        Some(Reg::FLAT_SCRATCH) => is_written && target.has(Feature::ArchitectedFlatScratch),
+        first => matches!(first, Some(Reg::TBA | Reg::TMA)),
+    };
+    match reg == Reg::SCC || (target.has_register(reg) && !elsewhere && !is_privileged) {
+        true => Ok(()),
+        false => Err(format!("{reg:?} is not a register that a kernel can use")),
+    }
 }
 
 fn advance(operand: Operand, index: u64) -> Result<Operand, String> {
@@ -237,33 +265,47 @@ fn advance(operand: Operand, index: u64) -> Result<Operand, String> {
 
 #[cfg(test)]
 mod tests {
+    use wavec_target::{HwRegister, Immediate, Message};
+
     use super::*;
     use crate::meaning::{Compute, scalar};
 
-    /// Parts of the keys of the instructions that compiled compute kernels do without.
-    const UNMODELLED: &str = "_src2_ _addtid _gws_ _gs_reg _ordered_ _bvh_ _wmma_ _bf16 qsad \
-        _cdbg _fork _join _rfe_ _saved _setkill _setvskip _subvector_ _wait_event _sendmsg_rtn \
-        s_store_ s_scratch_ s_buffer_store_ s_atomic_ s_buffer_atomic_ s_atc_ _discard \
-        ds_append ds_consume condxchg wrxchg2 _partition_ pkaccum swaprel mullit \
-        store_lds _waveid_";
+    /// Parts of the keys of the instructions that compiled compute kernels do without. `$` is the end.
+    const UNMODELLED: &str = "_src2_ _addtid _gws_ _gs_reg _ordered_ _bvh_ v_interp_ _cdbg _fork \
+        _join _rfe_ _saved _setkill _setvskip _subvector_ _wait_event s_store_ s_scratch_ \
+        s_buffer_store_ s_atomic_ s_buffer_atomic_ s_atc_ _discard condxchg wrxchg2 _partition_ \
+        pkaccum swaprel mullit store_lds _waveid_ _tr_b4 _tr_b6$ _block s_alloc_vgpr \
+        _barrier_state _barrier_init _barrier_leave";
+
+    /// The instruction with just the operands that decide whether it has a meaning.
+    fn plainest(target: &Target, opcode: Opcode) -> Inst {
+        let (info, workgroup) = (opcode.info(), target.limits().workgroup_barrier as i32);
+        let mut inst = Inst::new(opcode, &[], &[Operand::reg(Reg::NULL, 1)]);
+        inst.mods.offset = match info.immediate {
+            Immediate::Hwreg => target.hw_register(HwRegister::Mode).unwrap().pack().into(),
+            Immediate::Message => target.message(Message::RtnGetRealtime).unwrap_or(0).into(),
+            _ if opcode == Opcode::s_barrier_wait => workgroup,
+            _ => 0,
+        };
+        if info.names_barrier() {
+            inst.srcs[0] = Operand::inline_integer(workgroup.into()).unwrap();
+        } else if info.always_returns() || opcode == Opcode::v_mqsad_u32_u8 {
+            (inst.defs[0], inst.srcs[2]) = (Operand::vgpr(0, 1), Operand::vgpr(0, 1));
+        }
+        inst
+    }
 
     #[test]
     fn every_instruction_has_a_meaning_or_is_known_to_lack_one() {
         let mut lacking = Vec::new();
         for target in Target::all() {
             for opcode in Opcode::all().filter(|&opcode| target.supports(opcode)) {
-                let mut inst = Inst::new(opcode, &[], &[Operand::reg(Reg::NULL, 1)]);
-                if opcode.info().immediate == wavec_target::Immediate::Hwreg {
-                    let mode = target.hw_register(wavec_target::HwRegister::Mode).unwrap();
-                    inst.mods.offset = mode.pack().into();
-                }
-                if opcode.info().always_returns() {
-                    inst.defs[0] = Operand::vgpr(0, 1);
-                }
+                let inst = plainest(&target, opcode);
                 if check_works(&target, &inst).is_err() {
                     continue;
                 }
-                let known = UNMODELLED.split_whitespace().any(|part| opcode.name().contains(part));
+                let key = format!("{opcode:?}$");
+                let known = UNMODELLED.split_whitespace().any(|part| key.contains(part));
                 if Step::new(&target, inst, None, 4).is_err() != known && !lacking.contains(&opcode)
                 {
                     lacking.push(opcode);

@@ -2,7 +2,7 @@
 //!
 //! Data moves when the instruction issues. That the code waits for it is checked apart.
 
-use wavec_target::{Feature, Flags, Inst, M0Fields, Operand, Reg, Target, Unit};
+use wavec_target::{Feature, Flags, Inst, M0Fields, Opcode, Operand, Reg, Target, Unit};
 
 use super::address::{Addressing, Place};
 use super::operand::Location;
@@ -40,9 +40,10 @@ pub struct Spaces<'a> {
 impl Transfer {
     pub fn new(target: &Target, inst: &Inst) -> Option<Transfer> {
         let (info, key) = (inst.opcode.info(), inst.opcode.name());
-        let unmodelled =
-            ["format", "addtid", "src2", "_lds_"].iter().any(|word| key.contains(word))
-                || inst.mods.has(Flags::LDS) && info.bytes > 4;
+        let unmodelled = ["format", "addtid", "src2", "store_lds", "_block"];
+        let unmodelled = unmodelled.iter().any(|word| key.contains(word))
+            || info.cross_lane()
+            || inst.mods.has(Flags::LDS) && !fits_into_lds(target, info.bytes);
         if unmodelled || inst.mods.has(Flags::GDS) || info.bytes == 0 {
             return None;
         }
@@ -137,7 +138,7 @@ impl Transfer {
             if let Some(result) = inst.defs[0].register() {
                 self.deliver(result, lane, &values[..dwords * self.parts.len()], wave);
             } else if inst.mods.has(Flags::LDS) {
-                self.deliver_to_lds(inst, lane, values[0], wave, spaces)?;
+                self.deliver_to_lds((target, inst), lane, &values[..dwords], wave, spaces)?;
             }
         }
         Ok(reached_lds)
@@ -217,24 +218,59 @@ impl Transfer {
         }
     }
 
-    /// Each lane has a dword of its own. The immediate offset applies in LDS as well.
+    /// Each lane has a dword of its own, or four if it loads several. The immediate offset applies
+    /// in LDS as well.
     fn deliver_to_lds(
         &self,
-        inst: &Inst,
+        (target, inst): (&Target, &Inst),
         lane: usize,
-        value: Tracked,
+        values: &[Tracked],
         wave: &mut Wave,
         spaces: &mut Spaces,
     ) -> Result<(), String> {
-        let m0 = Location::Scalar { reg: Reg::M0, dwords: 1 }.written(wave, 0, "an address")?;
-        let address = (M0Fields::LDS_BASE.extract(m0) + 4 * lane as u32)
-            .wrapping_add_signed(inst.mods.offset);
-        let (bytes, offset) =
-            spaces.resolve(Place::Local(address), 4, Access::Store, lane, &mut wave.scratch)?;
-        bytes.write(offset, 4, value.map(|bits| self.extension.wide(bits) as u64));
-        wave.waits.note_lds_write(address);
+        let stride = 4 * values.len().next_power_of_two() as u32;
+        let first = lds_base(target, inst, wave)?.wrapping_add(stride * lane as u32);
+        for (at, value) in (0..).step_by(4).zip(values) {
+            let address = first.wrapping_add(at);
+            let (bytes, offset) =
+                spaces.resolve(Place::Local(address), 4, Access::Store, lane, &mut wave.scratch)?;
+            bytes.write(offset, 4, value.map(|bits| self.extension.wide(bits) as u64));
+            wave.waits.note_lds_write(address);
+        }
         Ok(())
     }
+}
+
+fn fits_into_lds(target: &Target, bytes: u8) -> bool {
+    bytes <= 4 || bytes >= 12 && target.has(Feature::WideLoadsIntoLds)
+}
+
+/// The address in LDS that M0 and the immediate offset give. M0's field is as wide as LDS needs.
+fn lds_base(target: &Target, inst: &Inst, wave: &Wave) -> Result<u32, String> {
+    let m0 = Location::Scalar { reg: Reg::M0, dwords: 1 }.written(wave, 0, "an address")?;
+    let reach = target.limits().lds_bytes.next_power_of_two() - 1;
+    Ok((M0Fields::LDS_BASE.extract(m0) | m0 as u32 & reach).wrapping_add_signed(inst.mods.offset))
+}
+
+/// `ds_append` and `ds_consume` move a counter by the number of active lanes, which get its old value.
+pub fn count_lanes(
+    target: &Target,
+    inst: &Inst,
+    wave: &mut Wave,
+    spaces: &mut Spaces,
+) -> Result<(), String> {
+    let (Some(result), exec @ 1..) = (inst.defs[0].register(), wave.exec()) else { return Ok(()) };
+    let address = lds_base(target, inst, wave)?;
+    Place::Local(address).check_alignment(4)?;
+    wave.waits.check_lds(address, 4)?;
+    let (bytes, offset) =
+        spaces.resolve(Place::Local(address), 4, Access::Atomic, 0, &mut wave.scratch)?;
+    let (old, count) = (bytes.read(offset, 4), i64::from(exec.count_ones()));
+    let step = if inst.opcode == Opcode::ds_append { count } else { -count };
+    let new = Tracked::known(old.bits.wrapping_add_signed(step));
+    bytes.write(offset, 4, if old.unwritten == 0 { new } else { Tracked::NEVER_WRITTEN });
+    lanes(exec).for_each(|lane| wave.vgpr_mut(result).set(lane, old));
+    Ok(())
 }
 
 impl Spaces<'_> {

@@ -31,8 +31,9 @@ enum Part {
         signed: bool,
         mask: u64,
     },
-    /// The halves at these shifts, as the low and the high half.
+    /// The halves of `bits` bits at these shifts, as the low and the high half.
     Halves {
+        bits: u32,
         low: u32,
         high: u32,
     },
@@ -67,7 +68,7 @@ pub struct Valu {
     sources: Vec<Source>,
     routing: Option<Routing>,
     destination: Option<Destination>,
-    /// Where a comparison's result or a carry goes.
+    /// Where a comparison's result, a carry or a scalar result goes.
     flags: Operand,
     /// Whether an erratum makes the flags useless.
     spoils_flags: bool,
@@ -101,7 +102,7 @@ impl Default for Results {
 }
 
 fn width(ty: OperandType) -> u32 {
-    if ty.is_16_bit() { 16 } else { 32 * u32::from(ty.dwords(0)) }
+    if ty.is_16_bit() { 16 } else { 32 * u32::from(ty.dwords(0).min(2)) }
 }
 
 impl Source {
@@ -116,10 +117,14 @@ impl Source {
         if ty == OperandType::Mask {
             return Source { location, part: Part::LaneBit, abs: 0, neg: 0 };
         }
-        if ty.is_packed() && inst.form == Form::Vop3p {
-            let part = Part::Halves { low: 16 * bit(mods.op_sel), high: 16 * bit(mods.op_sel_hi) };
-            let neg = bit(mods.neg) << 15 | bit(mods.neg_hi) << 31;
-            return Source { location, part, abs: 0, neg: neg.into() };
+        if ty.is_pair() && inst.form == Form::Vop3p {
+            let bits = width(ty) / 2;
+            // A constant is one dword, which serves as either of a pair of them.
+            let step = if bits == 32 && inst.srcs[at].register().is_none() { 0 } else { bits };
+            let (low, high) = (step * bit(mods.op_sel), step * bit(mods.op_sel_hi));
+            let neg =
+                (u64::from(bit(mods.neg)) | u64::from(bit(mods.neg_hi)) << bits) << (bits - 1);
+            return Source { location, part: Part::Halves { bits, low, high }, abs: 0, neg };
         }
         let mask = low_bits(width(ty));
         let part = match mods.extension() {
@@ -182,9 +187,10 @@ impl Source {
                     *value = field & mask;
                 }
             }
-            Part::Halves { low, high } => {
+            Part::Halves { bits, low, high } => {
+                let mask = low_bits(bits);
                 for value in column.iter_mut() {
-                    *value = *value >> low & 0xffff | (*value >> high & 0xffff) << 16;
+                    *value = *value >> low & mask | (*value >> high & mask) << bits;
                 }
             }
             Part::LaneBit => {
@@ -237,8 +243,21 @@ impl Destination {
 }
 
 impl Valu {
-    pub fn new(target: &Target, inst: &Inst) -> Option<Valu> {
-        let info = inst.opcode.info();
+    /// The operations of an instruction or a pair, each of at most 64 bits.
+    pub fn parts(target: &Target, inst: &Inst, partner: Option<&Inst>) -> Option<Vec<Valu>> {
+        if inst.opcode != Opcode::v_mqsad_u32_u8 {
+            return [inst].into_iter().chain(partner).map(|it| Valu::new(target, it)).collect();
+        }
+        let half = |(skipped, key)| {
+            let narrow = |whole: Operand| Some(Operand::reg(whole.register()?.offset(skipped), 2));
+            let mut half = *inst;
+            (half.defs[0], half.srcs[2]) = (narrow(inst.defs[0])?, narrow(inst.srcs[2])?);
+            Valu::with_key(target, &half, key)
+        };
+        [(0, "v_mqsad_low_u32_u8"), (2, "v_mqsad_high_u32_u8")].into_iter().map(half).collect()
+    }
+
+    fn new(target: &Target, inst: &Inst) -> Option<Valu> {
         let bounded = target.has(Feature::TrigReducedRange);
         let key = match inst.opcode {
             Opcode::v_fract_f64 if target.has(Feature::FractBug) => "v_fract_unclamped_f64",
@@ -246,20 +265,25 @@ impl Valu {
             Opcode::v_cos_f32 if bounded => "v_cos_bounded_f32",
             opcode => opcode.name(),
         };
+        Valu::with_key(target, inst, key)
+    }
+
+    fn with_key(target: &Target, inst: &Inst, key: &str) -> Option<Valu> {
+        let info = inst.opcode.info();
         let chooses = ["v_min", "v_max", "v_med3"].iter().any(|stem| key.starts_with(stem));
         let vector::Lanewise { operation, style } = vector::meaning(key)?;
+        let modifies_output = inst.mods.clamp || inst.mods.omod != 0;
+        if modifies_output && matches!(info.defs[0], OperandType::Bf16 | OperandType::Bf16x2) {
+            return None;
+        }
         let signed = operation.source.class == Class::Signed;
         Some(Valu {
             operation,
             style,
             sources: (0..info.src_count()).map(|at| Source::new(inst, at, style, signed)).collect(),
-            routing: match inst.mods.extension() {
-                Extension::Dpp(dpp) => Some(Routing::dpp(&dpp, target.wave_size() as usize)?),
-                Extension::Dpp8(dpp) => Some(Routing::dpp8(&dpp)),
-                _ => None,
-            },
+            routing: Routing::of(target, inst)?,
             destination: Destination::new(target, inst),
-            flags: inst.defs[usize::from(!info.is_compare())],
+            flags: inst.defs[usize::from(!info.is_compare() && style != Style::Scalar)],
             spoils_flags: inst.opcode == Opcode::v_div_scale_f64
                 && target.has(Feature::DivScaleConditionBug),
             keeps_denormals: chooses && target.has(Feature::MinMaxKeepDenormals),
@@ -268,7 +292,7 @@ impl Valu {
     }
 
     pub fn compute(&self, wave: &Wave, Columns(columns): &mut Columns, results: &mut Results) {
-        let exec = wave.exec();
+        let exec = if self.style == Style::Scalar { 1 } else { wave.exec() };
         let (active, read) = match &self.routing {
             Some(routing) => (routing.written_lanes(exec), wave.all_lanes()),
             None => (exec, exec),
@@ -296,6 +320,7 @@ impl Valu {
         match self.style {
             Style::NumberedLanes => values[3] = std::array::from_fn(|lane| lane as u64),
             Style::Mixed => context.source_kinds = self.mods.op_sel_hi,
+            Style::Tabled => context.truth_table = self.mods.offset1,
             Style::SignedByModifier => context.source_kinds = self.mods.neg,
             _ => {}
         }
@@ -322,6 +347,11 @@ impl Valu {
     }
 
     pub fn commit(&self, wave: &mut Wave, results: &Results) {
+        if self.style == Style::Scalar {
+            let unwritten = results.planes[1][0] * results.suspect;
+            let value = Tracked { bits: results.planes[0][0], unwritten };
+            return wave.set_result(self.flags, value.map(|it| it & self.operation.result.mask()));
+        }
         wave.set_result(
             self.flags,
             if self.spoils_flags { Tracked::NEVER_WRITTEN } else { results.flags },

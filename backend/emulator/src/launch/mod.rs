@@ -30,11 +30,12 @@ impl TryFrom<Launch> for Checked {
         let has_kernel_keys = !launch.args.is_empty()
             || launch.dims.is_some()
             || launch.global_offset != [0; 3]
+            || launch.kernarg_preload.is_some()
             || launch.inputs.is_some();
         match (&launch.kernel, &launch.shader) {
-            (None, Some(_)) if has_kernel_keys => {
-                Err("only a kernel takes `args`, `dims`, `global_offset` or `inputs`")
-            }
+            (None, Some(_)) if has_kernel_keys => Err(
+                "only a kernel takes `args`, `dims`, `global_offset`, `kernarg_preload` or `inputs`",
+            ),
             (Some(_), None) | (None, Some(_)) => Ok(Checked(launch)),
             _ => Err("a launch has exactly one of `kernel` and `shader`"),
         }
@@ -58,6 +59,8 @@ pub struct Launch {
     #[serde(default)]
     pub args: Vec<Argument>,
     pub dynamic_stack: Option<u32>,
+    /// `false` for firmware that preloads no kernargs.
+    pub kernarg_preload: Option<bool>,
     /// These three stand in for what a relocatable object does not say.
     #[serde(default)]
     pub features: String,

@@ -1,11 +1,15 @@
 //! Atomic updates. The inputs are the value in memory, the data, and the second data.
 
-use super::{Class, Compute, Name, Operation, ValueFunction};
+use super::{Class, Compute, Float, Format, Name, Operation, ValueFunction};
 
 /// The update named by `key`: `smax_x2` for vector memory, or `max_rtn_i64` for LDS.
 pub fn operation(key: &str) -> Option<Operation> {
     let mut name = Name::split(key);
-    let mut stem = name.stem.trim_end_matches("_rtn");
+    let stem = name.stem.replace("_rtn", "");
+    let mut stem = &*stem;
+    if let Some(function) = packed(stem) {
+        return Some(Operation::new(Compute::Halves(function), &name));
+    }
     if let Some(rest) = stem.strip_suffix("_x2") {
         (stem, name.source.bits) = (rest, 64);
     }
@@ -20,6 +24,14 @@ pub fn operation(key: &str) -> Option<Operation> {
     Some(Operation::new(Compute::Value(function), &name))
 }
 
+fn packed(stem: &str) -> Option<ValueFunction> {
+    match stem {
+        "pk_add" => real("add"),
+        "pk_add_bf16" => Some(|_, &[old, data, ..]| Float::plain(Format::Brain).add(old, data)),
+        _ => None,
+    }
+}
+
 fn integer(stem: &str) -> Option<ValueFunction> {
     Some(match stem {
         "swap" | "wrxchg" => |_, &[_, data, ..]| data,
@@ -28,7 +40,8 @@ fn integer(stem: &str) -> Option<ValueFunction> {
         "add" => |_, &[old, data, ..]| old.wrapping_add(data),
         "sub" => |_, &[old, data, ..]| old.wrapping_sub(data),
         "rsub" => |_, &[old, data, ..]| data.wrapping_sub(old),
-        "csub" => |_, &[old, data, ..]| old.saturating_sub(data),
+        "csub" | "sub_clamp" => |_, &[old, data, ..]| old.saturating_sub(data),
+        "cond_sub" => |_, &[old, data, ..]| old.checked_sub(data).unwrap_or(old),
         "min" => |x, &[old, data, ..]| x.int(old).min(x.int(data)) as u64,
         "max" => |x, &[old, data, ..]| x.int(old).max(x.int(data)) as u64,
         "and" => |_, &[old, data, ..]| old & data,

@@ -7,6 +7,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Half,
+    /// `bf16`: the high half of a single.
+    Brain,
     Single,
     Double,
 }
@@ -25,6 +27,7 @@ impl Format {
     pub const fn fraction_bits(self) -> u32 {
         match self {
             Format::Half => 10,
+            Format::Brain => 7,
             Format::Single => 23,
             Format::Double => 52,
         }
@@ -33,7 +36,7 @@ impl Format {
     pub const fn bias(self) -> i32 {
         match self {
             Format::Half => 15,
-            Format::Single => 127,
+            Format::Brain | Format::Single => 127,
             Format::Double => 1023,
         }
     }
@@ -87,7 +90,8 @@ impl Format {
     pub fn decode(self, bits: u64) -> f64 {
         match self {
             Format::Half => half::f16::from_bits(bits as u16).to_f64(),
-            Format::Single => f32::from_bits(bits as u32).into(),
+            Format::Brain => single(bits << 16).into(),
+            Format::Single => single(bits).into(),
             Format::Double => f64::from_bits(bits),
         }
     }
@@ -201,6 +205,17 @@ fn shift_sticky(value: u128, shift: i32) -> u128 {
     value >> shift | u128::from(value & ((1 << shift) - 1) != 0)
 }
 
+/// What `min` and `max` make of a signaling NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signaling {
+    /// The result is that NaN, made quiet.
+    Propagates,
+    /// It is like any other NaN, and two give the second unchanged.
+    Ignored,
+    /// It gives way to a number, and two NaNs give the first, made quiet.
+    Quieted,
+}
+
 /// One format under one setting of the mode register.
 #[derive(Clone, Copy, Debug)]
 pub struct Float {
@@ -208,11 +223,16 @@ pub struct Float {
     pub rounding: Rounding,
     pub flush_inputs: bool,
     pub flush_results: bool,
-    /// Whether `min` and `max` answer a signaling NaN with a quiet one.
-    pub ieee: bool,
+    pub signaling: Signaling,
 }
 
 impl Float {
+    /// For an instruction that ignores the mode register: it rounds to nearest and keeps denormals.
+    pub const fn plain(format: Format) -> Float {
+        let (rounding, signaling) = (Rounding::NearestEven, Signaling::Propagates);
+        Float { format, rounding, flush_inputs: false, flush_results: false, signaling }
+    }
+
     /// The same, for an instruction that has no denormals whatever the mode.
     pub fn flushing(self) -> Float {
         Float { flush_inputs: true, flush_results: true, ..self }
@@ -249,7 +269,7 @@ impl Float {
     fn on_host(self, single: impl Fn() -> f32, double: impl Fn() -> f64) -> Option<u64> {
         let bits = match self.format {
             _ if self.rounding != Rounding::NearestEven => return None,
-            Format::Half => return None,
+            Format::Half | Format::Brain => return None,
             Format::Single => single().to_bits().into(),
             Format::Double => double().to_bits(),
         };
@@ -328,10 +348,13 @@ impl Float {
     /// Prefers a number to a NaN, and orders the negative zero below the positive one.
     fn choose(self, a: u64, b: u64, wanted: std::cmp::Ordering) -> u64 {
         let (format, a, b) = (self.format, self.input(a), self.input(b));
-        self.output(if self.ieee && format.is_signaling(a) {
+        let propagates = self.signaling == Signaling::Propagates;
+        self.output(if propagates && format.is_signaling(a) {
             a | format.quiet_bit()
-        } else if self.ieee && format.is_signaling(b) {
+        } else if propagates && format.is_signaling(b) {
             b | format.quiet_bit()
+        } else if self.signaling == Signaling::Quieted && format.is_nan(a) && format.is_nan(b) {
+            a | format.quiet_bit()
         } else if format.is_nan(a) {
             b
         } else if format.is_nan(b) || format.decode(a).total_cmp(&format.decode(b)) == wanted {
@@ -339,6 +362,20 @@ impl Float {
         } else {
             b
         })
+    }
+
+    pub fn minimum(self, a: u64, b: u64) -> u64 {
+        self.either_nan(a, b).unwrap_or_else(|| self.min(a, b))
+    }
+
+    pub fn maximum(self, a: u64, b: u64) -> u64 {
+        self.either_nan(a, b).unwrap_or_else(|| self.max(a, b))
+    }
+
+    /// A signaling NaN goes before a quiet one.
+    fn either_nan(self, a: u64, b: u64) -> Option<u64> {
+        let second_first = self.format.is_signaling(b) && !self.format.is_signaling(a);
+        self.propagated_nan(&if second_first { [b, a] } else { [a, b] })
     }
 
     pub fn median(self, a: u64, b: u64, c: u64) -> u64 {
@@ -368,7 +405,7 @@ pub mod tests {
     use super::*;
 
     pub fn float(format: Format, rounding: Rounding) -> Float {
-        Float { format, rounding, flush_inputs: false, flush_results: false, ieee: true }
+        Float { rounding, ..Float::plain(format) }
     }
 
     /// Any number, with extreme exponents and short fractions made common.
@@ -430,7 +467,10 @@ pub mod tests {
         let (one, quiet, signaling) = (0x3c00, 0x7e00, 0x7c01);
         assert_eq!(ieee.min(quiet, one), one);
         assert_eq!(ieee.min(one, signaling), 0x7e01);
-        assert_eq!(Float { ieee: false, ..ieee }.min(one, signaling), one);
+        for (rule, of_two) in [(Signaling::Ignored, signaling), (Signaling::Quieted, 0x7e01)] {
+            let float = Float { signaling: rule, ..ieee };
+            assert_eq!([one, signaling].map(|a| float.min(a, signaling)), [one, of_two]);
+        }
         assert_eq!((ieee.min(0, 0x8000), ieee.max(0x8000, 0)), (0x8000, 0));
     }
 }

@@ -1,10 +1,13 @@
 //! The vector unit's integer and bit operations on one lane.
 
-use super::{Class, Context, FlagFunction, Number, ValueFunction, low_bits, pack};
+use std::ops::Range;
+
+use super::{Class, Context, FlagFunction, Inputs, Number, ValueFunction, low_bits, pack};
 
 pub fn plain(stem: &str) -> Option<ValueFunction> {
     Some(match stem {
-        "mov" => |_, &[a, ..]| a,
+        "mov" | "accvgpr_read" | "accvgpr_write" | "accvgpr_mov" => |_, &[a, ..]| a,
+        "pk_mov" => |_, &[a, b, ..]| a & 0xffff_ffff | b << 32,
         "cndmask" => |_, &[a, b, condition, _]| if condition != 0 { b } else { a },
 
         "add" | "add_nc" => |x, &[a, b, ..]| x.fit(x.int(a) + x.int(b)),
@@ -14,6 +17,10 @@ pub fn plain(stem: &str) -> Option<ValueFunction> {
         "xad" => |_, &[a, b, c, _]| (a ^ b) + c,
         "add_lshl" => |x, &[a, b, c, _]| (a + b) << x.source.index(c),
         "lshl_add" => |x, &[a, b, c, _]| (a << x.source.index(b)).wrapping_add(c),
+        // A shift of more than four is not supported, and counts as none.
+        "short_lshl_add" => {
+            |_, &[a, b, c, _]| (if b & 7 <= 4 { a << (b & 7) } else { a }).wrapping_add(c)
+        }
         "mul" => |x, &[a, b, ..]| x.fit(x.int(a) * x.int(b)),
         "mul_lo" => |_, &[a, b, ..]| a.wrapping_mul(b),
         "mul_hi" => |x, &[a, b, ..]| ((x.int(a) * x.int(b)) >> 32) as u64,
@@ -38,6 +45,12 @@ pub fn plain(stem: &str) -> Option<ValueFunction> {
         "or3" => |_, &[a, b, c, _]| a | b | c,
         "xor3" => |_, &[a, b, c, _]| a ^ b ^ c,
         "and_or" => |_, &[a, b, c, _]| a & b | c,
+        "bitop3" => |x, &[a, b, c, _]| {
+            let side = |value: u64, is_set: u8| if is_set != 0 { value } else { !value };
+            let rows = (0..8).filter(|row| x.truth_table >> row & 1 != 0);
+            rows.map(|row| side(a, row & 4) & side(b, row & 2) & side(c, row & 1)).sum()
+        },
+        "prng" => |_, &[a, ..]| next_random(a as u32).into(),
         "lshl_or" => |x, &[a, b, c, _]| a << x.source.index(b) | c,
         "lshl" => |x, &[a, b, ..]| a << x.source.index(b),
         "lshlrev" => |x, &[a, b, ..]| b << x.source.index(a),
@@ -60,6 +73,10 @@ pub fn plain(stem: &str) -> Option<ValueFunction> {
 
         "cvt" => |x, &[a, ..]| x.int(a) as u64,
         "cvt_pk" => |x, &[a, b, ..]| pack(x.result.saturate(x.int(a)), x.result.saturate(x.int(b))),
+        "ashr_pk" => |x, &[a, b, shift, _]| {
+            let byte = |value| x.result.saturate(x.int(value) >> x.source.index(shift));
+            byte(a) | byte(b) << 8
+        },
         "sat_pk" => {
             |x, &[a, ..]| x.result.saturate(x.int(a)) | x.result.saturate(x.int(a >> 16)) << 8
         }
@@ -70,11 +87,11 @@ pub fn plain(stem: &str) -> Option<ValueFunction> {
         },
         "sad" => |x, &[a, b, c, _]| accumulate(x, differences(x.source, a, b), c),
         "sad_hi" => |x, &[a, b, c, _]| accumulate(x, differences(x.source, a, b) << 16, c),
-        "msad" => |x, &[a, reference, c, _]| {
-            let counted = [0xff, 0xff00, 0xff_0000, 0xff00_0000].into_iter();
-            let counted: u64 = counted.filter(|byte| reference & byte != 0).sum();
-            accumulate(x, differences(x.source, a & counted, reference), c)
-        },
+        "msad" => |x, &[a, b, c, _]| accumulate(x, masked_differences(x.source, a, b), c),
+        "qsad_pk" => |x, inputs| sliding(x, differences, 0..4, inputs),
+        "mqsad_pk" => |x, inputs| sliding(x, masked_differences, 0..4, inputs),
+        "mqsad_low" => |x, inputs| sliding(x, masked_differences, 0..2, inputs),
+        "mqsad_high" => |x, inputs| sliding(x, masked_differences, 2..4, inputs),
         "dot2" | "dot4" | "dot2c" | "dot4c" => |x, &[a, b, c, _]| dot(x, [x.source; 2], a, b, c),
         "dot8_u4" => |x, &[a, b, c, _]| dot(x, element_types(4, 0), a, b, c),
         "dot8_i4" | "dot8c_i4" => |x, &[a, b, c, _]| dot(x, element_types(4, 3), a, b, c),
@@ -101,6 +118,12 @@ pub fn carrying(stem: &str) -> Option<FlagFunction> {
     })
 }
 
+/// One step of the hardware's shift register.
+pub fn next_random(state: u32) -> u32 {
+    const TAPS: u32 = 197;
+    state << 1 ^ (state >> 31) * TAPS
+}
+
 fn carry(x: &Context, value: i128) -> (u64, bool) {
     (x.fit(value), !x.result.holds(value))
 }
@@ -119,6 +142,28 @@ fn permute(bytes: u64, selectors: u64) -> u64 {
 fn differences(element: Number, a: u64, b: u64) -> u64 {
     let difference = |at| element.wide(a >> at).abs_diff(element.wide(b >> at)) as u64;
     (0..32).step_by(element.bits as usize).map(difference).sum()
+}
+
+/// Leaves out the bytes that are zero in `reference`.
+fn masked_differences(element: Number, a: u64, reference: u64) -> u64 {
+    let counted = [0xff, 0xff00, 0xff_0000, 0xff00_0000].into_iter();
+    let counted: u64 = counted.filter(|byte| reference & byte != 0).sum();
+    differences(element, a & counted, reference)
+}
+
+/// Compares the dword at each of some bytes of `a` with `b`, and adds each sum to a part of `c`.
+fn sliding(
+    x: &Context,
+    sum: fn(Number, u64, u64) -> u64,
+    bytes: Range<u32>,
+    inputs: &Inputs,
+) -> u64 {
+    let &[a, b, c, _] = inputs;
+    let part = |(at, byte): (u32, u32)| {
+        let total = i128::from(sum(x.source, a >> (8 * byte), b)) + x.result.wide(c >> at);
+        (x.fit(total) & x.result.mask()) << at
+    };
+    (0..u64::BITS).step_by(x.result.bits as usize).zip(bytes).map(part).sum()
 }
 
 fn accumulate(x: &Context, a: u64, b: u64) -> u64 {

@@ -8,6 +8,7 @@ pub mod atomic;
 mod compare;
 mod component;
 mod division;
+mod element;
 mod float;
 mod integer;
 mod number;
@@ -18,7 +19,10 @@ pub mod vector;
 use wavec_target::HwField;
 
 pub use component::Component;
+pub use element::{Element, power_of_two};
+use float::Signaling;
 pub use float::{Float, Format, Rounding};
+pub use integer::next_random;
 pub use number::{Class, Number};
 
 /// One lane's sources, each zero-extended. A lane mask gives 0 or 1.
@@ -33,6 +37,8 @@ pub enum Compute {
     Flagged(FlagFunction),
     /// Applies to the low halves and to the high halves.
     Halves(ValueFunction),
+    /// Applies to the low dwords and to the high dwords.
+    Dwords(ValueFunction),
 }
 
 /// A key without its unit's prefix, split into its types and the other words.
@@ -64,14 +70,24 @@ pub struct Operation {
 
 /// The floating-point fields of the mode register.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Mode(pub u32);
+pub struct Mode {
+    pub bits: u32,
+    /// Whether the register lacks the bits that say what becomes of NaNs.
+    pub fixed_nans: bool,
+}
 
 impl Mode {
     /// `rounding` and `denormals` have two bits for single precision, then two for the others.
     pub fn new(rounding: u32, denormals: u32, clamp_nan_to_zero: bool, ieee: bool) -> Mode {
-        let mode = Mode(0).with_rounding(rounding).with_denormals(denormals);
+        let mode = Mode::default().with_rounding(rounding).with_denormals(denormals);
         mode.with(HwField::ModeDx10Clamp, clamp_nan_to_zero.into())
             .with(HwField::ModeIeee, ieee.into())
+    }
+
+    /// The mode of a processor on which `clamp` always turns a NaN into zero, and `min` and `max`
+    /// always prefer a number.
+    pub fn with_fixed_nans(rounding: u32, denormals: u32) -> Mode {
+        Mode { fixed_nans: true, ..Mode::new(rounding, denormals, false, false) }
     }
 
     pub fn with_rounding(self, fields: u32) -> Mode {
@@ -83,12 +99,12 @@ impl Mode {
     }
 
     fn with(self, field: HwField, value: u32) -> Mode {
-        Mode(field.bits().insert(self.0.into(), value) as u32)
+        Mode { bits: field.bits().insert(self.bits.into(), value) as u32, ..self }
     }
 
     #[inline]
     fn get(self, field: HwField) -> u32 {
-        field.bits().extract(self.0.into())
+        field.bits().extract(self.bits.into())
     }
 
     #[inline]
@@ -103,7 +119,11 @@ impl Mode {
             rounding: [NearestEven, Up, Down, TowardZero][rounding as usize],
             flush_inputs: denormals & 1 == 0,
             flush_results: denormals & 2 == 0,
-            ieee: self.get(HwField::ModeIeee) != 0,
+            signaling: match self.get(HwField::ModeIeee) {
+                _ if self.fixed_nans => Signaling::Quieted,
+                0 => Signaling::Ignored,
+                _ => Signaling::Propagates,
+            },
         }
     }
 }
@@ -123,6 +143,8 @@ pub struct Context {
     pub omod: u8,
     /// A bit for each source that is signed, in a dot product, or half precision, in a mix.
     pub source_kinds: u8,
+    /// Bit `4a + 2b + c` is the result of a three-way logic operation on the bits a, b and c.
+    pub truth_table: u8,
 }
 
 impl Operation {
@@ -144,6 +166,7 @@ impl Operation {
             clamp: false,
             omod: 0,
             source_kinds: 0,
+            truth_table: 0,
         }
     }
 }
@@ -160,6 +183,13 @@ impl Context {
                     |shift: u32| function(self, &inputs.map(|input| input >> shift & 0xffff));
                 (pack(half(0), half(16)), false)
             }
+            Compute::Dwords(function) => {
+                let dword = |shift: u32| {
+                    let value = function(self, &inputs.map(|input| input >> shift & 0xffff_ffff));
+                    (if self.clamp { self.modify_output(value) } else { value }) << shift
+                };
+                return (dword(0) | dword(32), false);
+            }
         };
         if (self.clamp || self.omod != 0) && self.result.class == Class::Float {
             return (self.modify_output(value), flag);
@@ -171,14 +201,14 @@ impl Context {
         let (float, format) = (self.to, self.to.format);
         let modify = |mut value: u64| {
             // Hardware ignores the output modifier in IEEE mode, or if results keep denormals.
-            if self.omod != 0 && float.flush_results && !float.ieee {
+            if self.omod != 0 && float.flush_results && float.signaling != Signaling::Propagates {
                 let scaled = float.ldexp(value, [0, 1, 2, -1][usize::from(self.omod)]);
                 value = if format.is_zero(scaled) { 0 } else { scaled };
             }
             match self.clamp {
                 false => value,
                 true if !format.is_nan(value) => float.min(float.max(value, 0), format.one()),
-                true if self.mode.get(HwField::ModeDx10Clamp) != 0 => 0,
+                true if self.mode.fixed_nans || self.mode.get(HwField::ModeDx10Clamp) != 0 => 0,
                 true => value,
             }
         };

@@ -9,8 +9,10 @@ use std::f64::consts::TAU;
 use super::division::{div_fixup, div_fmas};
 use super::float::Exact;
 use super::{
-    Class, Context, Float, Format, Inputs, Number, Rounding, ValueFunction, low_bits, pack,
+    Class, Context, Element, Float, Format, Inputs, Number, Rounding, ValueFunction, low_bits, pack,
 };
+
+const BRAIN: Float = Float::plain(Format::Brain);
 
 pub fn arithmetic(stem: &str) -> Option<ValueFunction> {
     Some(match stem {
@@ -40,6 +42,23 @@ pub fn arithmetic(stem: &str) -> Option<ValueFunction> {
             x.to.result(products + x.to.value(c))
         },
 
+        "dot2_bf16" | "dot2c_bf16" => {
+            |x, &[a, b, c, _]| x.to.result(dot([Element::BF16; 2], a, b) + x.to.value(c))
+        }
+        "dot2_bf16_bf16" => {
+            |_, &[a, b, c, _]| BRAIN.result(dot([Element::BF16; 2], a, b) + BRAIN.value(c))
+        }
+        "dot4_fp8_fp8" => |x, inputs| byte_dot(x, [Element::FP8, Element::FP8], inputs),
+        "dot4_fp8_bf8" => |x, inputs| byte_dot(x, [Element::FP8, Element::BF8], inputs),
+        "dot4_bf8_fp8" => |x, inputs| byte_dot(x, [Element::BF8, Element::FP8], inputs),
+        "dot4_bf8_bf8" => |x, inputs| byte_dot(x, [Element::BF8, Element::BF8], inputs),
+
+        "minimum" => |x, &[a, b, ..]| x.float.minimum(a, b),
+        "maximum" => |x, &[a, b, ..]| x.float.maximum(a, b),
+        "minimum3" => |x, &[a, b, c, _]| x.float.minimum(x.float.minimum(a, b), c),
+        "maximum3" => |x, &[a, b, c, _]| x.float.maximum(x.float.maximum(a, b), c),
+        "minimummaximum" => |x, &[a, b, c, _]| x.float.maximum(x.float.minimum(a, b), c),
+        "maximumminimum" => |x, &[a, b, c, _]| x.float.minimum(x.float.maximum(a, b), c),
         "min" => |x, &[a, b, ..]| x.float.min(a, b),
         "max" => |x, &[a, b, ..]| x.float.max(a, b),
         "min3" => |x, &[a, b, c, _]| x.float.min(x.float.min(a, b), c),
@@ -99,6 +118,16 @@ pub fn arithmetic(stem: &str) -> Option<ValueFunction> {
     })
 }
 
+/// The sum of the products of the elements of two dwords.
+fn dot([left, right]: [Element; 2], a: u64, b: u64) -> f64 {
+    let product = |at| left.decode(a >> at) * right.decode(b >> at);
+    (0..32).step_by(left.bits() as usize).map(product).sum()
+}
+
+fn byte_dot(x: &Context, elements: [Element; 2], &[a, b, c, _]: &Inputs) -> u64 {
+    x.to.result(dot(elements, a, b) + x.to.value(c))
+}
+
 /// An infinity becomes the greatest finite value of its sign.
 fn clamped(float: Float, bits: u64) -> u64 {
     bits - u64::from(bits & !float.format.sign() == float.format.infinity())
@@ -133,7 +162,16 @@ pub fn conversion(variant: &str, result: Class, source: Class) -> Option<ValueFu
         ("_rpi", _, Real) => |x, &[a, ..]| to_integer(x, (x.float.value(a) + 0.5).floor()),
         ("_norm", _, Real) => |x, &[a, ..]| normalized(x, a),
         ("_pknorm", _, Real) => |x, &[a, b, ..]| pack(normalized(x, a), normalized(x, b)),
-        ("_pkrtz", Real, Real) => |x, &[a, b, ..]| {
+        ("_hi", Real, Real) => |x, &[a, ..]| x.float.convert(a >> 16, x.to),
+        ("_bf16", Real, Real) => |_, &[a, ..]| a << 16,
+        ("_pk_bf16", Real, Real) => {
+            |x, &[a, b, ..]| pack(x.float.convert(a, BRAIN), x.float.convert(b, BRAIN))
+        }
+        ("_pk", Real, Real) => |x, &[a, b, ..]| {
+            let half = Float { rounding: Rounding::NearestEven, ..x.to };
+            pack(x.float.convert(a, half), x.float.convert(b, half))
+        },
+        ("_pkrtz" | "_pk_rtz", Real, Real) => |x, &[a, b, ..]| {
             let half = Float { rounding: Rounding::TowardZero, ..x.to };
             pack(x.float.convert(a, half), x.float.convert(b, half))
         },
@@ -178,7 +216,7 @@ fn approximate(float: Float, a: u64, function: impl Fn(f64) -> f64) -> u64 {
     const DOUBLE_BITS_KEPT: u32 = 26;
     let float = Float { rounding: Rounding::NearestEven, ..float };
     match float.format {
-        Format::Half => float.unary(a, function),
+        Format::Half | Format::Brain => float.unary(a, function),
         Format::Single => float.flushing().unary(a, function),
         Format::Double => float.unary(a, |a| {
             let dropped = low_bits(Format::Double.fraction_bits() - DOUBLE_BITS_KEPT);

@@ -1,7 +1,8 @@
-//! The scalar unit's arithmetic. The inputs are two sources, then SCC.
+//! The scalar unit's arithmetic. The inputs are two sources, then SCC or a third. Its floats are the
+//! vector unit's.
 
 use super::{Class, Compute, Context, FlagFunction, Name, Operation, ValueFunction};
-use super::{compare, low_bits, pack};
+use super::{compare, low_bits, pack, vector};
 
 #[derive(Clone, Copy)]
 pub struct Scalar {
@@ -29,7 +30,9 @@ pub fn meaning(key: &str) -> Option<Scalar> {
     };
     let operation = match stem.split_once('_') {
         Some(("cmp" | "cmpk", condition)) => compare::operation(condition, &name)?,
-        _ if name.source.class == Class::Float => return None,
+        _ if name.source.class == Class::Float || name.result.class == Class::Float => {
+            Operation::new(vector::compute(stem, &name)?, &name)
+        }
         _ => {
             let compute =
                 plain(stem).map(Compute::Value).or(setting_scc(stem).map(Compute::Flagged));
@@ -48,6 +51,8 @@ fn plain(stem: &str) -> Option<ValueFunction> {
         "mov" | "movk" => |_, &[a, ..]| a,
         "cmovk" => |_, &[old, immediate, scc, _]| if scc != 0 { immediate } else { old },
         "cselect" | "cmov" => |_, &[a, b, scc, _]| if scc != 0 { a } else { b },
+        "add_nc" => |_, &[a, b, ..]| a.wrapping_add(b),
+        "sub_nc" => |_, &[a, b, ..]| a.wrapping_sub(b),
         "mul" | "mulk" => |_, &[a, b, ..]| a.wrapping_mul(b),
         "mul_hi" => |x, &[a, b, ..]| ((x.int(a) * x.int(b)) >> 32) as u64,
         "bfm" => |x, &[width, at, ..]| low_bits(x.source.index(width)) << x.source.index(at),
@@ -141,6 +146,11 @@ mod tests {
             ("s_min_i32", [ALL, 0, 0, 0], (ALL, true)),
             ("s_cmp_lt_u32", [ALL, 0, 0, 0], (0, false)),
             ("s_andn2_saveexec_b64", [0b1100, 0b1010, 0, 0], (0b0100, true)),
+            ("s_sub_nc_u64", [1 << 32, 1, 0, 0], (ALL, false)),
+            ("s_mul_u64", [ALL, ALL, 0, 0], (0xffff_fffe_0000_0001, false)),
+            ("s_fmac_f16", [0x4000, 0x4200, 0x3c00, 0], (0x4700, false)),
+            ("s_cvt_hi_f32_f16", [0xc000_3c00, 0, 0, 0], (0xc000_0000, false)),
+            ("s_cmp_nlt_f32", [0x7fc0_0000, 0, 0, 0], (1, true)),
             ("s_wqm_b32", [0x0201, 0, 0, 0], (0x0f0f, true)),
         ] {
             let operation = meaning(key).unwrap().operation;

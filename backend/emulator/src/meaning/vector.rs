@@ -23,6 +23,10 @@ pub enum Style {
     Mixed,
     /// The `neg` bits say which sources are signed, and negate nothing.
     SignedByModifier,
+    /// It has a truth table.
+    Tabled,
+    /// It computes one value, into an SGPR, whatever EXEC holds.
+    Scalar,
 }
 
 pub fn meaning(key: &str) -> Option<Lanewise> {
@@ -34,13 +38,21 @@ pub fn meaning(key: &str) -> Option<Lanewise> {
             let style = Style::Compare { to_exec: first.ends_with('x') };
             return Some(Lanewise { operation: compare::operation(rest, &name)?, style });
         }
+        ("pk", "mov") => (&*stem, Style::Plain),
         ("pk", _) => {
-            let (Compute::Value(function), 16) = (compute(rest, &name)?, name.source.bits) else {
-                return None;
+            let compute = match (compute(rest, &name)?, name.source.bits) {
+                (Compute::Value(function), 16) => Compute::Halves(function),
+                (Compute::Value(function), 32) => Compute::Dwords(function),
+                _ => return None,
             };
-            let operation = Operation::new(Compute::Halves(function), &name);
-            return Some(Lanewise { operation, style: Style::Plain });
+            return Some(Lanewise {
+                operation: Operation::new(compute, &name),
+                style: Style::Plain,
+            });
         }
+        ("s", _) => (rest, Style::Scalar),
+        ("bitop3", _) => (&*stem, Style::Tabled),
+        ("lshl", "add") if name.result.bits == 64 => ("short_lshl_add", Style::Plain),
         (_, "mix" | "mixlo" | "mixhi") => (&*stem, Style::Mixed),
         ("mbcnt", _) => (&*stem, Style::NumberedLanes),
         (_, "iu8" | "iu4") => (&*stem, Style::SignedByModifier),
@@ -52,9 +64,9 @@ pub fn meaning(key: &str) -> Option<Lanewise> {
     Some(Lanewise { operation: Operation::new(compute(stem, &name)?, &name), style })
 }
 
-fn compute(stem: &str, name: &Name) -> Option<Compute> {
+pub(super) fn compute(stem: &str, name: &Name) -> Option<Compute> {
     let (result, source) = (name.result.class, name.source.class);
-    if result != Class::Float && source != Class::Float {
+    if result != Class::Float && source != Class::Float && !stem.contains("bf16") {
         let carrying = integer::carrying(stem).map(Compute::Flagged);
         return carrying.or(integer::plain(stem).map(Compute::Value));
     }
@@ -110,6 +122,9 @@ mod tests {
                 ("v_pk_sub_i16", [0x0001_0000, 0x0002_0001, 0], ALL),
                 ("v_sad_u8", [0x0102_03ff, 0x0201_0300, 1], 258),
                 ("v_dot4_i32_i8", [0xff02, 0x0304, 1], 6),
+                ("v_lshl_add_u64", [ALL, 4, 16], 1 << 36),
+                ("v_lshl_add_u64", [ALL, 5, 1], 1 << 32),
+                ("v_prng_b32", [0x8000_0001, 0, 0], 199),
             ],
         );
     }
@@ -132,6 +147,14 @@ mod tests {
                 ("v_cos_f32", [single(0.25), 0, 0], 0),
                 ("v_mul_legacy_f32", [0, NAN, 0], 0),
                 ("v_med3_f32", [NAN, single(1.0), single(2.0)], single(1.0)),
+                ("v_minimum_f32", [single(1.0), NAN, 0], NAN),
+                ("v_maximum_f32", [NAN, 0x7f80_0001, 0], NAN | 1),
+                ("v_minimummaximum_f16", [0, 0x8000, 0xbc00], 0x8000),
+                ("v_cvt_pk_f16_f32", [single(65520.0), single(-1.0), 0], 0xbc00_7c00),
+                ("v_cvt_pk_bf16_f32", [0x3f80_8000, 0x3f81_8000, 0], 0x3f82_3f80),
+                ("v_dot2_f32_bf16", [0x4000_3f80, 0x4040_4080, single(0.5)], single(10.5)),
+                ("v_dot2_bf16_bf16", [0x4000_3f80, 0x4040_4080, 0x3f00], 0x4128),
+                ("v_dot4_f32_fp8_bf8", [0x4038, 0x4244, single(0.5)], single(10.5)),
                 ("v_cmp_nlt_f32", [NAN, 0, 0], 1),
                 ("v_cmp_lg_f32", [NAN, 0, 0], 0),
                 ("v_cmp_class_f16", [0x8001, 1 << 4, 0], 1),

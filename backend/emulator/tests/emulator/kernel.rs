@@ -31,6 +31,10 @@ pub const fn v(index: u16) -> Operand {
     Operand::vgpr(index, 1)
 }
 
+pub const fn a(index: u16) -> Operand {
+    Operand::agpr(index, 1)
+}
+
 pub const fn s(index: u16) -> Operand {
     Operand::sgpr(index, 1)
 }
@@ -86,6 +90,10 @@ pub struct Kernel {
     pub block: u32,
     pub lds: u32,
     pub scratch: u32,
+    pub vgprs: u16,
+    pub agprs: u16,
+    /// Whether the buffer's address is preloaded, or loaded by the code that preloading skips.
+    pub preloads: bool,
     pub options: Options,
 }
 
@@ -106,6 +114,9 @@ impl Kernel {
             block: lanes,
             lds: 0,
             scratch: 0,
+            vgprs: Kernel::VGPRS,
+            agprs: 0,
+            preloads: false,
             options: Options::default(),
         }
     }
@@ -124,19 +135,32 @@ impl Kernel {
     }
 
     pub fn wait(&self, counter: Counter, count: u8) -> Inst {
-        Inst::immediate(
-            Opcode::s_waitcnt,
-            self.target.pack_waitcnt(Waitcnt::NONE.with(counter, count)).into(),
-        )
+        self.target.wait_instructions(Waitcnt::NONE.with(counter, count)).next().unwrap()
+    }
+
+    pub fn wait_for_scalars(&self) -> Inst {
+        let has_own = self.target.counter_max(Counter::Km).is_some();
+        self.wait(if has_own { Counter::Km } else { Counter::Lgkm }, 0)
+    }
+
+    fn counts(&self) -> RegisterCounts {
+        let (sgprs, vgprs, agprs) = (Self::SGPRS.into(), self.vgprs.into(), self.agprs.into());
+        RegisterCounts { sgprs, vgprs, agprs, vcc: true, flat_scratch: false }
+    }
+
+    fn user_sgprs(&self) -> u16 {
+        if self.target.has(Feature::ArchitectedFlatScratch) { 2 } else { 6 }
     }
 
     fn descriptor(&self) -> KernelDescriptor {
         let mut descriptor = KernelDescriptor::new(Abi::default_for(self.target));
         let by_descriptor = !self.target.has(Feature::ArchitectedFlatScratch);
+        let preloaded = if self.preloads { 2 } else { 0 };
         for (field, value) in [
             (DescriptorField::UserSgprPrivateSegmentBuffer, by_descriptor.into()),
             (DescriptorField::UserSgprKernargSegmentPtr, 1),
-            (DescriptorField::UserSgprCount, if by_descriptor { 6 } else { 2 }),
+            (DescriptorField::UserSgprCount, u32::from(self.user_sgprs()) + preloaded),
+            (DescriptorField::UserSgprKernargPreloadLength, preloaded),
             (DescriptorField::SystemSgprWorkgroupIdX, 1),
             (DescriptorField::EnablePrivateSegment, 1),
             (DescriptorField::GroupSegmentFixedSize, self.lds),
@@ -149,8 +173,7 @@ impl Kernel {
         if self.target.has(Feature::WorkgroupProcessors) {
             descriptor.set(DescriptorField::WorkgroupProcessorMode, true);
         }
-        let (sgprs, vgprs) = (Self::SGPRS.into(), Self::VGPRS.into());
-        descriptor.set_registers(RegisterCounts { sgprs, vgprs, vcc: true, ..Default::default() });
+        descriptor.set_registers(self.counts());
         descriptor
     }
 
@@ -174,8 +197,16 @@ impl Kernel {
                 false => op(Opcode::v_add_co_u32, &[ID, self.target.vcc()], &[s(22), ID]),
             },
             op(Opcode::v_lshlrev_b32, &[OFFSET], &[int(2), ID]),
-            self.wait(Counter::Lgkm, 0),
+            self.wait_for_scalars(),
         ];
+        if self.preloads {
+            let (load, arrival) = (prologue[0], Operand::sgpr(self.user_sgprs(), 2));
+            prologue[0] = op(Opcode::s_mov_b64, &[BUFFER], &[arrival]);
+            let header = [Inst { defs: [arrival, NONE], ..load }, self.wait_for_scalars()];
+            // The load takes two dwords.
+            let padding = self.target.limits().preload_entry_offset as usize / 4 - 3;
+            prologue.splice(..0, header.into_iter().chain(vec![nop(1); padding]));
+        }
         let mut store = op(Opcode::global_store_dword, &[], &[OFFSET, BUFFER, RESULT]);
         if !has_global {
             prologue.extend(describe(PLAIN, self.target.plain_descriptor()));
@@ -230,8 +261,9 @@ impl Kernel {
             symbol: "test.kd".into(),
             args: vec![Argument { size: 8, kind: ValueKind::GlobalBuffer, ..Argument::default() }],
             kernarg_segment_size: 8,
-            sgpr_count: u32::from(Self::SGPRS) + self.target.extra_sgprs(true, false),
-            vgpr_count: Self::VGPRS.into(),
+            sgpr_count: self.counts().all_sgprs(&abi),
+            vgpr_count: self.counts().all_vgprs(&abi),
+            agpr_count: self.agprs.into(),
             max_flat_workgroup_size: 256,
             ..KernelMetadata::default()
         };
