@@ -34,9 +34,19 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
         }))
     });
     let policies = array(buffers.cache_policies.iter().map(|policy| {
-        let CachePolicy { glc, slc, dlc, volatile } = policy;
-        let dlc = dlc.map(|dlc| quote!((Flags::DLC, #dlc)));
-        quote!(CachePolicy { bits: &[(Flags::GLC, #glc), (Flags::SLC, #slc), #dlc], volatile: #volatile })
+        let CachePolicy { glc, slc, dlc, scc, th, scope, volatile } = *policy;
+        let flags = [quote!(GLC), quote!(SLC), quote!(DLC), quote!(SCC)]
+            .into_iter()
+            .zip([glc, slc, dlc, scc]);
+        let flags = flags.filter_map(|(flag, bit)| bit.map(|bit| quote!((Flags::#flag, #bit))));
+        let th = (0u8..)
+            .zip(th.into_iter().flatten())
+            .map(|(at, bit)| quote!((Flags::th(1 << #at), #bit)));
+        let scope = (0u8..)
+            .zip(scope.into_iter().flatten())
+            .map(|(at, bit)| quote!((Flags::scope(1 << #at), #bit)));
+        let bits = array(flags.chain(th).chain(scope));
+        quote!(CachePolicy { bits: &#bits, volatile: #volatile })
     }));
     Ok(quote! {
         #field

@@ -18,13 +18,26 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
     Ok(quote!(static RULES: [[CacheRule; GENERATIONS]; #count] = #rules;))
 }
 
-fn rule(Rule { load, store, waits, invalidate }: &Rule) -> TokenStream {
-    let [load, store] = [load, store].map(|bits| flags(bits));
-    let invalidate = invalidate.iter().map(|name| format_ident!("{name}"));
-    quote!(CacheRule { load: #load, store: #store, waits: #waits, invalidate: &[#(Opcode::#invalidate),*] })
+fn rule(rule: &Rule) -> TokenStream {
+    let Rule { load, store, atomic, write_back, waits, invalidate, maintenance } = rule;
+    let [load, store, atomic, maintenance] = [load, store, atomic, maintenance].map(|it| flags(it));
+    let [write_back, invalidate] = [write_back, invalidate].map(|names| {
+        let names = names.iter().map(|name| format_ident!("{name}"));
+        quote!(&[#(Opcode::#names),*])
+    });
+    quote!(CacheRule {
+        load: #load, store: #store, atomic: #atomic, maintenance: #maintenance,
+        write_back: #write_back, waits: #waits, invalidate: #invalidate,
+    })
 }
 
 fn flags(bits: &[CacheBit]) -> TokenStream {
-    let names = bits.iter().map(|bit| format_ident!("{}", format!("{bit:?}").to_uppercase()));
-    quote!(&[#(Flags::#names),*])
+    let bits = bits.iter().map(|bit| match bit {
+        CacheBit::Scope(code) => quote!(Flags::scope(#code)),
+        _ => {
+            let name = format_ident!("{}", format!("{bit:?}").to_uppercase());
+            quote!(Flags::#name)
+        }
+    });
+    quote!(Flags::NONE #(.union(#bits))*)
 }

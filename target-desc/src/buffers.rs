@@ -72,9 +72,19 @@ pub enum RangeCheck {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CachePolicy {
-    pub glc: u8,
-    pub slc: u8,
+    /// The bit that asks for `glc`, or `sc0`.
+    pub glc: Option<u8>,
+    /// The bit that asks for `slc`, or `nt`.
+    pub slc: Option<u8>,
+    /// The bit that asks for `dlc`.
     pub dlc: Option<u8>,
+    /// The bit that asks for `scc`, or `sc1`.
+    pub scc: Option<u8>,
+    /// The bits of the temporal hint, lowest first.
+    pub th: Option<[u8; 3]>,
+    /// The bits of the scope, lowest first.
+    pub scope: Option<[u8; 2]>,
+    /// The bit that makes the access volatile.
     pub volatile: u8,
 }
 
@@ -176,7 +186,9 @@ fn range_checks(
 
 fn cache_policy(file: &File, row: &Spanned<CachePolicy>) -> Result<CachePolicy> {
     let policy = *row.get_ref();
-    let mut bits: Vec<u8> = [policy.glc, policy.slc].into_iter().chain(policy.dlc).collect();
+    let mut bits: Vec<u8> =
+        [policy.glc, policy.slc, policy.dlc, policy.scc].into_iter().flatten().collect();
+    bits.extend(policy.th.into_iter().flatten().chain(policy.scope.into_iter().flatten()));
     if bits.iter().any(|&bit| u32::from(bit) >= u8::BITS) || u32::from(policy.volatile) >= u32::BITS
     {
         return Err(

@@ -9,9 +9,15 @@ use crate::{Files, Name, OrAbsent, Result, Table};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct MemoryModelFile {
+    /// By generation, what an access needs that the work-group must see.
     workgroup: Table<OrAbsent<Rule>>,
+    /// The same, where the work-group's waves may be on any compute units.
+    split_workgroup: Table<OrAbsent<Rule>>,
+    /// By generation, what an access needs that the whole GPU must see.
     agent: Table<OrAbsent<Rule>>,
+    /// By generation, what an access needs that the host and other GPUs must see.
     system: Table<OrAbsent<Rule>>,
+    /// By generation, what a volatile access needs.
     volatile: Table<OrAbsent<Rule>>,
 }
 
@@ -19,28 +25,45 @@ pub(crate) struct MemoryModelFile {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum CacheBit {
+    /// Also spelled `sc0`.
     Glc,
+    /// Also spelled `nt`.
     Slc,
+    /// Misses the cache that a shader array shares.
     Dlc,
+    /// Also spelled `sc1`.
+    Scc,
+    /// The code in the instruction's scope field.
+    Scope(u8),
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Rule {
+    /// The cache bits of a load.
     pub load: Vec<CacheBit>,
+    /// The cache bits of a store.
     pub store: Vec<CacheBit>,
+    /// The cache bits of an access that reads and writes.
+    pub atomic: Vec<CacheBit>,
+    /// The instructions with which a release starts.
+    pub write_back: Vec<String>,
+    /// Whether vector accesses must have finished to count as ordered.
     pub waits: bool,
+    /// The instructions that follow an acquire.
     pub invalidate: Vec<String>,
+    /// The cache bits of `write_back` and `invalidate`.
+    pub maintenance: Vec<CacheBit>,
 }
 
-/// The rules for a work-group, an agent, the system and a volatile access, each by generation.
+/// The rules for a work-group, a split one, an agent, the system and a volatile access, each by generation.
 pub fn load(files: &Files, tree: &Tree, instructions: &[String]) -> Result<Vec<Vec<Rule>>> {
     let file = files.get("memory_model.toml")?;
-    let MemoryModelFile { workgroup, agent, system, volatile } = file.parse()?;
+    let MemoryModelFile { workgroup, split_workgroup, agent, system, volatile } = file.parse()?;
     let resolve = |rules: Table<OrAbsent<Rule>>| {
         for (place, rule) in rules.iter() {
-            for name in rule.0.iter().flat_map(|rule| &rule.invalidate) {
+            for name in rule.0.iter().flat_map(|it| it.invalidate.iter().chain(&it.write_back)) {
                 file.lookup("instruction", &Name::new(place.span(), name.clone()), instructions)?;
             }
         }
@@ -48,5 +71,5 @@ pub fn load(files: &Files, tree: &Tree, instructions: &[String]) -> Result<Vec<V
         let missing = |name| file.error_at(0..0, format!("a table has no rule for {name}"));
         resolved.map(|(rule, it)| rule.ok_or_else(|| missing(&it.name))).collect()
     };
-    [workgroup, agent, system, volatile].into_iter().map(resolve).collect()
+    [workgroup, split_workgroup, agent, system, volatile].into_iter().map(resolve).collect()
 }

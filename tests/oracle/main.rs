@@ -2,4 +2,5 @@
 
 mod calls;
 mod drivers;
+mod family;
 mod shaders;

@@ -22,7 +22,7 @@ const NO_OS: &str = "amdgcn--";
 const STAGES: [&str; 7] = ["vs", "ls", "hs", "es", "gs", "ps", "cs"];
 
 /// Their count shares no factor with that of the OSes, so every pair has its turn.
-const TARGETS: [(&str, &str); 13] = [
+const TARGETS: [(&str, &str); 17] = [
     ("gfx600", ""),
     ("gfx900", "+enable-flat-scratch"),
     ("gfx1100", ""),
@@ -36,6 +36,10 @@ const TARGETS: [(&str, &str); 13] = [
     ("gfx1101", "+wavefrontsize64,+cumode"),
     ("gfx1010", "+enable-flat-scratch"),
     ("gfx906", "-xnack"),
+    ("gfx1201", ""),
+    ("gfx90a", ""),
+    ("gfx1151", ""),
+    ("gfx1200", "+wavefrontsize64"),
 ];
 
 /// A front end's start of PAL's note: none, pairs, and MessagePack of version 3.

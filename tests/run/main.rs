@@ -1,11 +1,13 @@
 //! Tests that run what they compile. The harness is this package's library.
 
+mod assembly;
 mod atomics;
 mod buffers;
 mod calls;
 mod control_flow;
 mod conversions;
 mod examples;
+mod family;
 mod floats;
 mod integers;
 mod kernels;

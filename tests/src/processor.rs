@@ -6,16 +6,23 @@ use std::fmt;
 const ALWAYS: [&str; 2] = ["gfx900", "gfx1100"];
 
 /// Each test also runs on one of these, picked by its name.
-const IN_TURN: [&str; 9] = [
+const IN_TURN: [&str; 16] = [
     "gfx600",
     "gfx700",
     "gfx802",
     "gfx906+enable-flat-scratch",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
     "gfx1010",
     "gfx1010+wavefrontsize64+cumode",
     "gfx1030",
     "gfx1030+wavefrontsize64+enable-flat-scratch",
     "gfx1100+wavefrontsize64+cumode",
+    "gfx1151",
+    "gfx1201",
+    "gfx1201+wavefrontsize64+cumode",
 ];
 
 /// A processor's name, and then any features to switch on: `gfx1030+wavefrontsize64`.

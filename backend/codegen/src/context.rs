@@ -1,7 +1,8 @@
 //! What every pass over one function may know beside the function itself.
 
+use crate::abi::assembly::Operands;
 use crate::abi::{Plan, Plans};
-use wavec_ir::{FunctionId, Module, Op};
+use wavec_ir::{Error, FunctionId, Module, Op};
 use wavec_target::Target;
 
 #[derive(Clone, Copy)]
@@ -34,5 +35,12 @@ impl<'a> Context<'a> {
     /// The line of the function's definition.
     pub fn line(&self) -> u32 {
         self.module.functions[self.function].symbol.line
+    }
+
+    /// Where the operands go of the inline assembly `index`, which stands on `line`.
+    pub fn assembly_operands(&self, index: u32, line: u32) -> Result<Operands, Error> {
+        let assembly = &self.module.assemblies[index as usize];
+        Operands::place(assembly, &self.module.types, self.plan, &self.target)
+            .map_err(|cause| Error::at(line, format!("inline assembly: {cause}")))
     }
 }

@@ -10,11 +10,22 @@ pub struct Module {
     pub globals: IdMap<GlobalId, Global>,
     /// The sets of function attributes, which functions share.
     pub attributes: Vec<Attributes>,
+    /// What [`crate::TargetOp::Assembly`] indexes.
+    pub assemblies: Vec<InlineAssembly>,
     /// The module flag `amdhsa_code_object_version`, such as 500.
     pub code_object_version: Option<u32>,
     /// `!opencl.ocl.version`.
     pub opencl_version: Option<(u32, u32)>,
     pub pal_metadata: Option<PalMetadata>,
+}
+
+/// The callee of a `call asm`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InlineAssembly {
+    /// With `$N` for each operand.
+    pub text: String,
+    pub constraints: String,
+    pub signature: Signature,
 }
 
 /// What a front end tells PAL of its pipeline. The compiler adds to it.
@@ -97,6 +108,8 @@ pub struct Param {
     pub name: Option<Box<str>>,
     pub extension: Extension,
     pub inreg: bool,
+    /// A kernel's parameter that stands for the next of the arguments that the runtime supplies.
+    pub is_hidden: bool,
     pub noalias: bool,
     pub readonly: bool,
     pub writeonly: bool,
@@ -113,6 +126,7 @@ impl Param {
             name: None,
             extension: Extension::None,
             inreg: false,
+            is_hidden: false,
             noalias: false,
             readonly: false,
             writeonly: false,

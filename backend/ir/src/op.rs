@@ -192,6 +192,11 @@ pub enum TargetOp {
     Escape,
     /// A call's result register of this index: `call`. These directly follow their call.
     CallResult(u16),
+    /// The inline assembly of this index. Once bound, it takes the dwords of its inputs, two for a
+    /// constant, and gives nothing.
+    Assembly(u32),
+    /// What inline assembly leaves in the register of this number: `assembly`. These directly follow it.
+    AssemblyResult(u16),
     /// `descriptor, index, offset, scalar offset, data dwords...`. A load with data and a result
     /// gives a status word after what it loads, and the data is what its registers start as. A load
     /// with no result writes LDS, and its data is an address there and a constant that is added to
@@ -318,7 +323,7 @@ impl Op {
         match self {
             Load(access) => !access.is_simple(),
             Store(_) | Atomic(..) | CmpXchg(_) | Fence(_) | MemCopy { .. } | MemSet(_) => true,
-            Call(_) | CallIndirect(_) => true,
+            Call(_) | CallIndirect(_) | Target(TargetOp::Assembly(_)) => true,
             Target(TargetOp::Barrier | TargetOp::Trap | TargetOp::Wave(WaveOp::Barrier)) => true,
             Target(TargetOp::Buffer(_) | TargetOp::Export(_) | TargetOp::Effect(_)) => true,
             Target(TargetOp::GrowStack(_) | TargetOp::SaveStack | TargetOp::RestoreStack) => true,

@@ -103,6 +103,17 @@ impl Target {
         (share - share % limits.vgpr_granule).min(limits.vgprs)
     }
 
+    /// The most AGPRs that a wave can have beside its [`Target::max_vgprs`].
+    pub fn max_agprs(&self, waves: u32) -> u32 {
+        let (limits, vgprs) = (self.limits(), self.max_vgprs(waves));
+        let share = limits.vgprs_per_simd / waves.clamp(1, limits.waves_per_simd);
+        match (self.has(Feature::AccumulationRegisters), self.has(Feature::UnifiedVgprs)) {
+            (false, _) => 0,
+            (true, false) => vgprs,
+            (true, true) => (share - share % limits.vgpr_granule - vgprs).min(limits.vgprs),
+        }
+    }
+
     /// The most numbered SGPRs that still let a SIMD hold `waves` waves, beside `extra` from [`Target::extra_sgprs`].
     pub fn max_sgprs(&self, waves: u32, extra: u32) -> u32 {
         let limits = self.limits();

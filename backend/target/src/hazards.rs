@@ -1,7 +1,7 @@
 //! The hazards of each processor. The compiler resolves them and the emulator checks them, each by a `match`.
 
 use crate::processor::GENERATIONS;
-use crate::{Dependency, Feature, Target};
+use crate::{Dependency, Feature, Inst, MatrixClass, Target};
 
 wavec_codegen_macros::hazards!();
 
@@ -66,6 +66,26 @@ impl Target {
             window: *window,
             llvm_follows: llvm_follows[self.generation()],
         })
+    }
+
+    /// The wait states that `remedy` asks for after `first`; zero if it is of another kind.
+    #[inline]
+    pub fn wait_states(&self, remedy: Remedy, first: &Inst) -> u8 {
+        let counts = match (remedy, first.opcode.info().matrix_class()) {
+            (Remedy::WaitStates(count), _) => return count,
+            (Remedy::ByPasses { xdl, .. }, Some(MatrixClass::Xdl)) => xdl,
+            (Remedy::ByPasses { other, .. }, Some(MatrixClass::Single)) => other,
+            (Remedy::ByPasses { double, .. }, Some(MatrixClass::Double)) => double,
+            _ => return 0,
+        };
+        let doublings = self.matrix_passes(first).max(2).next_power_of_two().ilog2() as usize;
+        counts[doublings.min(counts.len()) - 1]
+    }
+
+    /// The wait states that an `s_nop` supplies. The hardware reads only the low bits of its immediate.
+    #[inline]
+    pub fn nop_wait_states(&self, nop: &Inst) -> u8 {
+        (nop.mods.offset as u32 % self.limits().nop_wait_states + 1) as u8
     }
 
     /// Every hazard that this target has.

@@ -1,6 +1,6 @@
 //! What the hazards and the operands of an `mfma` instruction depend on.
 
-use crate::{Inst, Modifiers, Opcode, OpcodeInfo, OperandType, Target};
+use crate::{Inst, Modifiers, Opcode, OpcodeInfo, Operand, OperandType, Target};
 
 /// The part of the matrix unit that runs an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,6 +62,18 @@ impl Inst {
     pub fn is_scaled(&self) -> bool {
         self.opcode.info().typed_by_controls()
             && self.mods.matrix().abid == MatrixControls::SCALED.abid
+    }
+
+    /// The sources of a matrix instruction that are multiplied: A, B, and the index of a sparse A.
+    #[inline]
+    pub fn factors(&self) -> &[Operand] {
+        &self.srcs[..2 + usize::from(self.opcode.info().sparse())]
+    }
+
+    /// The source that a matrix instruction adds its product to.
+    #[inline]
+    pub fn accumulator(&self) -> Operand {
+        self.srcs[self.factors().len()]
     }
 
     /// The type of source `index`: its opcode's, unless the instruction is `typed_by_controls`. That has

@@ -9,6 +9,8 @@ wavec_codegen_macros::memory_model!();
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Coherence {
     Workgroup,
+    /// A work-group whose waves may be on any compute units.
+    SplitWorkgroup,
     Agent,
     System,
     Volatile,
@@ -17,8 +19,13 @@ pub enum Coherence {
 #[derive(Debug)]
 pub struct CacheRule {
     /// The cache bits of a load.
-    pub load: &'static [Flags],
-    pub store: &'static [Flags],
+    pub load: Flags,
+    pub store: Flags,
+    pub atomic: Flags,
+    /// The cache bits of `write_back` and `invalidate`.
+    pub maintenance: Flags,
+    /// What a release starts with.
+    pub write_back: &'static [Opcode],
     /// Whether vector accesses must have finished to count as ordered.
     pub waits: bool,
     /// What follows an acquire.

@@ -5,7 +5,7 @@ use std::fmt;
 use wavec_codegen::abi::{self as plan, ApertureSource, Passes, Plan, ScratchOrigin};
 use wavec_ir::{Function, Module, Space};
 use wavec_target::abi::{Abi, Input, Place, Source, StoredAperture};
-use wavec_target::{Aperture, Reg, Segment};
+use wavec_target::{Aperture, Reg, Segment, Target};
 
 const DWORD_BYTES: u32 = 4;
 
@@ -121,7 +121,9 @@ pub fn abi(source: impl AsRef<[u8]>, options: &Options) -> Result<ModuleAbi, Err
         processor: abi.target.name(),
         wave_size: abi.target.wave_size(),
         apertures: apertures(abi),
-        functions: planned.map(|(id, it)| function(&module, &module.functions[id], it)).collect(),
+        functions: planned
+            .map(|(id, it)| function(&module, &module.functions[id], it, &abi.target))
+            .collect(),
     })
 }
 
@@ -188,10 +190,14 @@ fn apertures(abi: &Abi) -> Vec<Placement> {
     segments.into_iter().filter_map(aperture).collect()
 }
 
-fn function(module: &Module, function: &Function, plan: &Plan) -> FunctionAbi {
+fn function(module: &Module, function: &Function, plan: &Plan, target: &Target) -> FunctionAbi {
     let results = plan.results.iter().zip(&plan.result_sources);
     let results = results.map(|(&(reg, dwords), &at)| placed("result", registers(reg, dwords), at));
-    let mut entry = inputs(plan);
+    let mut entry = inputs(plan, target);
+    if let Some(kernel) = plan.kernel.as_ref().filter(|it| it.preloaded.count > 0) {
+        let location = registers(kernel.preloaded.first, kernel.preloaded.count as u8);
+        entry.push(placed("preloaded_kernargs", location, kernel.kernargs.explicit_source));
+    }
     entry.extend(arguments(module, function, plan));
     FunctionAbi {
         name: function.symbol.name.clone(),
@@ -203,7 +209,7 @@ fn function(module: &Module, function: &Function, plan: &Plan) -> FunctionAbi {
     }
 }
 
-fn inputs(plan: &Plan) -> Vec<Placement> {
+fn inputs(plan: &Plan, target: &Target) -> Vec<Placement> {
     let mut all = Vec::new();
     if !plan.is_entry {
         let (convention, descriptor) = (plan.convention, Input::PrivateSegmentBuffer);
@@ -215,6 +221,14 @@ fn inputs(plan: &Plan) -> Vec<Placement> {
     }
     for input in if plan.is_entry { &plan.provided } else { &plan.inputs } {
         let location = match input.place {
+            place @ Place { reg, shift, width, .. } if place.is_architected() => {
+                let mut words = String::new();
+                words += &format!("{reg:?}");
+                if width > 0 {
+                    words += &format!(" bits {shift}-{}", shift + width - 1);
+                }
+                Location::Other(words)
+            }
             Place { reg, dwords, width: 0, .. } => registers(reg, dwords),
             Place { reg, shift, width, .. } => Location::Bits {
                 vgpr: reg.index().into(),

@@ -3,7 +3,7 @@
 use crate::{Error, Options};
 use std::cmp::Reverse;
 use wavec_ir::{Attributes, Module};
-use wavec_target::abi::{Abi, Os};
+use wavec_target::abi::{Abi, CodeObjectVersion, Os};
 use wavec_target::{Feature, FeatureError, Target};
 
 /// Features that only steer LLVM's own passes.
@@ -14,7 +14,6 @@ const IGNORED_FEATURES: &[&str] = &[
     "flat-for-global",
     "load-store-opt",
     "promote-alloca",
-    "real-true16",
     "si-scheduler",
     "unsafe-ds-offset-folding",
 ];
@@ -49,6 +48,22 @@ fn switches(list: &str) -> impl Iterator<Item = (&str, bool)> {
         .map(|item| (item.strip_prefix(['+', '-']).unwrap_or(item), !item.starts_with('-')))
 }
 
+/// One part of a target id after its processor, such as `xnack+`.
+fn setting<'a>(text: &'a str, target: &Target) -> Result<(&'a str, bool), String> {
+    let known: Vec<_> = Abi::settings_of(target).collect();
+    match text.strip_suffix(['+', '-']) {
+        Some(name) if known.contains(&name) => Ok((name, text.ends_with('+'))),
+        _ if known.is_empty() => {
+            Err(format!("a target id of {} has no `{text}`, nor any other setting", target.name()))
+        }
+        _ => Err(format!(
+            "a target id of {} has no `{text}`; choose from {}, and add `+` or `-`",
+            target.name(),
+            known.join(", ")
+        )),
+    }
+}
+
 /// The target of a function with these attributes, and the features that were asked for by name.
 fn target_of<'a>(
     attributes: &'a Attributes,
@@ -56,14 +71,19 @@ fn target_of<'a>(
     os: &Os,
 ) -> Result<(Target, Vec<&'a str>), String> {
     let own = attributes.get("target-cpu").filter(|name| !name.is_empty());
-    let mut target = processor(options.processor.as_deref().or(own))?
+    let mut id = options.processor.as_deref().or(own).into_iter().flat_map(|id| id.split(':'));
+    let mut target = processor(id.next())?
         .with_feature(Feature::UnalignedAccessMode, os.allows_unaligned_access);
     // A function's features go with its processor. They also list all that this processor has.
-    let applies = own.is_none_or(|own| own == target.name());
+    let applies = own.is_none_or(|own| own.split(':').next() == Some(target.name()));
     let own = attributes.get("target-features").filter(|_| applies).unwrap_or_default();
     let mut asked = Vec::new();
-    for (list, is_option) in [(own, false), (&options.features, true)] {
-        for (name, on) in switches(list) {
+    let own = switches(own).collect();
+    let settings = id.map(|it| setting(it, &target)).collect::<Result<Vec<_>, _>>()?;
+    for (list, is_option) in
+        [(own, false), (settings, true), (switches(&options.features).collect(), true)]
+    {
+        for (name, on) in list {
             match target.set_feature(name, on) {
                 Ok(()) => asked.extend(on.then_some(name)),
                 Err(FeatureError::Unsupported) => {
@@ -125,6 +145,14 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
         let (version, known) = (version.unwrap_or_default(), known.join(", "));
         Error::new(format!("code object version {version} is not supported; choose from {known}"))
     })?;
+    let holds_generic = |it: &&CodeObjectVersion| it.has_generic_version;
+    if let Some(least) = os.code_objects.iter().find(holds_generic)
+        && target.generic_version().is_some()
+        && !abi.code_object.has_generic_version
+    {
+        let (name, least) = (target.name(), least.version);
+        return Err(Error::new(format!("{name} needs code object version {least} or later")));
+    }
     asked.into_iter().for_each(|feature| abi.require(feature));
     Ok(abi)
 }

@@ -112,6 +112,7 @@ impl Place<'_> {
             inreg_overflows_to_stack,
             byval_by_address,
             exports_own_lds,
+            first_preserved_agpr,
             ..
         } = callable;
         let preserved = array(callable.preserved.iter().map(range));
@@ -139,6 +140,7 @@ impl Place<'_> {
             byval_by_address: #byval_by_address,
             exports_own_lds: #exports_own_lds,
             preserved: &#preserved,
+            first_preserved_agpr: #first_preserved_agpr,
             inputs: &#inputs,
             reserved: &#reserved,
             unknown_callee: UnknownCallee { vgprs: #vgprs, sgprs: #sgprs, stack: #bytes },

@@ -70,6 +70,8 @@ pub struct Callable {
     pub exports_own_lds: bool,
     /// The registers that a callee leaves as it found them.
     pub preserved: Vec<Registers>,
+    /// Where VGPRs and AGPRs share a file, a callee leaves the AGPRs from this one on as it found them.
+    pub first_preserved_agpr: u16,
     /// Where a callee finds each input.
     pub inputs: Vec<FixedInput>,
     /// Registers that no argument takes, though they hold no input of ours.

@@ -28,7 +28,7 @@ struct Target {
 impl Target {
     /// Each batch has the next target.
     fn of(seed: u64) -> Self {
-        const PROCESSORS: [(&str, &str); 11] = [
+        const PROCESSORS: [(&str, &str); 17] = [
             ("gfx900", ""),
             ("gfx1100", ""),
             ("gfx600", ""),
@@ -40,6 +40,12 @@ impl Target {
             ("gfx1030", "+wavefrontsize64"),
             ("gfx1030", "+enable-flat-scratch"),
             ("gfx1100", "+wavefrontsize64"),
+            ("gfx1201", ""),
+            ("gfx942", ""),
+            ("gfx908", ""),
+            ("gfx90a", ""),
+            ("gfx1151", ""),
+            ("gfx950", ""),
         ];
         let batch = seed as usize / BATCH;
         let (processor, features) = PROCESSORS[batch % PROCESSORS.len()];

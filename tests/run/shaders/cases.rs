@@ -55,7 +55,7 @@ fn output(dwords: &[u32]) -> Value {
 }
 
 fn is_before(processor: &Processor, number: u32) -> bool {
-    processor.name()["gfx".len()..].parse::<u32>().unwrap() < number
+    u32::from_str_radix(&processor.name()["gfx".len()..], 16).unwrap() < number
 }
 
 /// Nine SGPRs that it ignores, then `%k`. It returns `%k` and, by way of `slot`, `%k + %in.y`.
@@ -145,9 +145,12 @@ pub fn flat_scratch() -> Vec<Case> {
 /// The launch fills every SGPR but the driver's, so the table pointer can be nowhere else.
 pub fn table_pointer() -> Vec<Case> {
     let mut cases = Vec::new();
-    for processor in generations().iter().filter(|it| is_before(it, 1100)) {
+    for processor in generations()
+        .iter()
+        .filter(|it| is_before(it, 0x1100) && (is_before(it, 0x942) || !is_before(it, 0x1010)))
+    {
         for stage in STAGES {
-            let is_merged = matches!(stage, "hs" | "gs") && !is_before(processor, 900);
+            let is_merged = matches!(stage, "hs" | "gs") && !is_before(processor, 0x900);
             let drivers: &[u32] = if is_merged { &[5, 8] } else { &[0] };
             let mut launch =
                 scratch_launch(stage, |sgpr| (!drivers.contains(&sgpr)).then_some(sgpr));
@@ -220,7 +223,7 @@ pub fn aperture_case(processor: &Processor, version: u32) -> Case {
 
 pub fn apertures() -> Vec<Case> {
     let mut cases = Vec::new();
-    for processor in generations().iter().filter(|it| !is_before(it, 700)) {
+    for processor in generations().iter().filter(|it| !is_before(it, 0x700)) {
         cases.extend([4, 5].map(|version| aperture_case(processor, version)));
     }
     let source = format!(

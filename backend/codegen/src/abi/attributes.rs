@@ -3,8 +3,8 @@
 //! As in LLVM, a size or a count of waves that the processor cannot have gives way to the default.
 
 use wavec_ir::{Attributes, FunctionId, Module};
-use wavec_target::Target;
 use wavec_target::abi::Role;
+use wavec_target::{Feature, Target};
 
 /// Which denormal numbers an operation keeps. It takes the others for zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,15 @@ impl FloatMode {
         Self::read(module.attributes_of(function), role.is_none_or(|role| role.ieee_mode))
     }
 
+    /// Hardware with no IEEE bit ignores a signalling NaN in a minimum, and clamps a NaN to zero.
+    pub(super) fn on(self, target: &Target) -> Self {
+        if target.has(Feature::ModeHasIeeeBits) {
+            self
+        } else {
+            Self { ieee: false, dx10_clamp: true, ..self }
+        }
+    }
+
     pub(super) fn read(attributes: &Attributes, ieee: bool) -> Self {
         let denormals = |key| attributes.get(key).map(Denormals::parse);
         let flag = |key, default| attributes.get(key).map_or(default, |value| value == "true");
@@ -79,17 +88,18 @@ pub(super) fn stated_workgroup_size(attributes: &Attributes, target: &Target) ->
     ((1..=most).contains(&least) && most <= target.limits().workgroup_size).then_some(most)
 }
 
-/// The VGPRs and numbered SGPRs that a function may use.
+/// The VGPRs, AGPRs and numbered SGPRs that a function may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Budget {
     pub vgprs: u32,
+    pub agprs: u32,
     pub sgprs: u32,
 }
 
 impl Budget {
     fn for_waves(target: &Target, waves: u32) -> Self {
         let sgprs = target.max_sgprs(waves, target.extra_sgprs(true, true));
-        Self { vgprs: target.max_vgprs(waves), sgprs }
+        Self { vgprs: target.max_vgprs(waves), agprs: target.max_agprs(waves), sgprs }
     }
 
     /// A work-group must fit on its compute unit. The attributes may ask for more waves still, but
@@ -105,12 +115,17 @@ impl Budget {
             false => Self::for_waves(target, limits.waves_per_simd),
         };
         Self {
+            agprs: stated("amdgpu-num-vgpr").map_or(most.agprs, |_| 0),
             vgprs: most.vgprs.min(stated("amdgpu-num-vgpr").unwrap_or(u32::MAX)).max(least.vgprs),
             sgprs: most.sgprs.min(stated("amdgpu-num-sgpr").unwrap_or(u32::MAX)).max(least.sgprs),
         }
     }
 
     pub fn min(self, other: Self) -> Self {
-        Self { vgprs: self.vgprs.min(other.vgprs), sgprs: self.sgprs.min(other.sgprs) }
+        Self {
+            vgprs: self.vgprs.min(other.vgprs),
+            agprs: self.agprs.min(other.agprs),
+            sgprs: self.sgprs.min(other.sgprs),
+        }
     }
 }

@@ -2,7 +2,7 @@
 //! then those that the runtime supplies. Each is aligned from the end of the header.
 
 use super::attributes::number;
-use wavec_ir::{Attributes, Param, Types};
+use wavec_ir::{Attributes, Kind, Param, Type, Types};
 use wavec_target::Segment;
 use wavec_target::abi::{Abi, HeaderDword, Hidden, HiddenArgument, Input, Inputs, Source};
 
@@ -19,6 +19,8 @@ pub struct Kernargs {
     pub header: &'static [HeaderDword],
     /// One for each parameter.
     pub explicit: Vec<Kernarg>,
+    /// How many of those are the kernel's own. The rest stand for the first hidden arguments.
+    pub own: usize,
     /// The rule by which those are laid out.
     pub explicit_source: Source,
     /// Where the hidden arguments start.
@@ -30,7 +32,22 @@ pub struct Kernargs {
 }
 
 impl Kernargs {
-    /// `None` if they are too large.
+    /// How many dwords from the start the firmware is to put in SGPRs, of which `room` are free. It
+    /// takes whole arguments, for as long as they are `inreg` and plain values.
+    pub(super) fn preloaded_dwords(&self, params: &[Param], room: u32) -> u32 {
+        let is_plain = |ty: Type| match ty.kind() {
+            Kind::Aggregate => false,
+            _ => {
+                !ty.is_vector() || ty.element().space().is_none() && ty.element().bits() >= u8::BITS
+            }
+        };
+        let asked = params.iter().zip(&self.explicit);
+        let asked = asked.take_while(|(it, _)| it.inreg && it.byref.is_none() && is_plain(it.ty));
+        let ends = asked.map(|(_, kernarg)| (kernarg.offset + kernarg.size).div_ceil(DWORD_BYTES));
+        ends.take_while(|&end| end <= room).last().unwrap_or(0)
+    }
+
+    /// `None` if they are too large, or a parameter is not like the hidden argument that it stands for.
     pub(super) fn lay_out(
         abi: &Abi,
         types: &Types,
@@ -42,7 +59,8 @@ impl Kernargs {
         let header = abi.os.kernarg_header;
         let start = header.iter().map(|dword| dword.offset + DWORD_BYTES).max().unwrap_or(0);
         let (mut explicit, mut end, mut align) = (Vec::with_capacity(params.len()), 0, DWORD_BYTES);
-        for param in params {
+        let own = params.iter().take_while(|param| !param.is_hidden).count();
+        for param in &params[..own] {
             let ty = param.byref.unwrap_or(param.ty);
             let own_align = param.byref.and(param.align).unwrap_or(types.align(ty));
             let offset = u32::checked_next_multiple_of(end, own_align)?;
@@ -53,8 +71,16 @@ impl Kernargs {
         let hidden_offset =
             end.checked_next_multiple_of(abi.os.hidden_alignment)?.checked_add(start)?;
         end = end.checked_add(start)?;
+        for (param, argument) in params[own..].iter().zip(abi.hidden_arguments()) {
+            let (offset, size) = (hidden_offset.checked_add(argument.offset)?, argument.size);
+            explicit
+                .extend((types.size(param.ty) == size.into()).then_some(Kernarg { offset, size }));
+        }
+        if explicit.len() < params.len() {
+            return None;
+        }
         let mut hidden = Vec::new();
-        if needs.contains(Input::ImplicitArgPtr) {
+        if needs.contains(Input::ImplicitArgPtr) || own < params.len() {
             let stated = number(attributes, "amdgpu-implicitarg-num-bytes", 0);
             let is_aperture = |it: &&HiddenArgument| {
                 reads_apertures && matches!(it.kind, Hidden::SharedBase | Hidden::PrivateBase)
@@ -75,6 +101,6 @@ impl Kernargs {
         }
         let size = end.checked_next_multiple_of(DWORD_BYTES).filter(|&size| size as i32 >= 0)?;
         let explicit_source = abi.os.kernarg_source;
-        Some(Self { header, explicit, explicit_source, hidden_offset, hidden, size, align })
+        Some(Self { header, explicit, own, explicit_source, hidden_offset, hidden, size, align })
     }
 }

@@ -6,6 +6,7 @@
 //! body so that its parameters, calls and returns are the plan's registers, one for one.
 
 mod arguments;
+pub(crate) mod assembly;
 mod attributes;
 mod bind;
 mod kernargs;

@@ -8,7 +8,7 @@ use std::ops::Index;
 use wavec_ir::{Attributes, Error, FunctionId, IdMap, Initializer, Module};
 use wavec_ir::{Param, Signature, Space, SymbolId, Type};
 use wavec_target::abi::{Abi, Convention, Input, Inputs, KernelInputs, PlacedInput};
-use wavec_target::abi::{Role, RoleKind, Source};
+use wavec_target::abi::{InputRule, Registers, Role, RoleKind, Source};
 use wavec_target::{Feature, Reg};
 
 pub(super) const WORKITEM_IDS: [Input; 3] =
@@ -37,6 +37,8 @@ pub struct Plan {
     /// The size that a kernel requires.
     pub workgroup_size: Option<[u32; 3]>,
     pub max_vgprs: u32,
+    /// The AGPRs that it can have beside all those VGPRs.
+    pub max_agprs: u32,
     /// Numbered SGPRs: room for the special ones is already set aside.
     pub max_sgprs: u32,
     pub lds_bytes: u32,
@@ -58,6 +60,8 @@ pub struct Kernel {
     /// All that the hardware sets up.
     pub inputs: KernelInputs,
     pub kernargs: Kernargs,
+    /// The user SGPRs that hold the first dwords of the arguments. They end [`Plan::entry`].
+    pub preloaded: Registers,
 }
 
 impl Plan {
@@ -93,10 +97,11 @@ impl Plan {
             result_sources: Vec::new(),
             stack_arguments: 0,
             must_jump: false,
-            mode: FloatMode::read(attributes, role.ieee_mode),
+            mode: FloatMode::read(attributes, role.ieee_mode).on(&abi.target),
             max_workgroup_size: limits.workgroup_size,
             workgroup_size: None,
             max_vgprs: limits.vgprs,
+            max_agprs: 0,
             max_sgprs: limits.sgprs,
             lds_bytes: 0,
             scratch: Scratch::default(),
@@ -223,7 +228,7 @@ impl Plan {
             given,
             graph.reads_hidden_apertures,
         )
-        .ok_or("the kernel's arguments are too large")?;
+        .ok_or("the kernel's arguments are too large, or a hidden one is not the runtime's")?;
         if kernargs.size > 0 || given.contains(Input::ImplicitArgPtr) {
             needs.insert(Input::KernargSegmentPtr);
             given.insert(Input::KernargSegmentPtr);
@@ -232,8 +237,8 @@ impl Plan {
             needs.remove(id);
             given.remove(id);
         }
-        let inputs =
-            abi.place_kernel_inputs(|rule| rule.always || given.contains(rule.input), None);
+        let is_enabled = |rule: &InputRule| rule.always || given.contains(rule.input);
+        let mut inputs = abi.place_kernel_inputs(is_enabled, None);
         let (count, limit) = (inputs.user_sgprs, abi.target.limits().user_sgprs);
         if count > limit {
             let os = abi.os.triple;
@@ -241,10 +246,18 @@ impl Plan {
                 "`user_sgprs` of {os} gives it {count} user SGPRs, of at most {limit}"
             ));
         }
+        let can_preload = abi.target.has(Feature::KernargPreload) && abi.os.loads_shared_objects;
+        let dwords = kernargs
+            .preloaded_dwords(&signature.params, if can_preload { limit - count } else { 0 });
+        let preloaded = Registers { first: Reg::sgpr(count as u16), count: dwords as u16 };
+        if dwords > 0 {
+            inputs = abi.place_kernel_inputs(is_enabled, Some(count + dwords));
+        }
         self.provided = inputs.placed.iter().map(|placed| placed.0).collect();
         needs.remove(Input::FlatScratchInit);
         self.take_inputs(abi, inputs.placed.iter().map(|placed| placed.0), needs);
-        self.kernel = Some(Kernel { inputs, kernargs });
+        self.entry.extend(preloaded.iter().map(|reg| (reg, 1)));
+        self.kernel = Some(Kernel { inputs, kernargs, preloaded });
         Ok(())
     }
 }
@@ -341,6 +354,7 @@ pub fn plan_module(
         (plan.lds_bytes, plan.must_jump) = (lds_bytes[id], needs.must_jump);
         if let Some(budget) = budgets[id] {
             (plan.max_vgprs, plan.max_sgprs) = (budget.vgprs, budget.sgprs);
+            plan.max_agprs = budget.agprs;
         }
         match role.kind {
             RoleKind::Kernel => plan.place_kernel(&abi, module, id, &graph)?,

@@ -131,7 +131,7 @@ impl Plan {
         let (target, os, convention) = (&abi.target, abi.os.triple, self.convention);
         self.provided.extend(abi.table_pointer(self.role));
         let provided = self.provided.iter().map(|it| (it.place.reg, it.place.dwords));
-        let ends = self.entry.iter().copied().chain(provided).filter(|it| !it.0.is_vgpr());
+        let ends = self.entry.iter().copied().chain(provided).filter(|it| it.0.is_sgpr());
         let first_free = ends.map(|(reg, dwords)| reg.0 + u16::from(dwords)).max().unwrap_or(0);
         let calls = needs.calls_indirectly || !needs.callees.is_empty();
         let has_stack_pointer = calls || needs.grows_stack;

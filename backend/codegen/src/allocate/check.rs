@@ -102,7 +102,7 @@ impl Proof<'_> {
 
     fn step(&mut self, inst: &Inst) -> Result<(), &'static str> {
         let boundary = match inst.op {
-            Op::Start(index) | Op::Call(index) | Op::Return(index) => {
+            Op::Start(index) | Op::Call(index) | Op::Return(index) | Op::Assembly(index) => {
                 self.function.boundaries[index as usize].clone()
             }
             _ => Default::default(),

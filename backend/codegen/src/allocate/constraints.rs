@@ -43,15 +43,29 @@ pub fn dword_of_constant(constant: Operand, len: u8, offset: u8) -> Operand {
 /// Turns the demands that two registers be the same into copies, which coalescing removes where it
 /// can: a tied source and its result share a new register, and a return goes through
 /// `return_address`, which no epilogue restores.
-pub fn isolate(function: &mut Function, return_address: Reg) {
+///
+/// Where an odd VGPR may be unfit for the amount of a wide shift, that moves to the start of a
+/// pair, which is even. The pair's other half is never live, and so takes no room.
+pub fn isolate(function: &mut Function, target: &Target, return_address: Reg) {
+    let has_shift_bug = target.hazard(Hazard::WideShiftAmount).is_some();
+    let shifts_by_odd = |function: &Function, inst: &Inst| {
+        has_shift_bug
+            && inst.opcode().is_some_and(|opcode| opcode.info().wide_shift())
+            && inst.srcs[0].as_virtual().is_some_and(|amount| {
+                let info = function.dwords[amount.first];
+                info.file == RegFile::Vector && (info.len == 1 || info.offset % 2 != 0)
+            })
+    };
     let tied_source = |inst: &Inst| {
         let index = inst.tied_source()?;
         (inst.srcs[index] != inst.defs[0]).then_some(index)
     };
     let returns_by_virtual =
         |inst: &Inst| matches!((inst.op, inst.srcs[0]), (Op::Return(_), Operand::Virtual(_)));
-    let is_constrained = |inst: &Inst| tied_source(inst).is_some() || returns_by_virtual(inst);
     for block in function.blocks.ids() {
+        let is_constrained = |inst: &Inst| {
+            tied_source(inst).is_some() || returns_by_virtual(inst) || shifts_by_odd(function, inst)
+        };
         let count = function.blocks[block].insts.iter().filter(|inst| is_constrained(inst)).count();
         if count == 0 {
             continue;
@@ -70,6 +84,10 @@ pub fn isolate(function: &mut Function, return_address: Reg) {
             } else if returns_by_virtual(&inst) {
                 let fixed = Operand::Physical { reg: return_address, len: 2 };
                 code.push(Inst::copy(fixed, std::mem::replace(&mut inst.srcs[0], fixed)));
+                code.push(inst);
+            } else if shifts_by_odd(function, &inst) {
+                let even = function.new_virtual(RegFile::Vector, 2).slice(0, 1).into();
+                code.push(Inst::copy(even, std::mem::replace(&mut inst.srcs[0], even)));
                 code.push(inst);
             } else {
                 code.push(inst);

@@ -59,7 +59,7 @@ pub fn run(
 ) -> Result<(), Error> {
     let mut failures = Pressure::default();
     loop {
-        constraints::isolate(function, cx.plan.convention.return_address);
+        constraints::isolate(function, &cx.target, cx.plan.convention.return_address);
         let registers = Registers::new(cx, function);
         let ranges =
             Ranges::build(&cx.target, function, &liveness, failures == Pressure::default());

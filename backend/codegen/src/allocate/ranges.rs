@@ -119,7 +119,7 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        if let Op::Call(boundary) | Op::Return(boundary) = inst.op {
+        if let Op::Call(boundary) | Op::Return(boundary) | Op::Assembly(boundary) = inst.op {
             let reads = self.function.boundaries[boundary as usize].reads;
             reads.iter().for_each(|reg| self.read_fixed(reg, end));
         }
@@ -149,7 +149,7 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        if let Op::Start(boundary) | Op::Call(boundary) = inst.op {
+        if let Op::Start(boundary) | Op::Call(boundary) | Op::Assembly(boundary) = inst.op {
             let writes = self.function.boundaries[boundary as usize].writes;
             writes.iter().for_each(|reg| self.write_fixed(reg));
         }

@@ -86,6 +86,7 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
                 Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32 => Class::Divergent,
                 _ => scalar_if(false),
             },
+            TargetOp::AssemblyResult(number) => class_of_register(Reg(number)),
             TargetOp::GrowStack(_) | TargetOp::SaveStack => Class::Scalar,
             TargetOp::Buffer(access) => match Opcode::ALL[usize::from(access.opcode)].info().unit {
                 Unit::Smem if widest < Class::Divergent => Class::Scalar,

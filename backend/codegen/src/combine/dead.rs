@@ -53,6 +53,6 @@ fn has_effect(inst: &Inst) -> bool {
                 || inst.memory == Memory::Ordered
         }
         Op::Copy | Op::Address(_) | Op::TableEntry(_) | Op::Absolute(_) => false,
-        Op::Start(_) | Op::Call(_) | Op::Return(_) | Op::Wait(_) => true,
+        Op::Start(_) | Op::Call(_) | Op::Return(_) | Op::Assembly(_) | Op::Wait(_) => true,
     }
 }

@@ -16,7 +16,7 @@ fn is_limited(inst: &Inst) -> bool {
 }
 
 fn changes_limit(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Call(_))
+    matches!(inst.op, Op::Call(_) | Op::Assembly(_))
         || inst.defs.contains(&M0)
         || inst.opcode().is_some_and(|opcode| opcode.info().writes_m0())
 }

@@ -20,7 +20,7 @@ pub(super) fn metadata(
 ) -> KernelMetadata {
     let (abi, plan, function) = (&plans.abi, &plans[id], &module.functions[id]);
     let kernargs = &kernel_of(plan).kernargs;
-    let explicit = kernargs.explicit.iter().enumerate();
+    let explicit = kernargs.explicit[..kernargs.own].iter().enumerate();
     let explicit = explicit.map(|(index, &kernarg)| argument(function, index, kernarg));
     let hidden = kernargs.hidden.iter().map(|hidden| Argument {
         offset: kernargs.hidden_offset + hidden.offset,

@@ -123,9 +123,14 @@ struct CodeEnd {
 
 impl CodeEnd {
     fn of(abi: &Abi) -> Option<Self> {
-        let align = abi.target.limits().instruction_cache_line;
-        let word = word_of(abi, Opcode::s_code_end).filter(|_| abi.os.prefetched_lines > 0)?;
-        Some(Self { word, align, bytes: align * abi.os.prefetched_lines })
+        let limits = abi.target.limits();
+        let (filler, lines) = match limits.prefetched_nop_lines {
+            0 => (Opcode::s_code_end, abi.os.prefetched_lines),
+            lines => (Opcode::s_nop, lines),
+        };
+        let word = word_of(abi, filler).filter(|_| abi.os.prefetched_lines > 0)?;
+        let align = limits.instruction_cache_line;
+        Some(Self { word, align, bytes: align * lines })
     }
 }
 

@@ -68,7 +68,11 @@ pub(super) fn values(
     values
 }
 
-fn set_kernel_inputs(values: &mut KernelDescriptor, Kernel { inputs, kernargs }: &Kernel) {
+fn set_kernel_inputs(
+    values: &mut KernelDescriptor,
+    Kernel { inputs, kernargs, preloaded }: &Kernel,
+) {
+    values.set(UserSgprKernargPreloadLength, preloaded.count);
     values.set(KernargSize, kernargs.size);
     values.set(KernargAlignmentLog2, kernargs.align.max(values.abi().os.kernarg_alignment).ilog2());
     values.set(UserSgprCount, inputs.user_sgprs);

@@ -34,6 +34,7 @@ pub(super) struct Sums<'a> {
 
 fn include(counts: &mut RegisterCounts, usage: crate::finish::Usage) {
     (counts.sgprs, counts.vgprs) = (counts.sgprs.max(usage.sgprs), counts.vgprs.max(usage.vgprs));
+    counts.agprs = counts.agprs.max(usage.agprs);
     counts.vcc |= usage.vcc;
     counts.flat_scratch |= usage.flat_scratch;
 }
@@ -80,7 +81,10 @@ impl<'a> Sums<'a> {
         if calls_unknown {
             let (sgprs, vgprs, flat_scratch) =
                 (unknown.sgprs, unknown.vgprs, plan.scratch.sets_flat);
-            include(&mut registers, crate::finish::Usage { sgprs, vgprs, vcc: true, flat_scratch });
+            include(
+                &mut registers,
+                crate::finish::Usage { sgprs, vgprs, agprs: 0, vcc: true, flat_scratch },
+            );
             for (_, callable) in defined(self.functions).filter(|it| !self.plans[it.0].is_entry) {
                 include(&mut registers, callable.code.usage);
             }

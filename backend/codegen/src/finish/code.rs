@@ -47,6 +47,7 @@ pub struct Usage {
     /// One more than the highest numbered SGPR; VCC and its like are not counted.
     pub sgprs: u32,
     pub vgprs: u32,
+    pub agprs: u32,
     pub vcc: bool,
     /// Whether the flat scratch register is named, or a flat instruction may reach private memory.
     pub flat_scratch: bool,

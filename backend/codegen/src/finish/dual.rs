@@ -5,7 +5,7 @@
 //! now, so nothing moves up across one.
 
 use super::stream::{Item, Role, Stream, mentions, span};
-use wavec_target::{Inst, Opcode, Reg, Target, Unit};
+use wavec_target::{Inst, Reg, Target, Unit};
 
 const WINDOW: usize = 10;
 
@@ -31,7 +31,7 @@ fn pair_first(window: &mut [Item], target: &Target) -> bool {
     let (mut can_sink, mut can_rise) = (true, true);
     for at in 1..window.len() {
         let item = &window[at];
-        if !may_be_passed(item) {
+        if !may_be_passed(item, target) {
             return false;
         }
         let is_independent = are_independent(&first, &item.inst);
@@ -58,7 +58,7 @@ fn pair_first(window: &mut [Item], target: &Target) -> bool {
             }
         }
         can_sink &= is_independent;
-        can_rise &= window[at].inst.opcode != Opcode::s_waitcnt;
+        can_rise &= target.waits_of(&window[at].inst).is_none();
         if !can_sink && !can_rise {
             return false;
         }
@@ -66,14 +66,14 @@ fn pair_first(window: &mut [Item], target: &Target) -> bool {
     false
 }
 
-fn may_be_passed(item: &Item) -> bool {
+fn may_be_passed(item: &Item, target: &Target) -> bool {
     let info = item.inst.opcode.info();
     let writes_exec =
         || info.writes_exec() || mentions(&item.inst.defs, &(Reg::EXEC.0..Reg::EXEC.0 + 2));
     matches!(
         item.role,
         Role::Plain | Role::Private | Role::Global | Role::DualFirst | Role::DualSecond
-    ) && (item.inst.opcode == Opcode::s_waitcnt || !info.side_effect())
+    ) && (!info.side_effect() || target.waits_of(&item.inst).is_some())
         && (info.unit != Unit::Salu && info.unit != Unit::Valu || !writes_exec())
 }
 

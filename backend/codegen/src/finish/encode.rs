@@ -22,7 +22,11 @@ pub fn bytes(
     for (index, item) in stream.items.iter().enumerate() {
         let (mut inst, end) = (item.inst, offsets.items[index + 1]);
         match item.role {
-            Role::Label(_) | Role::DualSecond => continue,
+            Role::Label(_) | Role::Comment(_) | Role::DualSecond => continue,
+            Role::Data(word) => {
+                code.bytes.extend(word.to_le_bytes());
+                continue;
+            }
             Role::DualFirst => {
                 let second = &stream.items[index + 1].inst;
                 target.encode_dual(&inst, second, &mut code.bytes).map_err(|_| inst)?;
@@ -72,6 +76,14 @@ pub fn listing(
             Role::Label(place) => {
                 label(place, &mut text);
                 text.push_str(":\n");
+                continue;
+            }
+            Role::Comment(comment) => {
+                _ = writeln!(text, "\t{}", stream.comments[comment as usize]);
+                continue;
+            }
+            Role::Data(word) => {
+                _ = writeln!(text, "\t.long\t{word:#010x}");
                 continue;
             }
             Role::Branch(to) | Role::Jump(to) => label(to, &mut symbol),

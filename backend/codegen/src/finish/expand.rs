@@ -3,10 +3,10 @@
 use super::branches::{Last, Layout};
 use super::shrink::shrink;
 use super::stream::{Item, Label, Reference, Role, Stream};
-use super::{Code, RelocationKind};
+use super::{Code, RelocationKind, inline};
 use crate::mir::{self, Condition, Function, Memory, Op};
 use wavec_ir::{Error, SymbolId};
-use wavec_target::{Inst, Opcode, Operand, Reg, Target, Unit};
+use wavec_target::{Feature, Inst, Opcode, Operand, Reg, Target, Unit};
 
 /// Also fills in what `code` says of registers and calls.
 pub fn run(
@@ -18,8 +18,8 @@ pub fn run(
     let size: usize = function.blocks.iter().map(|block| block.insts.len() + 2).sum();
     let stream = Stream {
         items: Vec::with_capacity(size + size / 2),
-        references: Vec::new(),
         label_count: function.blocks.len(),
+        ..Stream::default()
     };
     let mut expander = Expander { function, target, code, stream };
     for &(block, ending) in &layout.blocks {
@@ -107,9 +107,27 @@ impl Expander<'_> {
                 self.stream
                     .items
                     .push(Item { inst: shrink(&long, self.target, is_scc_read)?, role });
+                if opcode == Opcode::s_getpc_b64 {
+                    self.extend_program_counter(defs[0])?;
+                }
             }
             Op::Copy => return None,
             Op::Start(boundary) => self.cross(boundary),
+            Op::Assembly(boundary) => {
+                self.cross(boundary);
+                let assembly = self.function.boundaries[boundary as usize].assembly.as_ref()?;
+                let first = self.stream.items.len();
+                inline::append(&mut self.stream, &assembly.code, self.target);
+                for index in first..self.stream.items.len() {
+                    let Inst { srcs, opcode, .. } = self.stream.items[index].inst;
+                    self.code.usage.flat_scratch |= opcode.info().unit == Unit::Flat;
+                    for src in srcs {
+                        if let Operand::Reg { reg, dwords } = src {
+                            self.count(reg, dwords);
+                        }
+                    }
+                }
+            }
             Op::Call(boundary) => {
                 self.cross(boundary);
                 self.note_callee(boundary);
@@ -163,6 +181,15 @@ impl Expander<'_> {
         Some(())
     }
 
+    /// Makes an address of what `s_getpc_b64` has just put in `pair`.
+    fn extend_program_counter(&mut self, pair: Operand) -> Option<()> {
+        if self.target.has(Feature::GetpcZeroExtends) {
+            let high = [Operand::reg(pair.register()?.offset(1), 1)];
+            self.push(Inst::new(Opcode::s_sext_i32_i16, &high, &high), Role::Plain)?;
+        }
+        Some(())
+    }
+
     fn address(
         &mut self,
         pair: Operand,
@@ -171,6 +198,7 @@ impl Expander<'_> {
         kinds: [RelocationKind; 2],
     ) -> Option<()> {
         self.push(Inst::new(Opcode::s_getpc_b64, &[pair], &[]), Role::Plain)?;
+        self.extend_program_counter(pair)?;
         for (half, (opcode, kind)) in
             (0..).zip([Opcode::s_add_u32, Opcode::s_addc_u32].into_iter().zip(kinds))
         {
@@ -205,7 +233,9 @@ impl Expander<'_> {
     fn count(&mut self, reg: Reg, len: u8) {
         let usage = &mut self.code.usage;
         let end = u32::from(reg.index()) + u32::from(len);
-        if reg.is_vgpr() {
+        if reg.is_agpr() {
+            usage.agprs = usage.agprs.max(end);
+        } else if reg.is_vgpr() {
             usage.vgprs = usage.vgprs.max(end);
         } else if reg.is_sgpr() {
             usage.sgprs = usage.sgprs.max(end);

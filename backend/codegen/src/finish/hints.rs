@@ -28,7 +28,8 @@ pub fn run(stream: &mut Stream, target: &Target) {
 /// The unit of a plain vector load. One that reads another's result has a wait before it.
 fn clause_kind(item: &Item) -> Option<Unit> {
     let info = item.inst.opcode.info();
-    (info.unit.is_vmem() && info.load() && !info.store()).then_some(info.unit)
+    (info.unit.is_vmem() && info.load() && !info.store() && item.role != Role::Assembly)
+        .then_some(info.unit)
 }
 
 fn add_clauses(items: &[Item], longest: usize, insertions: &mut Insertions) {
@@ -98,7 +99,7 @@ impl Delays<'_> {
     fn step(&mut self, items: &[Item], index: usize, insertions: &mut Insertions) {
         let item = &items[index];
         let issued = match item.role {
-            Role::DualSecond => return,
+            Role::DualSecond | Role::Comment(_) => return,
             Role::DualFirst => &items[index..index + 2],
             _ => std::slice::from_ref(item),
         };

@@ -9,10 +9,14 @@ mod code;
 mod dual;
 mod encode;
 mod expand;
+mod export_priority;
 mod flow;
 mod hazards;
 mod hints;
+mod inline;
+mod preload;
 mod range;
+mod read_pairs;
 mod shrink;
 mod stream;
 #[cfg(test)]
@@ -26,16 +30,36 @@ use crate::emit::print_symbol;
 use crate::mir::Function;
 use stream::Stream;
 use wavec_ir::Error;
+use wavec_target::abi::Input;
 use wavec_target::{Feature, Target};
+
+#[derive(Clone, Copy)]
+struct Traits {
+    is_entry: bool,
+    /// Whether it is a stage of the graphics pipeline.
+    may_export: bool,
+    optimize: bool,
+}
 
 /// `function` has only physical operands and no [`crate::mir::Op::Copy`], and its frame is set up.
 pub fn run(function: &Function, context: &Context, listing: bool) -> Result<Code, Error> {
     let target = &context.target;
-    let (mut code, stream) = assemble(function, target, context.plan.is_entry, context.optimize)?;
+    let (is_entry, may_export) =
+        (context.plan.is_entry, context.plan.role.max_workgroup_size.is_none());
+    let traits = Traits { is_entry, may_export, optimize: context.optimize };
+    let (mut code, stream) = assemble(function, target, traits)?;
     if listing {
         let name =
             |symbol, text: &mut String| print_symbol(&context.module.symbol(symbol).name, text);
         code.listing = encode::listing(&stream, &code.relocations, target, context.function, name);
+    }
+    if let Some(kernel) = context.plan.kernel.as_ref().filter(|it| it.preloaded.count > 0) {
+        let pointer = context.plan.provided.iter().find(|it| it.input == Input::KernargSegmentPtr);
+        pointer
+            .and_then(|it| preload::prepend(&mut code, it.place.reg, kernel.preloaded, target))
+            .ok_or_else(|| {
+                Error::at(function.line, "the description cannot preload its arguments")
+            })?;
     }
     Ok(code)
 }
@@ -43,8 +67,7 @@ pub fn run(function: &Function, context: &Context, listing: bool) -> Result<Code
 fn assemble(
     function: &Function,
     target: &Target,
-    is_entry: bool,
-    optimize: bool,
+    Traits { is_entry, may_export, optimize }: Traits,
 ) -> Result<(Code, Stream), Error> {
     let fault = |cause: String| Error::at(function.line, cause);
     let mut code = Code::default();
@@ -53,9 +76,18 @@ fn assemble(
     if optimize && target.has(Feature::DualIssue) && target.wave_size() == 32 {
         dual::run(&mut stream, target);
     }
-    hazards::run(&mut stream, target, is_entry).map_err(|opcode| {
-        fault(format!("internal error: {opcode:?} has a hazard that no wait resolves"))
-    })?;
+    if let Some(inst) = hazards::unresolvable(&stream, target) {
+        let name = target.mnemonic(inst.opcode);
+        return Err(fault(format!(
+            "on {}, the result of `{name}` may not overlap a source; in inline assembly, mark it `=&v`",
+            target.name()
+        )));
+    }
+    hazards::run(&mut stream, target, is_entry);
+    read_pairs::run(&mut stream, target, is_entry);
+    if target.has(Feature::ExportPriorityBug) {
+        export_priority::run(&mut stream, target, is_entry && may_export);
+    }
     if optimize {
         hints::run(&mut stream, target);
     }

@@ -18,6 +18,12 @@ pub enum Role {
     Private,
     /// A flat access that reaches only global memory.
     Global,
+    /// An instruction of inline assembly, which stays as it is written.
+    Assembly,
+    /// A word of inline assembly that is no instruction; the item's instruction means nothing.
+    Data(u32),
+    /// Takes no space, and shows this entry of [`Stream::comments`] in the listing.
+    Comment(u32),
     /// Takes no space; the item's instruction means nothing.
     Label(Label),
     /// A conditional branch.
@@ -54,6 +60,7 @@ pub struct Reference {
 pub struct Stream {
     pub items: Vec<Item>,
     pub references: Vec<Reference>,
+    pub comments: Vec<String>,
     /// Every label is below this.
     pub label_count: usize,
 }
@@ -116,7 +123,8 @@ impl Item {
     /// Its bytes in the code. A pair's are all counted with its first half.
     pub fn size(&self, next: Option<&Item>, target: &Target) -> u32 {
         match (self.role, next) {
-            (Role::Label(_) | Role::SoftWait(_) | Role::DualSecond, _) => 0,
+            (Role::Label(_) | Role::Comment(_) | Role::SoftWait(_) | Role::DualSecond, _) => 0,
+            (Role::Data(word), _) => size_of_val(&word) as u32,
             (Role::DualFirst, Some(second)) => target.dual_size(&self.inst, &second.inst),
             _ => target.size(&self.inst),
         }

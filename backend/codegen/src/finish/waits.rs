@@ -9,12 +9,14 @@
 //! caller waits for none. Stores that have a counter of their own may be in flight across both.
 
 use super::flow::{self, State};
-use super::stream::{Insertions, Item, Label, Role, Stream, mentions, span, wait_for_stores};
+use super::stream::{Insertions, Item, Label, Role, Stream, mentions, span};
 use crate::mir::Counters;
 use smallvec::SmallVec;
 use std::ops::Range;
 use wavec_ir::IdMap;
-use wavec_target::{Counter, Feature, Flags, Immediate, Inst, Opcode, Reg, Target, Unit, Waitcnt};
+use wavec_target::{
+    Coherence, Counter, Feature, Flags, Immediate, Inst, Opcode, Reg, Target, Unit, Waitcnt,
+};
 
 /// One wait serves the reads in this many following items too, if their loads were issued within
 /// `TOGETHER` items of its own: those arrive at almost the same time.
@@ -32,21 +34,24 @@ enum Event {
     /// A flat access's part on the vector counter, where it may finish out of order.
     EarlyFlat,
     Lds,
-    /// Whatever finishes out of order on the local counter.
+    /// A flat or GDS access, which finishes out of order on the local counter.
     Unordered,
+    /// A scalar load or a message. They finish in any order.
+    Scalar,
     /// A store's reading of its data, where that is counted.
     StoreData,
     /// An export's or a GDS access's reading of its sources and of EXEC. They may pass each other.
     Export,
 }
 
-const EVENTS: [Event; 8] = [
+const EVENTS: [Event; 9] = [
     Event::VectorLoad,
     Event::VectorStore,
     Event::LoadIntoLds,
     Event::EarlyFlat,
     Event::Lds,
     Event::Unordered,
+    Event::Scalar,
     Event::StoreData,
     Event::Export,
 ];
@@ -107,8 +112,8 @@ pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) {
         waiter.step(index, state, insertions);
     });
     if !is_entry {
-        let everything = target.pack_waitcnt(Waitcnt::ALL);
-        insertions.insert(0, (0, Item::control(Opcode::s_waitcnt, everything.into(), Role::Plain)));
+        let waits = target.wait_instructions(Waitcnt::ALL.with(Counter::Vs, ANY));
+        insertions.splice(..0, waits.map(|wait| (0, Item::plain(wait))));
     }
     let has_soft_waits = waiter.has_soft_waits;
     stream.insert(&insertions);
@@ -149,7 +154,8 @@ impl<'a> Waiter<'a> {
             Event::VectorLoad | Event::VectorStore | Event::LoadIntoLds | Event::EarlyFlat => {
                 Counter::Vm
             }
-            Event::Lds | Event::Unordered => Counter::Lgkm,
+            Event::Scalar if self.largest[Counter::Km as usize] > 0 => Counter::Km,
+            Event::Lds | Event::Unordered | Event::Scalar => Counter::Lgkm,
             Event::StoreData | Event::Export => Counter::Exp,
         }
     }
@@ -165,15 +171,15 @@ impl<'a> Waiter<'a> {
             self.emit(wait, index, insertions);
             self.apply(wait, state);
         }
-        match (item.role, item.inst.opcode) {
-            (Role::Call, _) => self.cross_call(state),
-            (_, Opcode::s_waitcnt) => {
-                let asked = self.target.unpack_waitcnt(item.inst.mods.offset as u16);
-                // Only a wait for zero holds whatever the order.
-                self.apply(Waitcnt(asked.0.map(|count| if count == 0 { 0 } else { ANY })), state);
-            }
-            _ if unit != Unit::Valu => self.issue(item, index, state),
-            _ => {}
+        if item.role == Role::Call {
+            self.cross_call(state);
+        } else if unit == Unit::Salu
+            && let Some(asked) = self.target.waits_of(&item.inst)
+        {
+            // Only a wait for zero holds whatever the order.
+            self.apply(Waitcnt(asked.0.map(|count| if count == 0 { 0 } else { ANY })), state);
+        } else if unit != Unit::Valu {
+            self.issue(item, index, state);
         }
     }
 
@@ -192,13 +198,16 @@ impl<'a> Waiter<'a> {
             state
                 .pending
                 .iter()
-                .any(|it| it.counter == Counter::Lgkm && !Reg(it.registers.start).is_vgpr())
+                .any(|it| it.counter != Counter::Exp && !Reg(it.registers.start).is_vgpr())
         };
+        if self.is_after_everything(&item.inst) {
+            drain(&[Event::VectorLoad, Event::VectorStore, Event::Scalar]);
+        }
         match info.unit {
             Unit::Lds if info.load() || info.store() => drain(&[Event::LoadIntoLds]),
             Unit::Flat if item.role != Role::Global => drain(&[Event::LoadIntoLds]),
             Unit::Buffer if item.inst.mods.has(Flags::LDS) => {
-                drain(&[Event::Lds, Event::Unordered])
+                drain(&[Event::Lds, Event::Unordered, Event::Scalar])
             }
             _ => {}
         }
@@ -208,7 +217,7 @@ impl<'a> Waiter<'a> {
                 for (is_asked, events) in [
                     (vector_loads, &[Event::VectorLoad, Event::LoadIntoLds][..]),
                     (vector_stores, &[Event::VectorStore]),
-                    (local, &[Event::Lds, Event::Unordered, Event::LoadIntoLds]),
+                    (local, &[Event::Lds, Event::Unordered, Event::Scalar, Event::LoadIntoLds]),
                 ] {
                     drain(if is_asked { events } else { &[] });
                 }
@@ -220,8 +229,8 @@ impl<'a> Waiter<'a> {
                     .for_each(|&e| drain(&[e]));
             }
             // A scalar load may still be reading what this store overwrites.
-            Role::Plain | Role::Global if is_global_store && has_scalar_load() => {
-                drain(&[Event::Unordered])
+            Role::Plain | Role::Global | Role::Assembly if is_global_store && has_scalar_load() => {
+                drain(&[Event::Scalar])
             }
             _ if item.inst.opcode == Opcode::s_barrier
                 && !self.target.has(Feature::BackOffBarrier) =>
@@ -240,6 +249,16 @@ impl<'a> Waiter<'a> {
         wait
     }
 
+    /// Whether it is a store that may not be issued while other accesses are in flight.
+    fn is_after_everything(&self, inst: &Inst) -> bool {
+        let info = inst.opcode.info();
+        self.target.has(Feature::DrainBeforeSystemStore)
+            && info.store()
+            && !info.atomic()
+            && inst.mods.flags.scope_code()
+                == self.target.cache_rule(Coherence::System).store.scope_code()
+    }
+
     #[inline]
     fn conflicts(&self, inst: &Inst, load: &Pending, state: &InFlight) -> bool {
         if load.counter == Counter::Exp {
@@ -253,6 +272,7 @@ impl<'a> Waiter<'a> {
         let follows_in_order = || {
             let info = inst.opcode.info();
             load.counter == Counter::Vm
+                && self.target.has(Feature::VectorLoadsWriteInOrder)
                 && info.unit.is_vmem()
                 && info.unit != Unit::Flat
                 && !info.keeps_half()
@@ -296,14 +316,15 @@ impl<'a> Waiter<'a> {
     /// The count on `counter` that proves an access of this age done.
     fn count(&self, state: &InFlight, counter: Counter, age: u8) -> u8 {
         let is_early_flat = state.latest[Event::EarlyFlat as usize] != ANY;
+        let is_on_it =
+            |event| state.latest[event as usize] != ANY && self.counter(event) == counter;
         let is_unordered = match counter {
-            Counter::Lgkm => is_early_flat || state.latest[Event::Unordered as usize] != ANY,
+            Counter::Lgkm => is_early_flat || is_on_it(Event::Unordered) || is_on_it(Event::Scalar),
             // Stores to scratch and to other memory may pass each other.
-            Counter::Vs => true,
+            Counter::Vs | Counter::Km => true,
+            Counter::Sample | Counter::Bvh => false,
             Counter::Exp => state.latest[Event::Export as usize] != ANY,
             Counter::Vm => is_early_flat,
-            Counter::Km => true,
-            Counter::Sample | Counter::Bvh => false,
         };
         if is_unordered { 0 } else { age.min(self.largest[counter as usize]) }
     }
@@ -318,13 +339,7 @@ impl<'a> Waiter<'a> {
     }
 
     fn emit(&self, wait: Waitcnt, index: usize, insertions: &mut Insertions) {
-        if wait.with(Counter::Vs, ANY) != Waitcnt::NONE {
-            let immediate = self.target.pack_waitcnt(wait).into();
-            insertions.push((index, Item::control(Opcode::s_waitcnt, immediate, Role::Plain)));
-        }
-        if wait[Counter::Vs] != ANY {
-            insertions.push((index, Item::plain(wait_for_stores())));
-        }
+        insertions.extend(self.target.wait_instructions(wait).map(|it| (index, Item::plain(it))));
     }
 
     fn issue(&self, Item { inst, role }: &Item, index: usize, state: &mut InFlight) {
@@ -344,7 +359,7 @@ impl<'a> Waiter<'a> {
         }
         let mut start = |event| self.start(event, result.clone(), index as u32, state);
         match info.unit {
-            Unit::Smem => start(Event::Unordered),
+            Unit::Smem => start(Event::Scalar),
             Unit::Lds if inst.mods.has(Flags::GDS) => start(Event::Unordered),
             Unit::Lds => start(Event::Lds),
             Unit::Flat if *role != Role::Global => {
@@ -354,10 +369,13 @@ impl<'a> Waiter<'a> {
                     state.latest[Event::EarlyFlat as usize] = 0;
                 }
             }
-            Unit::Salu if info.immediate == Immediate::Message => start(Event::Unordered),
+            Unit::Salu if info.immediate == Immediate::Message => start(Event::Scalar),
             Unit::Salu | Unit::Valu | Unit::Export => {}
             _ if inst.mods.has(Flags::LDS) => start(Event::LoadIntoLds),
             _ if info.load() || info.store() => start(vector),
+            _ if self.target.cache_rule(Coherence::System).write_back.contains(&inst.opcode) => {
+                start(Event::VectorStore)
+            }
             _ => {}
         }
     }

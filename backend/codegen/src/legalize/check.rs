@@ -113,7 +113,7 @@ fn is_legal(body: &Body, value: Value) -> bool {
         Target(TargetOp::Unpack(first)) => {
             is_data(ty) && u32::from(first) + dwords(ty) <= dwords(arg(0))
         }
-        Target(TargetOp::CallResult(_)) => is_register_type(ty),
+        Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => is_register_type(ty),
         Target(_) | Call(_) | CallIndirect(_) | Return => {
             args.iter().all(|&arg| is_register_type(body[arg].ty))
         }

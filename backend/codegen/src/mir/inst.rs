@@ -35,6 +35,8 @@ pub enum Op {
     Call(u32),
     /// Returns to the address in `srcs[0]`. With none, it runs on past the function's end.
     Return(u32),
+    /// The inline assembly of this boundary. It clobbers SCC.
+    Assembly(u32),
     /// The address of a symbol plus `mods.offset`, from the program counter, in the SGPR pair
     /// `defs[0]`. It clobbers SCC.
     Address(SymbolId),

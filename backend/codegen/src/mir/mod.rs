@@ -37,7 +37,7 @@ wavec_ir::id!(
 pub struct Function {
     pub blocks: IdMap<Block, BlockData>,
     pub dwords: IdMap<Dword, DwordInfo>,
-    /// What [`Op::Start`], [`Op::Call`] and [`Op::Return`] index.
+    /// What [`Op::Start`], [`Op::Call`], [`Op::Return`] and [`Op::Assembly`] index.
     pub boundaries: Vec<Boundary>,
     pub frame: Frame,
     /// The line of the function's definition, for messages.
@@ -131,7 +131,7 @@ pub struct DwordInfo {
     pub len: u8,
 }
 
-/// The physical registers that cross a function's entry, a call or a return.
+/// The physical registers that cross a function's entry, a call, a return or inline assembly.
 ///
 /// Values reach and leave them through [`Op::Copy`] in the same block.
 #[derive(Clone, Debug, Default)]
@@ -144,6 +144,15 @@ pub struct Boundary {
     pub untouched: RegSet,
     /// Whether a return goes to another function, which then returns in its place.
     pub is_tail_call: bool,
+    pub assembly: Option<Box<Assembly>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assembly {
+    pub code: crate::abi::assembly::Fragment,
+    /// The registers that its operands and instructions change, as against those it only says it may.
+    pub changes: RegSet,
+    pub line: u32,
 }
 
 /// A function's private memory, in bytes a lane: stack arguments, then allocas, then spills.
@@ -164,6 +173,8 @@ pub struct Frame {
     /// The lanes that hold SGPRs and the dwords that hold VGPRs, saves for the caller included.
     pub sgpr_spills: u32,
     pub vgpr_spills: u32,
+    /// How many AGPRs hold VGPRs, beside those dwords.
+    pub agpr_spills: u32,
 }
 
 impl Function {

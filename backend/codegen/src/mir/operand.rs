@@ -109,7 +109,7 @@ impl From<Virtual> for Operand {
 
 /// A set of physical registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegSet(pub [u64; 8]);
+pub struct RegSet(pub [u64; 12]);
 
 impl RegSet {
     pub fn insert(&mut self, first: Reg, len: u8) {

@@ -36,12 +36,11 @@ impl RegSet {
         below(u32::from(first.0) + len) - below(first.0.into())
     }
 
-    /// Every register of a file, special ones included.
+    /// Every register of a file, special ones included. No virtual register gets an AGPR, so those are in neither.
     pub fn file(file: RegFile) -> Self {
-        let scalar = Self::run(Reg::sgpr(0), Reg::FIRST_VGPR.into());
         match file {
-            RegFile::Scalar => scalar,
-            RegFile::Vector => Self::ALL - scalar,
+            RegFile::Scalar => Self::run(Reg::sgpr(0), Reg::FIRST_VGPR.into()),
+            RegFile::Vector => Self::run(Reg::vgpr(0), (Reg::agpr(0).0 - Reg::FIRST_VGPR).into()),
         }
     }
 
@@ -85,7 +84,8 @@ impl Sub for RegSet {
 impl Function {
     /// The physical registers that are the result of some instruction.
     pub fn written_registers(&self) -> RegSet {
-        let mut written = RegSet::default();
+        let assemblies = self.boundaries.iter().filter(|it| it.assembly.is_some());
+        let mut written = assemblies.fold(RegSet::default(), |set, it| set | it.writes);
         for def in self.blocks.iter().flat_map(|block| &block.insts).flat_map(|inst| inst.defs) {
             if let Operand::Physical { reg, len } = def {
                 written.insert(reg, len);
@@ -94,12 +94,24 @@ impl Function {
         written
     }
 
+    /// The registers that `inst` keeps other values out of, if it is inline assembly.
+    #[inline]
+    pub fn taken_by_assembly(&self, inst: &Inst) -> Option<RegSet> {
+        let Op::Assembly(boundary) = inst.op else { return None };
+        let boundary = &self.boundaries[boundary as usize];
+        Some(boundary.reads | boundary.writes)
+    }
+
     /// Turns the physical registers that are live after `inst` into those that are live before it.
     /// `false` if it names none.
     #[inline]
     pub fn step_back(&self, inst: &Inst, live: &mut RegSet) -> bool {
         let mut names_any = false;
-        if let Op::Start(boundary) | Op::Call(boundary) | Op::Return(boundary) = inst.op {
+        if let Op::Start(boundary)
+        | Op::Call(boundary)
+        | Op::Return(boundary)
+        | Op::Assembly(boundary) = inst.op
+        {
             let boundary = &self.boundaries[boundary as usize];
             *live = (*live - boundary.writes) | boundary.reads;
             names_any = true;

@@ -75,7 +75,9 @@ impl Verifier<'_> {
         match inst.op {
             Op::Machine(opcode) => self.machine(opcode, inst),
             Op::Copy => self.copy(inst.defs[0], inst.srcs[0]),
-            Op::Start(boundary) => require(has_boundary(boundary), "no such boundary"),
+            Op::Start(boundary) | Op::Assembly(boundary) => {
+                require(has_boundary(boundary), "no such boundary")
+            }
             Op::Call(boundary) | Op::Return(boundary) => {
                 require(has_boundary(boundary), "no such boundary")?;
                 let runs_on = matches!((inst.op, inst.srcs[0]), (Op::Return(_), Operand::None));
@@ -212,7 +214,9 @@ impl Progress {
         require(self.has_scc || !info.is_some_and(|it| it.reads_scc()), "a read of an unset SCC")?;
         match inst.op {
             Op::Machine(opcode) => self.has_scc |= opcode.info().writes_scc(),
-            Op::Call(_) | Op::Address(_) | Op::TableEntry(_) => self.has_scc = false,
+            Op::Call(_) | Op::Assembly(_) | Op::Address(_) | Op::TableEntry(_) => {
+                self.has_scc = false
+            }
             _ => {}
         }
 

@@ -49,7 +49,7 @@ pub fn mark_loads(body: &mut Body, kernel: &Function, module: &Module) {
                 let judge = || writes_nothing(name, module.attributes_of(callee));
                 if *harmless[callee].get_or_insert_with(judge) { 0 } else { ALL }
             }
-            Op::CallIndirect(_) => ALL,
+            Op::CallIndirect(_) | Op::Target(wavec_ir::TargetOp::Assembly(_)) => ALL,
             _ => 0,
         }
     };

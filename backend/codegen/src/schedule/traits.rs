@@ -63,7 +63,7 @@ impl Traits {
             Op::Absolute(_) => free,
             Op::Address(_) | Op::TableEntry(_) => Self { writes_scc: true, ..free },
             Op::Wait(_) => Self { motion: FENCE, ..free },
-            Op::Start(_) | Op::Call(_) | Op::Return(_) => {
+            Op::Start(_) | Op::Call(_) | Op::Return(_) | Op::Assembly(_) => {
                 Self { motion: Motion::Pinned, writes_scc: true, ..free }
             }
         };
@@ -93,7 +93,7 @@ fn motion(inst: &Inst, opcode: Opcode, target: &Target) -> Motion {
         Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32 | Opcode::s_getreg_b32 if is_mode() => {
             Motion::ChangesMode
         }
-        Opcode::s_barrier => FENCE,
+        Opcode::s_barrier | Opcode::s_barrier_signal | Opcode::s_barrier_wait => FENCE,
         _ if info.side_effect() && info.unit.is_vmem() => FENCE,
         _ if info.side_effect() || info.branch() || info.writes_exec() || info.writes_m0() => {
             Motion::Pinned

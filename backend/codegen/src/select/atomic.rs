@@ -1,10 +1,10 @@
-//! Atomic operations, and the waits and cache controls that order memory.
+//! Atomic operations.
 
 use super::{Result, Selector};
-use crate::mir::{self, Counters, Inst, Memory, Operand, RegFile};
-use wavec_ir::{Access, AtomicOp, Op, Ordering, Orders, Scope, Value};
+use crate::mir::{Inst, Operand, RegFile};
+use wavec_ir::{Access, AtomicOp, Op, Value};
 use wavec_target::Opcode::{self, *};
-use wavec_target::{CacheRule, Coherence, Flags, Unit};
+use wavec_target::Unit;
 
 /// Global, flat, buffer, LDS without a result and LDS with one; for 32 bits, then for 64.
 fn opcodes(op: AtomicOp) -> [[Opcode; 5]; 2] {
@@ -149,15 +149,22 @@ fn opcodes(op: AtomicOp) -> [[Opcode; 5]; 2] {
                 ds_max_rtn_f64,
             ],
         ],
-        AtomicOp::FAdd => {
-            [[
+        AtomicOp::FAdd => [
+            [
                 global_atomic_add_f32,
                 flat_atomic_add_f32,
                 buffer_atomic_add_f32,
                 ds_add_f32,
                 ds_add_rtn_f32,
-            ]; 2]
-        }
+            ],
+            [
+                global_atomic_add_f64,
+                flat_atomic_add_f64,
+                buffer_atomic_add_f64,
+                ds_add_f64,
+                ds_add_rtn_f64,
+            ],
+        ],
         _ => unreachable!("legalization expands atomic {op:?}"),
     }
 }
@@ -203,122 +210,20 @@ impl Selector<'_> {
         };
         let result = if used { self.new_register(value) } else { Operand::None };
         self.define(value, result);
-        self.before_access(access, unit);
+        self.before_access(value, access, unit);
         if used && opcode.info().unit == Unit::Buffer {
             // The old value arrives in the first registers of the data.
             let both = self.b.new_register(RegFile::Vector, data[0].dword_count());
             let old = both.slice(0, result.dword_count());
             self.b.push(Inst::copy(both, data[0]));
             self.access(value, opcode, old, address, [both, Operand::None]);
+            self.set_cache_bits(access, unit, |rule| rule.atomic);
             self.b.push(Inst::copy(result, old));
         } else {
             self.access(value, opcode, result, address, data);
+            self.set_cache_bits(access, unit, |rule| rule.atomic);
         }
         self.after_access(value, access, unit);
         Ok(())
-    }
-
-    /// The rule for global memory at `scope`; there is none within one wave.
-    fn rule(&self, scope: Scope) -> Option<&'static CacheRule> {
-        let coherence = match scope {
-            Scope::SingleThread | Scope::Wavefront => return None,
-            Scope::Workgroup => Coherence::Workgroup,
-            Scope::Agent => Coherence::Agent,
-            Scope::System => Coherence::System,
-        };
-        Some(self.cx.target.cache_rule(coherence))
-    }
-
-    /// Gives the load or store just appended the cache bits that its scope or volatility needs.
-    pub(super) fn set_cache_bits(
-        &mut self,
-        access: Access,
-        unit: Unit,
-        bits: fn(&CacheRule) -> &'static [Flags],
-    ) {
-        if access.is_simple() || unit == Unit::Lds {
-            return;
-        }
-        let atomic = self.rule(access.scope).filter(|_| access.ordering >= Ordering::Monotonic);
-        let volatile = access.volatile.then(|| self.cx.target.cache_rule(Coherence::Volatile));
-        for &bit in atomic.into_iter().chain(volatile).flat_map(bits) {
-            self.b.last().mods.flags |= bit;
-        }
-    }
-
-    /// What an access on `unit` orders: whether global memory, and whether LDS.
-    fn ordered_memory(access: Access, unit: Option<Unit>) -> (bool, bool) {
-        match (access.orders, unit) {
-            (Orders::Local, _) | (Orders::OwnSpace, Some(Unit::Lds)) => (false, true),
-            (Orders::Global, _) | (Orders::OwnSpace, Some(Unit::Global)) => (true, false),
-            _ => (true, true),
-        }
-    }
-
-    fn wait(&mut self, counters: Counters) {
-        self.b.push(Inst::new(mir::Op::Wait(counters), &[], &[]));
-    }
-
-    /// Lets earlier accesses finish, as far as the scope needs.
-    fn drain(&mut self, access: Access, unit: Option<Unit>) {
-        let (global, local) = Self::ordered_memory(access, unit);
-        let rule = self.rule(access.scope);
-        let vector = global && rule.is_some_and(|rule| rule.waits);
-        self.wait(Counters {
-            vector_loads: vector,
-            vector_stores: vector,
-            local: local && rule.is_some(),
-        });
-    }
-
-    /// Keeps later loads from finding stale lines.
-    fn invalidate(&mut self, access: Access, unit: Option<Unit>) {
-        let rule = self.rule(access.scope).filter(|_| Self::ordered_memory(access, unit).0);
-        for &opcode in rule.map_or(&[][..], |rule| rule.invalidate) {
-            self.b.push(Inst::machine(opcode, &[], &[]));
-            self.b.last().memory = Memory::Ordered;
-        }
-    }
-
-    /// An access to private memory needs no order: no other thread can see it.
-    fn is_shared(unit: Unit) -> bool {
-        !matches!(unit, Unit::Buffer | Unit::Scratch)
-    }
-
-    #[inline]
-    pub(super) fn before_access(&mut self, access: Access, unit: Unit) {
-        if access.ordering.releases() && Self::is_shared(unit) {
-            self.drain(access, Some(unit));
-        }
-    }
-
-    #[inline]
-    pub(super) fn after_access(&mut self, value: Value, access: Access, unit: Unit) {
-        let op = self.body[value].op;
-        let stores = matches!(op, Op::Store(_));
-        if access.volatile && unit != Unit::Lds && (stores || matches!(op, Op::Load(_))) {
-            self.finish_volatile(stores);
-        }
-        if access.ordering.acquires() && !stores && Self::is_shared(unit) {
-            self.drain(access, Some(unit));
-            self.invalidate(access, Some(unit));
-        }
-    }
-
-    /// Lets a volatile access finish before the next begins.
-    pub(super) fn finish_volatile(&mut self, stores: bool) {
-        let waits = self.cx.target.cache_rule(Coherence::Volatile).waits;
-        self.wait(Counters {
-            vector_loads: waits && !stores,
-            vector_stores: waits && stores,
-            local: false,
-        });
-    }
-
-    pub(super) fn fence(&mut self, access: Access) {
-        self.drain(access, None);
-        if access.ordering.acquires() {
-            self.invalidate(access, None);
-        }
     }
 }

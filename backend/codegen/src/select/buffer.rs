@@ -1,14 +1,14 @@
 //! Accesses through a buffer descriptor.
 
-use super::Selector;
 use super::values::Parts;
+use super::{Result, Selector};
 use crate::classify::Class;
 use crate::mir::Operand::{self, Literal};
 use crate::mir::{Inst, Memory, RegFile};
 use smallvec::SmallVec;
-use wavec_ir::{Access, BufferAccess, Op, Type, Value};
+use wavec_ir::{Access, BufferAccess, Error, Op, Type, Value};
 use wavec_target::Opcode::{self, *};
-use wavec_target::{Flags, Reg, Unit};
+use wavec_target::{Feature, Flags, Reg, Unit};
 
 impl Selector<'_> {
     /// What is left of `offset` for a register, and what the instruction's own field can hold.
@@ -30,11 +30,25 @@ impl Selector<'_> {
         (self.dword(offset), 0)
     }
 
+    /// `offset`, which is in an SGPR or inline, as a buffer access can name it.
+    fn scalar_offset(&mut self, offset: Operand) -> Operand {
+        match offset {
+            _ if !self.cx.target.has(Feature::BufferOffsetInRegister)
+                || offset.file().is_some() =>
+            {
+                offset
+            }
+            _ if offset == Operand::integer(0) => Operand::physical(Reg::NULL, 1),
+            _ => self.b.in_register(offset, RegFile::Scalar),
+        }
+    }
+
     fn set_policy(&mut self, access: BufferAccess, opcode: Opcode) {
         let target = self.cx.target;
         for flag in target.cache_policy().flags(access.cache) {
-            // In an atomic, GLC says whether it gives a result.
-            if target.holds_flag(opcode, flag) && !(flag == Flags::GLC && opcode.info().atomic()) {
+            let asks_for_result =
+                opcode.info().atomic() && [Flags::GLC, Flags::th(1)].contains(&flag);
+            if target.holds_flag(opcode, flag) && !asks_for_result {
                 self.b.last().mods.flags |= flag;
             }
         }
@@ -45,7 +59,7 @@ impl Selector<'_> {
         self.b.salu_into(s_mov_b32, Operand::physical(Reg::M0, 1), &[scalar]);
     }
 
-    pub(super) fn buffer(&mut self, value: Value, access: BufferAccess) {
+    pub(super) fn buffer(&mut self, value: Value, access: BufferAccess) -> Result {
         let opcode = Opcode::ALL[usize::from(access.opcode)];
         let info = opcode.info();
         let can_drop_result = info.atomic() && !info.always_returns();
@@ -54,7 +68,17 @@ impl Selector<'_> {
         let result = if has_result { self.new_register(value) } else { Operand::None };
         self.define(value, result);
         if self.class(value) == Class::Scalar {
-            return self.scalar_buffer_load(value, access, result);
+            self.scalar_buffer_load(value, access, result);
+            return Ok(());
+        }
+        let target = self.cx.target;
+        if has_result && !target.atomic_can_return(opcode) {
+            let cause = format!(
+                "on {}, `{}` cannot give the old value",
+                target.name(),
+                target.mnemonic(opcode)
+            );
+            return Err(Error::at(self.body[value].line, cause));
         }
         let (&[descriptor, index, offset, scalar_offset], data) =
             self.body.args(value).split_first_chunk().expect("a buffer access has its place");
@@ -99,10 +123,11 @@ impl Selector<'_> {
             if let &[_, _, lds] = scalars {
                 this.set_m0(lds);
             }
+            let scalar_offset = this.scalar_offset(scalars[1]);
             for piece in 0..pieces {
                 let result = if pieces > 1 { result.slice(4 * piece, 4) } else { result };
                 let mut inst =
-                    Inst::machine(opcode, &[result], &[address, scalars[0], data, scalars[1]]);
+                    Inst::machine(opcode, &[result], &[address, scalars[0], data, scalar_offset]);
                 inst.mods.offset = immediate + 16 * i32::from(piece);
                 inst.mods.offset1 = access.format;
                 inst.mods.flags = flags;
@@ -121,6 +146,7 @@ impl Selector<'_> {
         if access.volatile && !info.atomic() {
             self.finish_volatile(info.store());
         }
+        Ok(())
     }
 
     fn scalar_buffer_load(&mut self, value: Value, access: BufferAccess, result: Operand) {

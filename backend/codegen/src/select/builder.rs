@@ -5,6 +5,7 @@
 //! registers are reused nearby, and made before an innermost loop rather than in it.
 
 use super::mask::MaskOps;
+use crate::allocate::constraints::alignment;
 use crate::mir::{self, BlockData, Condition, Dword, Exit, Inst, Op, Operand, RegFile, Virtual};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
@@ -263,8 +264,7 @@ impl Builder {
         let first = parts[0].as_virtual()?;
         let whole = Virtual::new(first.first, parts.len() as u8, first.file);
         let info = self.function.dwords[first.first];
-        let aligned = first.file == RegFile::Vector
-            || u16::from(info.offset) % self.target.sgpr_alignment(whole.len) == 0;
+        let aligned = info.offset.is_multiple_of(alignment(&self.target, first.file, whole.len));
         let consecutive =
             (0..whole.len).zip(parts).all(|(at, &part)| part == whole.slice(at, 1).into());
         (aligned && consecutive && info.offset + whole.len <= info.len).then_some(whole.into())

@@ -22,7 +22,7 @@ fn set_of(places: &[(Reg, u8)]) -> RegSet {
 }
 
 impl<'a> Selector<'a> {
-    fn boundary(&mut self, boundary: Boundary) -> u32 {
+    pub(super) fn boundary(&mut self, boundary: Boundary) -> u32 {
         self.b.function.boundaries.push(boundary);
         self.b.function.boundaries.len() as u32 - 1
     }

@@ -233,7 +233,7 @@ impl Selector<'_> {
             return Ok(());
         }
         let (unit, dwords) = (self.unit(value)?, self.dwords(value));
-        self.before_access(access, unit);
+        self.before_access(value, access, unit);
         let none = [Operand::None; 2];
         if unit == Unit::Lds
             && let Some(address) = self.paired_address(value, access, dwords)
@@ -296,7 +296,7 @@ impl Selector<'_> {
             let parts = self.all_parts(stored);
             let (low, high) = parts.split_at(parts.len() / 2);
             let data = [low, high].map(|half| self.b.gather(half, RegFile::Vector));
-            self.before_access(access, unit);
+            self.before_access(value, access, unit);
             self.access(
                 value,
                 if dwords == 2 { ds_write2_b32 } else { ds_write2_b64 },
@@ -311,7 +311,7 @@ impl Selector<'_> {
                 self.high_half_of(stored).filter(|_| self.cx.target.supports(ds_write_b16_d16_hi));
             let address = self.address(unit, pointer);
             let data = self.in_registers(high.unwrap_or(stored), RegFile::Vector);
-            self.before_access(access, unit);
+            self.before_access(value, access, unit);
             let opcode = Width::of(bits, high.is_some()).opcode(&STORES, self.serving(unit));
             self.access(value, opcode, Operand::None, address, [data, Operand::None]);
             self.set_cache_bits(access, unit, |rule| rule.store);

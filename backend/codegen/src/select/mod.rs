@@ -6,6 +6,7 @@
 //! definition leaves that dead, and `combine` removes it.
 
 mod address;
+mod assembly;
 mod atomic;
 mod buffer;
 mod builder;
@@ -17,6 +18,7 @@ mod float;
 mod integer;
 mod mask;
 mod memory;
+mod ordering;
 mod phi;
 mod scalar;
 mod stack;
@@ -195,8 +197,9 @@ impl Selector<'_> {
             Fence(access) => self.fence(access),
 
             Call(_) | CallIndirect(_) => self.call(value),
-            Target(TargetOp::CallResult(_)) => {}
-            Target(TargetOp::Buffer(access)) => self.buffer(value, access),
+            Target(TargetOp::Assembly(index)) => self.assembly(value, index)?,
+            Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => {}
+            Target(TargetOp::Buffer(access)) => self.buffer(value, access)?,
             Target(TargetOp::Export(export)) => self.export(value, export),
             Target(TargetOp::Effect(number)) => self.effect(number),
             Target(TargetOp::GrowStack(align_log2)) => self.grow_stack(value, align_log2),

@@ -5,7 +5,7 @@ use crate::mir::Operand::{self, Literal};
 use crate::mir::{Counters, Inst, Memory, Op, RegFile};
 use wavec_ir::{Space, Value, WaveOp};
 use wavec_target::Opcode::*;
-use wavec_target::{Aperture, Segment};
+use wavec_target::{Aperture, OperandType, Segment};
 
 impl Selector<'_> {
     pub(super) fn keep_memory_order(&mut self) {
@@ -15,6 +15,14 @@ impl Selector<'_> {
     pub(super) fn barrier(&mut self) {
         if self.cx.plan.max_workgroup_size <= self.cx.target.wave_size() {
             self.keep_memory_order();
+        } else if self.cx.target.supports(s_barrier_signal) {
+            let barrier = Literal(self.cx.target.limits().workgroup_barrier);
+            let barrier = self.b.encodable(barrier, OperandType::B32);
+            self.b.push(Inst::machine(s_barrier_signal, &[], &[barrier]));
+            self.b.immediate(
+                s_barrier_wait,
+                (self.cx.target.limits().workgroup_barrier as u16).into(),
+            );
         } else {
             self.b.immediate(s_barrier, 0);
         }

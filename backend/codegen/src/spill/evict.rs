@@ -174,8 +174,14 @@ impl<'a> Walk<'a> {
         for dword in self.tracked(&inst.srcs) {
             self.retire_if_dead(dword);
         }
-        let is_call = matches!(inst.op, Op::Call(_));
-        self.make_room(function, if is_call { self.budget.across_calls } else { room }, None);
+        let room = match function.taken_by_assembly(inst) {
+            Some(taken) => {
+                self.budget.anywhere.saturating_sub((taken & self.budget.registers).count())
+            }
+            None if matches!(inst.op, Op::Call(_)) => self.budget.across_calls,
+            None => room,
+        };
+        self.make_room(function, room, None);
         self.define_results(function, rewritten);
     }
 

@@ -1,15 +1,16 @@
 //! Where spilled dwords wait, and the instructions that take them there and back.
 //!
-//! An SGPR's slot is a lane of a VGPR that is reserved for the whole function, and a VGPR's is a
-//! dword of the frame. A slot is used again once its value is dead.
+//! An SGPR's slot is a lane of a VGPR that is reserved for the whole function, and a VGPR's is an
+//! idle AGPR or else a dword of the frame. A slot is used again once its value is dead.
 
 use super::out_of_registers;
 use crate::allocate::Registers;
 use crate::context::Context;
 use crate::frame::{DWORD_BYTES, Lane, Stack};
-use crate::mir::{Dword, Function, Inst, RegFile, Virtual};
+use crate::mir::{Dword, Function, Inst, Operand, RegFile, Virtual};
+use std::ops::Range;
 use wavec_ir::{Error, IdMap};
-use wavec_target::Reg;
+use wavec_target::{Opcode, Reg};
 
 const NO_SLOT: u32 = u32::MAX;
 
@@ -21,9 +22,25 @@ pub struct Homes {
     lane_registers: Vec<Reg>,
     slots: IdMap<Dword, u32>,
     free: Vec<u32>,
+    /// The AGPRs that stand for the first of the new slots.
+    agprs: Range<u32>,
     /// Slots count lanes, or dwords from the start of the frame.
     first: u32,
     next: u32,
+}
+
+enum Home {
+    Agpr(Operand),
+    /// At this offset.
+    Frame(u32),
+}
+
+/// A callee may change AGPRs or must preserve them, so only an entry that makes no call has any.
+fn idle_agprs(cx: &Context, function: &Function) -> Range<u32> {
+    let named = function.boundaries.iter().flat_map(|it| (it.reads | it.writes).iter());
+    let named = named.filter(|reg| reg.is_agpr()).map(|reg| u32::from(reg.index()) + 1).max();
+    let end = if cx.plan.is_entry && !function.frame.has_calls { cx.plan.max_agprs } else { 0 };
+    named.unwrap_or(0) + function.frame.agpr_spills..end
 }
 
 impl Homes {
@@ -41,6 +58,7 @@ impl Homes {
             lane_registers: frame.lane_registers.iter().chain(spare.iter()).collect(),
             slots: IdMap::filled(function.dwords.len(), NO_SLOT),
             free: Vec::new(),
+            agprs: idle_agprs(cx, function),
             first,
             next: first,
         }
@@ -79,9 +97,12 @@ impl Homes {
         let slot = self.reserve(of);
         let inst = match self.file {
             RegFile::Scalar => self.lane(slot).write(from.into()),
-            RegFile::Vector => {
-                self.stack.reach(function, code, slot * DWORD_BYTES).store(from.into())
-            }
+            RegFile::Vector => match self.vector_home(slot) {
+                Home::Agpr(agpr) => {
+                    Inst::machine(Opcode::v_accvgpr_write_b32, &[agpr], &[from.into()])
+                }
+                Home::Frame(offset) => self.stack.reach(function, code, offset).store(from.into()),
+            },
         };
         code.push(inst);
     }
@@ -96,7 +117,12 @@ impl Homes {
         let slot = self.reserve(of);
         let inst = match self.file {
             RegFile::Scalar => self.lane(slot).read(to.into()),
-            RegFile::Vector => self.stack.reach(function, code, slot * DWORD_BYTES).load(to.into()),
+            RegFile::Vector => match self.vector_home(slot) {
+                Home::Agpr(agpr) => {
+                    Inst::machine(Opcode::v_accvgpr_read_b32, &[to.into()], &[agpr])
+                }
+                Home::Frame(offset) => self.stack.reach(function, code, offset).load(to.into()),
+            },
         };
         code.push(inst);
     }
@@ -110,13 +136,24 @@ impl Homes {
                 used.iter().for_each(|&reg| function.frame.lane_registers.insert(reg, 1));
                 function.frame.sgpr_spills = self.next;
             }
-            RegFile::Vector if self.next > self.first => {
-                function.frame.vgpr_spills += self.next - self.first;
-                function.frame.size = self.next * DWORD_BYTES;
+            RegFile::Vector => {
+                let (frame, used) = (&mut function.frame, self.next - self.first);
+                let in_agprs = used.min(self.agprs.len() as u32);
+                frame.agpr_spills += in_agprs;
+                frame.vgpr_spills += used - in_agprs;
+                if used > in_agprs {
+                    frame.size = (self.next - in_agprs) * DWORD_BYTES;
+                }
             }
-            RegFile::Vector => {}
         }
         Ok(())
+    }
+
+    fn vector_home(&self, slot: u32) -> Home {
+        match self.agprs.clone().nth((slot - self.first) as usize) {
+            Some(index) => Home::Agpr(Operand::physical(Reg::agpr(index as u16), 1)),
+            None => Home::Frame((slot - self.agprs.len() as u32) * DWORD_BYTES),
+        }
     }
 
     /// A slot beyond the last VGPR gets any lane: [`Self::record`] refuses the function.

@@ -71,8 +71,12 @@ fn fit(
         let mut insts = function.blocks[block].insts.iter();
         function.frame.has_calls && insts.any(|inst| matches!(inst.op, Op::Call(_)))
     };
+    let has_assembly = function.boundaries.iter().any(|it| it.assembly.is_some());
     let is_crowded = |&block: &Block| {
-        let pressure = liveness.pressure(block)[file];
+        let insts = function.blocks[block].insts.iter().filter(|_| has_assembly);
+        let taken = insts.filter_map(|inst| function.taken_by_assembly(inst));
+        let taken = taken.map(|set| (set & available).count()).max().unwrap_or(0);
+        let pressure = liveness.pressure(block)[file] + taken;
         pressure > budget.anywhere || pressure > budget.across_calls && has_call(block)
     };
     let mut crowded: Vec<Block> = function.blocks.ids().filter(is_crowded).collect();

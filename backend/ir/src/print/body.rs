@@ -236,6 +236,12 @@ impl Printer<'_> {
                 let signature = &body.signatures[index as usize];
                 self.call(names, value, signature, self.operand(names, args[0]), &args[1..])
             }
+            Op::Target(crate::TargetOp::Assembly(index)) => {
+                let assembly = &self.module.assemblies[index as usize];
+                let [text, constraints] =
+                    [&assembly.text, &assembly.constraints].map(|it| super::quoted(it));
+                format!("call {ty} asm sideeffect {text}, {constraints}({})", all())
+            }
             Op::Target(op) => format!("target{flags} {ty} {op:?}({})", all()),
             Op::Jump => format!("br {}", label(0)),
             Op::Branch => format!("br {}, {}, {}", typed(0), label(0), label(1)),

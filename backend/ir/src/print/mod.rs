@@ -132,6 +132,7 @@ impl<'a> Printer<'a> {
             (param.extension == Extension::Zero, "zeroext "),
             (param.extension == Extension::Sign, "signext "),
             (param.inreg, "inreg "),
+            (param.is_hidden, "\"amdgpu-hidden-argument\" "),
             (param.noalias, "noalias "),
             (param.readonly, "readonly "),
             (param.writeonly, "writeonly "),

@@ -129,6 +129,7 @@ impl<'a> Reader<'a> {
 
     fn parameter_attribute(&mut self, param: &mut Param) -> Result<bool> {
         if self.text.peek() == b'"' {
+            param.is_hidden |= self.text.rest().starts_with(b"\"amdgpu-hidden-argument\"");
             return self.skip_string_attribute().map(|()| true);
         }
         let before = self.text;

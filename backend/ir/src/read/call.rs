@@ -6,7 +6,7 @@ use super::symbols::Entity;
 use super::types::Written;
 use super::{Reader, Result};
 use crate::{Extension, Flags, FunctionId, Op, Param, Signature, Space, Symbol, SymbolId, Type};
-use crate::{Value, spelling};
+use crate::{InlineAssembly, TargetOp, Value, spelling};
 
 /// What a call says of its callee's signature, but for the parameters.
 struct Site {
@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
         let at = self.text.at;
         if self.text.peek() != b'@' {
             if self.text.word() == b"asm" {
-                return Err(self.text.error("inline assembly is not supported"));
+                return self.call_assembly(site);
             }
             let callee = self.operand(Type::pointer(space))?;
             self.arguments(false)?;
@@ -63,6 +63,25 @@ impl<'a> Reader<'a> {
                 Err(self.text.error_at(at, format!("`@{}` is not a function", shown(name))))
             }
         }
+    }
+
+    /// Whatever its keywords say, it is taken to have side effects.
+    fn call_assembly(&mut self, site: Site) -> Result<Option<Value>> {
+        self.text.expect_word(b"asm")?;
+        while matches!(
+            self.text.word(),
+            b"sideeffect" | b"alignstack" | b"inteldialect" | b"unwind"
+        ) {
+            self.text.take_word();
+        }
+        let text = self.text.string()?;
+        self.text.expect(b',')?;
+        let constraints = self.text.string()?;
+        self.arguments(false)?;
+        let assembly = InlineAssembly { text, constraints, signature: self.signature(&site) };
+        let op = Op::Target(TargetOp::Assembly(self.module.assemblies.len() as u32));
+        self.module.assemblies.push(assembly);
+        self.emit_call(op, &Site { flags: Flags::NONE, ..site })
     }
 
     /// Reads the arguments into the function's state, and steps over the call's attributes.

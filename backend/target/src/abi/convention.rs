@@ -78,6 +78,8 @@ pub struct Convention {
     pub exports_own_lds: bool,
     /// What a callee leaves as it found it.
     pub preserved: &'static [Registers],
+    /// With [`crate::Feature::UnifiedVgprs`], it also leaves the AGPRs from this one on.
+    pub first_preserved_agpr: u16,
     pub inputs: &'static [PlacedInput],
     /// Registers that take no argument, beside those of the inputs.
     pub reserved: &'static [Registers],

@@ -297,6 +297,11 @@ impl Abi {
         }
     }
 
+    /// The features that a target id of this processor may switch.
+    pub fn settings_of(target: &Target) -> impl Iterator<Item = &'static str> {
+        SETTINGS.iter().filter(|it| target.has(it.supported)).map(|it| it.feature.name())
+    }
+
     fn settings(&self) -> impl Iterator<Item = (&'static Setting, SettingValue)> {
         SETTINGS.iter().enumerate().map(|(index, setting)| {
             let value = match (self.target.has(setting.supported), self.target.has(setting.feature))

@@ -1,7 +1,7 @@
 //! Reads inputs and kernel arguments.
 
 use super::Binder;
-use crate::abi::{Kernargs, Plan};
+use crate::abi::{Kernel, Plan};
 use wavec_ir::{Error, Flags, Kind, Op, Space, TargetOp, Type, Value};
 use wavec_target::Reg;
 use wavec_target::abi::{Input, Place};
@@ -110,7 +110,11 @@ impl Binder<'_> {
         packed.expect("the register holds an input")
     }
 
-    pub(super) fn load_kernargs(&mut self, params: &[Value], kernargs: &Kernargs) {
+    pub(super) fn load_kernargs(
+        &mut self,
+        params: &[Value],
+        Kernel { kernargs, preloaded, .. }: &Kernel,
+    ) {
         let signature = &self.cx.module.functions[self.cx.function].signature;
         let (base, align) =
             (self.input(Input::KernargSegmentPtr), self.cx.plans.abi.os.kernarg_alignment);
@@ -120,19 +124,36 @@ impl Binder<'_> {
             self.replacements[old] = if param.byref.is_some() {
                 let address = self.offset(base, offset);
                 self.cast_scalar(address, ty, true)
+            } else if kernarg.size > 0
+                && offset + kernarg.size <= DWORD_BYTES * u32::from(preloaded.count)
+            {
+                self.preloaded_kernarg(ty, offset, preloaded.first)
             } else if ty.kind() == Kind::Aggregate || ty.bits() >= u32::BITS {
                 self.load_constant(ty, base, align, offset)
             } else {
                 // Scalar loads fetch whole dwords.
-                let mut bits =
-                    self.load_constant(Type::I32, base, align, offset & !(DWORD_BYTES - 1));
-                if offset % DWORD_BYTES != 0 {
-                    let shift = self.dword(offset % DWORD_BYTES * u8::BITS);
-                    bits = self.emit(Op::LShr, Type::I32, &[bits, shift]);
-                }
-                let bits = self.emit(Op::Trunc, Type::int(ty.bits()), &[bits]);
-                self.convert(Op::Bitcast, bits, ty)
+                let dword = self.load_constant(Type::I32, base, align, offset & !(DWORD_BYTES - 1));
+                self.value_within(dword, ty, offset)
             };
         }
+    }
+
+    /// The argument at `offset`, from the SGPRs that hold the arguments from `first` on.
+    fn preloaded_kernarg(&mut self, ty: Type, offset: u32, first: Reg) -> Value {
+        let index = self.entry_index(first) + (offset / DWORD_BYTES) as usize;
+        let dwords = self.body.params[index..].to_vec();
+        let whole = Type::int(ty.bits().next_multiple_of(u32::BITS));
+        let dwords = self.join_dwords(whole, &mut dwords.into_iter());
+        self.value_within(dwords, ty, offset)
+    }
+
+    /// The value at `offset`, from the whole dwords in which it lies.
+    pub(super) fn value_within(&mut self, mut dwords: Value, ty: Type, offset: u32) -> Value {
+        if !offset.is_multiple_of(DWORD_BYTES) {
+            let shift = self.dword(offset % DWORD_BYTES * u8::BITS);
+            dwords = self.emit(Op::LShr, Type::I32, &[dwords, shift]);
+        }
+        let bits = self.convert(Op::Trunc, dwords, Type::int(ty.bits()));
+        self.convert(if ty.kind() == Kind::Pointer { Op::IntToPtr } else { Op::Bitcast }, bits, ty)
     }
 }

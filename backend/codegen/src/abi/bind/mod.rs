@@ -5,6 +5,7 @@
 //! instructions. No intrinsic reads an input, no cast between address spaces changes a bit, and
 //! nothing is loaded through a 32-bit pointer to constant memory.
 
+mod assembly;
 mod calls;
 mod casts;
 mod inputs;
@@ -93,6 +94,7 @@ impl Binder<'_> {
                 Meaning::OtherIntrinsic | Meaning::MovesStack => return self.keep(inst),
             },
             Op::CallIndirect(_) => self.call(inst)?,
+            Op::Target(TargetOp::Assembly(index)) => self.assembly(inst, index)?,
             Op::Target(TargetOp::Trap) => return self.trap(inst),
             Op::AddrSpaceCast => Some(self.cast(inst, false)?),
             Op::Load(_) | Op::MemCopy { .. } => {
@@ -125,7 +127,7 @@ impl Binder<'_> {
             self.body.params.push(param);
         }
         match &self.cx.plan.kernel {
-            Some(kernel) => self.load_kernargs(&old, &kernel.kernargs),
+            Some(kernel) => self.load_kernargs(&old, kernel),
             None => self.receive_arguments(&old),
         }
         old.iter().for_each(|&param| self.body[param].op = Op::Undef);

@@ -71,7 +71,7 @@ impl Binder<'_> {
         })
     }
 
-    fn split_dwords(&mut self, value: Value, parts: &mut Vec<Value>) {
+    pub(super) fn split_dwords(&mut self, value: Value, parts: &mut Vec<Value>) {
         match self.body[value].ty.bits() / 32 {
             1 => parts.push(self.convert(Op::Bitcast, value, Type::I32)),
             count => {
@@ -81,7 +81,11 @@ impl Binder<'_> {
         }
     }
 
-    fn join_dwords(&mut self, ty: Type, parts: &mut impl Iterator<Item = Value>) -> Value {
+    pub(super) fn join_dwords(
+        &mut self,
+        ty: Type,
+        parts: &mut impl Iterator<Item = Value>,
+    ) -> Value {
         let mut next = || parts.next().expect("the plan has a part for every dword");
         let dwords = match ty.bits() / 32 {
             1 => next(),

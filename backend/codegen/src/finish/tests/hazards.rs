@@ -150,8 +150,12 @@ fn a_matrix_result_is_not_the_next_ones_factor() {
 #[test]
 fn a_wide_multiply_that_overlaps_its_source_is_refused() {
     let multiply = op(v_mad_u64_u32, &[vs(0, 2), s(0)], &[v(0), v(2), vs(4, 2)]);
-    let result = assemble(&function(&[(&[multiply], Exit::None)]), &gfx1100(), true, true);
-    assert!(result.unwrap_err().cause.contains("v_mad_u64_u32 has a hazard"));
+    let result = assemble(
+        &function(&[(&[multiply], Exit::None)]),
+        &gfx1100(),
+        Traits { is_entry: true, may_export: false, optimize: true },
+    );
+    assert!(result.unwrap_err().cause.contains("`v_mad_u64_u32` may not overlap"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod hazards;
 mod selection;
 mod waits;
 
-use super::{Code, assemble, encode};
+use super::{Code, Traits, assemble, encode};
 use crate::mir::{Block, BlockData, Boundary, Condition, Exit, Function, Inst, Op, Operand};
 use wavec_ir::FunctionId;
 use wavec_target::{Opcode, Reg, Target};
@@ -96,7 +96,12 @@ fn function(blocks: &[(&[Inst], Exit)]) -> Function {
 /// A function is a kernel unless it returns.
 fn finish(target: Target, blocks: &[(&[Inst], Exit)]) -> Code {
     let is_entry = !blocks.iter().any(|block| block.0.contains(&ret()));
-    let (mut code, stream) = assemble(&function(blocks), &target, is_entry, true).unwrap();
+    let (mut code, stream) = assemble(
+        &function(blocks),
+        &target,
+        Traits { is_entry, may_export: false, optimize: true },
+    )
+    .unwrap();
     let name = |_, text: &mut String| text.push_str("symbol");
     code.listing = encode::listing(&stream, &code.relocations, &target, FunctionId(0), name);
     code

@@ -5,10 +5,10 @@
 
 use crate::edit::Builder;
 use wavec_ir::{
-    Access, AtomicOp, Body, Error, Flags, FloatPredicate, IntPredicate, Kind, Op, Space, Type,
-    Value,
+    Access, AtomicOp, Body, Error, Flags, FloatPredicate, IntPredicate, Kind, Op, Scope, Space,
+    Type, Value,
 };
-use wavec_target::{Opcode, Target};
+use wavec_target::{Feature, Opcode, Target};
 
 fn space_of(body: &Body, atomic: Value) -> Space {
     body[body.arg(atomic, 0)].ty.space().expect("an address is a pointer")
@@ -25,15 +25,22 @@ pub fn is_native(body: &Body, atomic: Value, target: &Target) -> bool {
     }
     // Across the bus to the host, only swaps and integer additions are atomic.
     let is_on_chip = matches!(space, Space::LOCAL | Space::REGION);
-    let is_coarse = is_on_chip || inst.flags.has(Flags::NO_FINE_GRAINED);
+    let stays_in_reach = target.has(Feature::AgentAtomicsReachAllMemory)
+        && (access.scope != Scope::System || inst.flags.has(Flags::NO_REMOTE));
+    let is_coarse = is_on_chip || stays_in_reach || inst.flags.has(Flags::NO_FINE_GRAINED);
+    let may_flush = inst.ty == Type::F32 && !target.has(Feature::FloatAddsKeepDenormals);
     match inst.op {
         Op::Atomic(Xchg, _) | Op::CmpXchg(_) => inst.ty.kind() != Kind::Float,
         Op::Atomic(Add, _) => true,
         Op::Atomic(Sub | And | Or | Xor | Max | Min | UMax | UMin | UIncWrap | UDecWrap, _) => {
             is_coarse || inst.flags.has(Flags::NO_REMOTE)
         }
-        // The adders outside the compute unit may flush denormals whatever the mode says.
-        Op::Atomic(FAdd, _) if !is_on_chip && !inst.flags.has(Flags::IGNORE_DENORMAL_MODE) => false,
+        Op::Atomic(FAdd, _)
+            if !is_on_chip && may_flush && !inst.flags.has(Flags::IGNORE_DENORMAL_MODE) =>
+        {
+            false
+        }
+        Op::Atomic(FAdd, _) if !is_on_chip && target.has(Feature::FloatAddsReturnNothing) => false,
         Op::Atomic(op, _) => {
             is_coarse && float_opcode(op, space, inst.ty).is_some_and(|code| target.supports(code))
         }
@@ -47,11 +54,15 @@ fn float_opcode(op: AtomicOp, space: Space, ty: Type) -> Option<Opcode> {
         (FAdd, Space::LOCAL, Type::F32) => Opcode::ds_add_rtn_f32,
         (FMin, Space::LOCAL, Type::F32) => Opcode::ds_min_rtn_f32,
         (FMax, Space::LOCAL, Type::F32) => Opcode::ds_max_rtn_f32,
+        (FAdd, Space::LOCAL, Type::F64) => Opcode::ds_add_rtn_f64,
         (FMin, Space::LOCAL, Type::F64) => Opcode::ds_min_rtn_f64,
         (FMax, Space::LOCAL, Type::F64) => Opcode::ds_max_rtn_f64,
         (FAdd, Space::GLOBAL, Type::F32) => Opcode::global_atomic_add_f32,
         (FMin, Space::GLOBAL, Type::F32) => Opcode::global_atomic_fmin,
         (FMax, Space::GLOBAL, Type::F32) => Opcode::global_atomic_fmax,
+        (FAdd, Space::GLOBAL, Type::F64) => Opcode::global_atomic_add_f64,
+        (FMin, Space::GLOBAL, Type::F64) => Opcode::global_atomic_fmin_x2,
+        (FMax, Space::GLOBAL, Type::F64) => Opcode::global_atomic_fmax_x2,
         _ => return None,
     })
 }

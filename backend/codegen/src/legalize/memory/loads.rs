@@ -103,7 +103,9 @@ fn guess_variation(body: &Body, entry: &[(Reg, u8)]) -> IdMap<Value, bool> {
     for _ in 0..body.blocks.len().min(2) {
         for &value in body.blocks.iter().flat_map(|block| &block.insts) {
             varies[value] = match body[value].op {
-                Op::Atomic(..) | Op::CmpXchg(_) | Op::Target(TargetOp::CallResult(_)) => true,
+                Op::Atomic(..)
+                | Op::CmpXchg(_)
+                | Op::Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => true,
                 Op::Alloca { .. } => true,
                 _ => body.args(value).iter().any(|&arg| varies[arg]),
             };

@@ -175,7 +175,7 @@ impl Splitter<'_> {
                 self.intrinsic(value, callee)
             }
             Op::Target(TargetOp::Pack | TargetOp::Unpack(_)) => self.regroup(value),
-            Op::Target(TargetOp::CallResult(_)) => {
+            Op::Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => {
                 let (call, ty) = (self.part(args[0]), self.register_type(inst.ty)?);
                 let register = self.builder.append(inst.op, ty, &[call], inst.flags);
                 self.define_from_register(value, register)

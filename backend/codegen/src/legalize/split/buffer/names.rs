@@ -72,7 +72,7 @@ pub fn resolve(stem: &str) -> Option<BufferIntrinsic> {
             "dec" => [buffer_atomic_dec, buffer_atomic_dec_x2],
             "fmin" => [buffer_atomic_fmin, buffer_atomic_fmin_x2],
             "fmax" => [buffer_atomic_fmax, buffer_atomic_fmax_x2],
-            "fadd" => [buffer_atomic_add_f32; 2],
+            "fadd" => [buffer_atomic_add_f32, buffer_atomic_add_f64],
             "csub" | "sub.clamp.u32" => [buffer_atomic_csub; 2],
             _ => return None,
         }),

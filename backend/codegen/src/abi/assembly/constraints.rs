@@ -1,0 +1,95 @@
+//! Reads a list of constraints, such as `=v,=&s,0,{m0},i,~{vcc}`.
+
+use crate::mir::{RegFile, RegSet};
+use wavec_target::{Operand, Reg, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum File {
+    Scalar,
+    Vector,
+    Accumulation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    Any(File),
+    Named {
+        first: Reg,
+        dwords: u8,
+    },
+    /// The registers of this output.
+    Tied(usize),
+    Immediate,
+}
+
+#[derive(Default)]
+pub struct Constraints {
+    pub outputs: Vec<Constraint>,
+    pub inputs: Vec<Constraint>,
+    pub clobbers: RegSet,
+}
+
+impl File {
+    pub fn register_file(self) -> RegFile {
+        if self == Self::Scalar { RegFile::Scalar } else { RegFile::Vector }
+    }
+}
+
+impl Constraints {
+    pub fn parse(list: &str, target: &Target) -> Result<Self, String> {
+        let mut all = Self::default();
+        for text in list.split(',').map(str::trim).filter(|text| !text.is_empty()) {
+            let fault = |cause: &str| format!("the constraint `{text}` {cause}");
+            if let Some(clobber) = text.strip_prefix('~') {
+                // Memory and SCC always count as clobbered, and other targets' names mean nothing here.
+                if let Some((first, dwords)) = named(clobber, target) {
+                    all.clobbers.insert(first, dwords);
+                }
+            } else if let Some(output) = text.strip_prefix('=') {
+                if !all.inputs.is_empty() {
+                    return Err(fault("is an output that follows an input"));
+                }
+                all.outputs.push(constraint(output, target).map_err(fault)?);
+            } else {
+                let input = constraint(text, target).map_err(fault)?;
+                if matches!(input, Constraint::Named { first, .. } if (Reg::EXEC..Reg::EXEC.offset(2)).contains(&first))
+                {
+                    return Err(fault("would change the active lanes"));
+                }
+                all.inputs.push(input);
+            }
+        }
+        Ok(all)
+    }
+}
+
+fn named(text: &str, target: &Target) -> Option<(Reg, u8)> {
+    let name = text.strip_prefix('{')?.strip_suffix('}')?.to_ascii_lowercase();
+    match super::text::parse_register(target, &name)? {
+        Operand::Reg { reg, dwords } if reg.special().is_none_or(|it| !it.read_only) => {
+            Some((reg, dwords))
+        }
+        _ => None,
+    }
+}
+
+/// Of several choices, a register is taken: it can hold whatever a constant could.
+fn constraint(text: &str, target: &Target) -> Result<Constraint, &'static str> {
+    let text = text.trim_start_matches(['&', '%']).split('|').next().unwrap_or_default();
+    if text.starts_with('{') {
+        let (first, dwords) =
+            named(text, target).ok_or("names no register that can be an operand")?;
+        return Ok(Constraint::Named { first, dwords });
+    }
+    match text.trim_start_matches('^') {
+        tie if let Ok(output) = tie.parse() => Ok(Constraint::Tied(output)),
+        codes if codes.starts_with('*') => Err("is indirect, which is not supported"),
+        codes if codes == "VA" || codes.contains('v') => Ok(Constraint::Any(File::Vector)),
+        codes if codes.contains(['s', 'r']) => Ok(Constraint::Any(File::Scalar)),
+        codes if codes.contains('a') => Ok(Constraint::Any(File::Accumulation)),
+        "i" | "n" | "I" | "J" | "A" | "B" | "C" | "DA" | "DB" => Ok(Constraint::Immediate),
+        _ => Err(
+            "is not known; choose from v, s, a, i, n, a register in braces and the number of an output",
+        ),
+    }
+}

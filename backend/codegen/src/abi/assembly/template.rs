@@ -1,0 +1,65 @@
+//! Fills the operands into the text of inline assembly.
+
+use super::{Operands, Place, Placed};
+use std::fmt::Write;
+use wavec_target::{Operand, Target};
+
+/// `immediates` are the values of the inputs that are constants. `unique` is the value of `${:uid}`.
+pub fn fill(
+    template: &str,
+    operands: &Operands,
+    immediates: &[i64],
+    unique: usize,
+    target: &Target,
+) -> Result<String, String> {
+    let all: Vec<&Placed> = operands.outputs.iter().chain(&operands.inputs).collect();
+    let (mut text, mut rest) = (String::new(), template);
+    while let Some((before, after)) = rest.split_once('$') {
+        text.push_str(before);
+        let reference;
+        (reference, rest) = match after.strip_prefix('{') {
+            Some(braced) => braced.split_once('}').ok_or("a `${` has no `}`")?,
+            None if after.starts_with('$') => after.split_at(1),
+            None => after.split_at(after.bytes().take_while(u8::is_ascii_digit).count()),
+        };
+        let (number, modifier) = reference.split_once(':').unwrap_or((reference, ""));
+        match (number, modifier) {
+            ("$", "") => text.push('$'),
+            ("", "uid") => _ = write!(text, "{unique}"),
+            ("", "comment") => text.push(';'),
+            ("", "private") => text.push_str(".L"),
+            _ => {
+                let index = number.parse().ok().filter(|&index: &usize| index < all.len());
+                let index = index.ok_or_else(|| {
+                    format!("`${reference}` is none of its {} operands", all.len())
+                })?;
+                let constants =
+                    all[..index].iter().filter(|it| it.place == Place::Immediate).count();
+                match (all[index].place, modifier) {
+                    (Place::Registers { first, dwords }, "" | "r") => {
+                        super::text::print_register(target, first, dwords, &mut text)
+                    }
+                    (Place::Immediate, "" | "c" | "r") => {
+                        print_constant(immediates[constants], &mut text)
+                    }
+                    (Place::Immediate, "n") => {
+                        print_constant(immediates[constants].wrapping_neg(), &mut text)
+                    }
+                    _ => {
+                        return Err(format!(
+                            "operand {index} cannot have the modifier `{modifier}`"
+                        ));
+                    }
+                }
+            }
+        }
+    }
+    Ok(text + rest)
+}
+
+fn print_constant(value: i64, text: &mut String) {
+    _ = match Operand::inline_integer(value) {
+        None if value > 0 => write!(text, "{value:#x}"),
+        _ => write!(text, "{value}"),
+    };
+}

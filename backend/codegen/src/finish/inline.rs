@@ -1,0 +1,58 @@
+//! Puts inline assembly into the stream, where it gets its waits and hazards as other code does.
+
+use super::stream::{Item, Label, Role, Stream};
+use crate::abi::assembly::{Fragment, Piece};
+use crate::mir::Counters;
+use std::collections::BTreeMap;
+use wavec_target::{Form, Hazard, Inst, Opcode, Target};
+
+pub fn append(stream: &mut Stream, fragment: &Fragment, target: &Target) {
+    let mut labels: BTreeMap<usize, Label> = BTreeMap::new();
+    for piece in &fragment.pieces {
+        if let Piece::Branch(_, to) = *piece {
+            labels.entry(to).or_insert_with(|| stream.new_label());
+        }
+    }
+    let label_at = |index| labels.get(&index).map(|&label| Item::marker(Role::Label(label)));
+
+    comment(stream, ";;#ASMSTART");
+    fragment.comments.iter().for_each(|text| comment(stream, text));
+    for (index, piece) in fragment.pieces.iter().enumerate() {
+        let items = &mut stream.items;
+        items.extend(label_at(index));
+        match *piece {
+            Piece::Single(inst) => items.push(Item { inst, role: Role::Assembly }),
+            Piece::Pair([x, y]) => items.extend([
+                Item { inst: x, role: Role::DualFirst },
+                Item { inst: y, role: Role::DualSecond },
+            ]),
+            Piece::Branch(inst, to) => {
+                if inst.opcode.info().reads_vcc() {
+                    refresh_vccz(items, target);
+                }
+                items.push(Item { inst, role: Role::Branch(labels[&to]) });
+            }
+            Piece::Data(word) => items.push(Item::marker(Role::Data(word))),
+        }
+    }
+    stream.items.extend(label_at(fragment.pieces.len()));
+    comment(stream, ";;#ASMEND");
+}
+
+fn comment(stream: &mut Stream, text: &str) {
+    stream.items.push(Item::marker(Role::Comment(stream.comments.len() as u32)));
+    stream.comments.push(text.into());
+}
+
+/// The compiler's own code never branches on VCC, so these two hazards are ended here, unasked.
+fn refresh_vccz(items: &mut Vec<Item>, target: &Target) {
+    let [after_load, after_half] = [Hazard::SmemThenVccBranch, Hazard::PartialVccThenBranch]
+        .map(|it| target.hazard(it).is_some());
+    if after_load {
+        items.push(Item::marker(Role::SoftWait(Counters { local: true, ..Counters::default() })));
+    }
+    if after_load || after_half {
+        let copy = Inst::new(Opcode::s_mov_b64, &[target.vcc()], &[target.vcc()]);
+        items.push(Item::plain(Inst { form: Form::Sop1, ..copy }));
+    }
+}
