@@ -3,82 +3,138 @@
 use serde::Deserialize;
 
 use crate::facts::{Description, View};
+use crate::instructions::InstructionSet;
 use crate::node::Node;
 use crate::processors::{Processor, Tree};
 use crate::{File, Files, Name, Result, Table};
 
-/// What the compiler needs of every processor.
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EssentialsFile {
-    /// The instructions that lowering cannot do without, by what they are for.
-    instructions: Table<Purpose>,
-    /// The least and the greatest value of each limit that has bounds.
-    limits: Table<[u32; 2]>,
+    /// The instructions and formats that lowering cannot do without, by what they are for.
+    purposes: Table<Purpose>,
+    /// What the value of a limit must be.
+    limits: Table<Bounds>,
 }
 
-/// Instructions that serve one purpose.
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Purpose {
     /// What they are needed for: the end of "the compiler needs it to".
     to: String,
-    /// A processor must have each of these.
+    /// The row holds only for a processor that has this feature.
+    with: Option<Name>,
+    /// The instructions that a processor must have.
     #[serde(default)]
-    all: Vec<Name>,
-    /// A processor must have one of these.
+    instructions: Vec<Name>,
+    /// The formats that its generation must have.
     #[serde(default)]
-    any: Vec<Name>,
+    formats: Vec<Name>,
 }
 
-pub fn check(files: &Files, tree: &Tree) -> Result<()> {
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+struct Bounds {
+    /// The least and the greatest value.
+    within: [u32; 2],
+    /// Another limit, which it may not be below.
+    at_least: Option<Name>,
+    /// Another limit, which must divide it.
+    multiple_of: Option<Name>,
+}
+
+struct Checker<'a> {
+    files: &'a Files,
+    file: &'a File,
+    tree: &'a Tree,
+    processor: &'a Processor,
+    view: View<'a>,
+}
+
+pub fn check(files: &Files, tree: &Tree, set: &InstructionSet) -> Result<()> {
     let file = files.get("essentials.toml")?;
     let essentials: EssentialsFile = file.parse()?;
     let description = Description::new(files, tree)?;
-    let rows: Vec<_> = description.instructions().collect();
-    let views: Vec<_> = tree.processors.iter().map(|it| (it, description.view(it))).collect();
-    for (_, purpose) in essentials.instructions.iter() {
-        let each = purpose.all.iter().map(std::slice::from_ref);
-        for choices in each.chain([&purpose.any[..]]).filter(|choices| !choices.is_empty()) {
-            let find = |name| file.lookup("instruction", name, rows.iter().map(|row| row.1));
-            let found = choices.iter().map(|name| Ok(rows[find(name)?].2));
-            let found: Vec<&Node> = found.collect::<Result<_>>()?;
-            for (processor, view) in &views {
-                let obstacles: Option<Vec<_>> =
-                    found.iter().map(|row| view.obstacle(row)).collect();
-                // An overlay's line is the likelier cause, and it has a path that is none of ours.
-                let is_overlaid = |node: &&Node| files.get(&node.place.file).is_err();
-                if let Some(obstacle) = obstacles.into_iter().flatten().max_by_key(is_overlaid) {
-                    let names: Vec<_> = choices.iter().map(|name| format!("`{name}`")).collect();
-                    let (name, names, to) = (&processor.name, names.join(" or "), &purpose.to);
-                    let cause = format!("{name} must have {names}: the compiler needs it to {to}");
-                    return Err(obstacle.place.error(cause));
-                }
-            }
-        }
-    }
-    views.iter().try_for_each(|(it, view)| check_limits(file, &essentials, tree, it, view))
-}
-
-fn check_limits(
-    file: &File,
-    essentials: &EssentialsFile,
-    tree: &Tree,
-    processor: &Processor,
-    view: &View,
-) -> Result<()> {
-    for (name, [least, most]) in essentials.limits.iter() {
-        let values = processor.capabilities.limits[file.lookup("limit", name, &tree.limits)?];
-        if let Some(value) = values.iter().find(|value| !(least..=most).contains(value)) {
-            let stated = view.stated("limits", name.get_ref()).expect("a root gives every limit");
-            let cause = format!(
-                "`{name}` is {value} on {}, and the compiler needs it to be from {least} to {most}",
-                processor.name
-            );
-            return Err(stated.place.error(cause));
-        }
+    let rows: Vec<_> = description.instructions().map(|row| (row.1, row.2)).collect();
+    for processor in &tree.processors {
+        let checker = Checker { files, file, tree, processor, view: description.view(processor) };
+        essentials.purposes.iter().try_for_each(|it| checker.purpose(&it.1, &rows, set))?;
+        essentials.limits.iter().try_for_each(|(name, bounds)| checker.limit(name, bounds))?;
     }
     Ok(())
+}
+
+impl Checker<'_> {
+    /// Of the lines that disagree, an overlay's is the likelier mistake. Its path is none of ours.
+    fn refuse<'n>(&self, lines: impl IntoIterator<Item = &'n Node>, cause: String) -> Result<()> {
+        let line = lines.into_iter().min_by_key(|node| self.files.get(&node.place.file).is_ok());
+        Err(line.expect("a line that disagrees").place.error(cause))
+    }
+
+    fn purpose(
+        &self,
+        purpose: &Purpose,
+        rows: &[(&str, &Node)],
+        set: &InstructionSet,
+    ) -> Result<()> {
+        let Checker { file, processor, view, .. } = self;
+        let (mut subject, mut switch) = (processor.name.clone(), None);
+        if let Some(feature) = &purpose.with {
+            if !processor.has(self.tree.feature(file, feature)?) {
+                return Ok(());
+            }
+            subject += &format!(" has the feature `{feature}`, so it");
+            switch = view.stated("features", feature.get_ref());
+        }
+        let cause = |what: &str, name| {
+            format!("{subject} must have {what}`{name}`: the compiler needs it to {}", purpose.to)
+        };
+        for name in &purpose.instructions {
+            let (_, row) = rows[file.lookup("instruction", name, rows.iter().map(|row| row.0))?];
+            if let Some(obstacle) = view.obstacle(row) {
+                return self.refuse([obstacle].into_iter().chain(switch), cause("", name));
+            }
+        }
+        for name in &purpose.formats {
+            let format = &set.formats[file.lookup("format", name, &set.formats)?];
+            if format.layouts[processor.generation].is_none() {
+                return self.refuse(switch.or(Some(view.row())), cause("the format ", name));
+            }
+        }
+        Ok(())
+    }
+
+    fn limit(&self, name: &Name, bounds: &Bounds) -> Result<()> {
+        let stated = |name: &Name| -> Result<_> {
+            let index = self.file.lookup("limit", name, &self.tree.limits)?;
+            let node =
+                self.view.stated("limits", name.get_ref()).expect("a root gives every limit");
+            Ok((self.processor.capabilities.limits[index], node))
+        };
+        let ((values, node), [least, most]) = (stated(name)?, bounds.within);
+        let cause = |value, rule: String| {
+            format!("`{name}` is {value} on {}, and must be {rule}", self.processor.name)
+        };
+        if let Some(&value) = values.iter().find(|value| !(least..=most).contains(value)) {
+            return self.refuse([node], cause(value, format!("from {least} to {most}")));
+        }
+        let rules: [(_, _, fn(u32, u32) -> bool); 2] = [
+            (&bounds.at_least, "at least", |value, other| value >= other),
+            (&bounds.multiple_of, "a multiple of", u32::is_multiple_of),
+        ];
+        for (other, words, holds) in rules {
+            let Some(other) = other else { continue };
+            let (others, other_node) = stated(other)?;
+            if let Some((value, bound)) =
+                values.into_iter().zip(others).find(|it| !holds(it.0, it.1))
+            {
+                let rule = format!("{words} `{other}`, which is {bound}");
+                return self.refuse([node, other_node], cause(value, rule));
+            }
+        }
+        Ok(())
+    }
 }

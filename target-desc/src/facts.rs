@@ -158,7 +158,8 @@ impl<'a> View<'a> {
         })
     }
 
-    fn row(&self) -> &'a Node {
+    /// The processor's own row.
+    pub fn row(&self) -> &'a Node {
         self.description.file("processors").get(&self.processor.name).expect("the processor's row")
     }
 

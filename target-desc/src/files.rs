@@ -13,7 +13,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
 use crate::node::Node;
-use crate::{Name, overlay};
+use crate::{Name, advice, overlay};
 
 /// The version of the format, which every file states under [`VERSION_KEY`].
 pub const FORMAT_VERSION: u32 = 1;
@@ -133,7 +133,7 @@ impl File {
     fn deserialize<T: DeserializeOwned>(&self, merged: DeTable) -> Result<T> {
         T::deserialize(Deserializer::from(Spanned::new(0..0, merged))).map_err(|mistake| {
             let span = mistake.span().unwrap_or(0..0);
-            let mut error = self.error_at(span.clone(), mistake.message());
+            let mut error = self.error_at(span.clone(), advice::in_toml_terms(mistake.message()));
             let (file, line) = self.place(span.start..span.start);
             if file != error.file {
                 let replace = overlay::REPLACE_KEY;
@@ -312,14 +312,18 @@ impl Files {
                 self.0
                     .insert(path.clone(), File { path, layers: vec![Layer::new(&name, 0, &text)] });
             } else {
-                let (folders, hint) = (folders.join("/, "), suggestion(&path, &ours));
+                let name_in =
+                    |folder| format!("{folder}/{}", path.rsplit('/').next().unwrap_or(&path));
+                let single = ours.iter().filter(|path| !path.contains('/')).cloned();
+                let hint = suggestion(&path, single.chain(folders.iter().map(name_in)));
+                let folders = folders.join("/, ");
                 let cause = format!(
                     "the description has no `{path}`, and new files go in {folders}/{hint}"
                 );
                 return Err(Error { file: name, line: 1, cause });
             }
         }
-        self.deliver_changes()
+        self.deliver_changes().map_err(|error| advice::advise(self, error))
     }
 
     /// Lays each file that changes instructions over the files that define them.

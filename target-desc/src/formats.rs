@@ -100,6 +100,13 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// How many sources an ALU format has fields for. An attribute stands in none of them.
+    pub fn source_fields(&self) -> Option<usize> {
+        let count =
+            ["src0", "src1", "src2"].iter().filter(|it| self.fields.contains_key(**it)).count();
+        (count > 0 && !self.fields.contains_key("attribute")).then_some(count)
+    }
+
     /// The bits of an opcode, which may lie in two fields.
     pub fn opcode_width(&self) -> u8 {
         ["op", "op_high"].iter().filter_map(|name| self.fields.get(*name)).map(|it| it.width).sum()

@@ -112,11 +112,19 @@ pub fn load(files: &Files, tree: &Tree, controls: &Controls) -> Result<Vec<Hazar
         tree.processors.iter().find(|processor| !covered.contains(&processor.generation))
     {
         let (name, generation) = (&processor.name, &tree.generations[processor.generation].name);
-        let cause = format!(
-            "the hazards of {name} are not covered; check the rules that `{generation}` inherits, and add it to \
-             hazards.toml's list, in an overlay with `covers.append = [\"{generation}\"]`"
-        );
-        return Err(file.error(&parsed.covers, cause));
+        let processors = files.get("processors.toml")?.tree()?;
+        let place = &processors.get(name).expect("the processor's row").place;
+        let cause = format!("the hazards of {name} are not covered");
+        let is_ours = |name: &str| files.get(name).is_ok();
+        return Err(match is_ours(&place.file) {
+            false => place.error(format!(
+                "{cause}; check those that it inherits, then put `covers.append = [\"{generation}\"]` in hazards.toml"
+            )),
+            true if is_ours(file.place(parsed.covers.span()).0) => {
+                file.error(&parsed.covers, format!("{cause}; check those that it inherits, then list `{generation}` here"))
+            }
+            true => file.error(&parsed.covers, format!("{cause}, since this replaces our list; use `covers.append`")),
+        });
     }
     let mut hazards = Vec::new();
     for (name, row) in parsed.hazards.iter() {

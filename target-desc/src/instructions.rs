@@ -278,6 +278,10 @@ impl InstructionSet {
             let bit = self.properties.iter().position(|it| it.name == property);
             bit.is_some_and(|bit| properties >> bit & 1 != 0)
         };
+        let signature = Signature::parse(&row.operands, unit).map_err(|it| file.error(name, it))?;
+        for (place, spelling) in row.spelling.iter() {
+            file.identifier(&Name::new(place.span(), spelling.clone()))?;
+        }
         let derives_vop3 = !has("no_vop3");
         let spellings = tree.resolve(file, &row.spelling)?.into_iter();
         let spellings: Vec<_> = spellings.map(|it| it.unwrap_or(name.get_ref()).clone()).collect();
@@ -310,6 +314,14 @@ impl InstructionSet {
                 ));
             };
             let derives_vop3 = derives_vop3 && !lacks[generation].contains(&Lack::Vop3);
+            let fields = layout.source_fields().filter(|_| matches!(unit, Unit::Salu | Unit::Valu));
+            if fields.is_some_and(|fields| fields < signature.named_sources()) {
+                let (format, generation) =
+                    (&self.formats[format].name, &tree.generations[generation].name);
+                let cause =
+                    format!("`{name}` has more sources than {format} holds on {generation}");
+                return Err(file.error(name, cause));
+            }
             let vop3_code = layout.vop3_base.filter(|_| derives_vop3).map(|base| base + code);
             if has("mfma") != (passes[generation] != 0) {
                 return Err(file.error(name, "a row has `passes` if and only if it is `mfma`"));
@@ -320,8 +332,7 @@ impl InstructionSet {
         Ok(Instruction {
             name: file.identifier(name)?,
             unit,
-            signature: Signature::parse(&row.operands, unit)
-                .map_err(|cause| file.error(name, cause))?,
+            signature,
             commuted: None,
             properties,
             cost: file.lookup(

@@ -4,6 +4,7 @@
 //! checks every name. What comes back is plain data with no mistakes left in it.
 
 pub mod abi;
+mod advice;
 pub mod buffers;
 pub mod controls;
 pub mod costs;
@@ -37,7 +38,7 @@ pub use table::{Name, OrAbsent, Table};
 /// Loads every topic, and gives the first mistake.
 pub fn check(files: &Files) -> Result<()> {
     vocabulary::check(files)?;
-    load_all(files).map_err(|error| overlay::blame(files, error))
+    load_all(files).map_err(|error| advice::advise(files, overlay::blame(files, error)))
 }
 
 fn load_all(files: &Files) -> Result<()> {
@@ -49,7 +50,7 @@ fn load_all(files: &Files) -> Result<()> {
     waits::load(files, &tree, &controls, &set)?;
     keywords::load(files, &tree)?.check_operations(files, &controls)?;
     intrinsics::load(files, &set)?;
-    essentials::check(files, &tree)?;
+    essentials::check(files, &tree, &set)?;
     memory_model::load(files, &tree, &names)?;
     costs::load(files, &tree)?;
     buffers::load(files, &tree)?;

@@ -122,6 +122,9 @@ fn extend<'a>(ours: DeArray<'a>, theirs: DeTable<'a>) -> Merged<DeValue<'a>> {
         match (key.get_ref().as_ref(), value.into_inner()) {
             (PREPEND_KEY, DeValue::Array(items)) => front = items,
             (APPEND_KEY, DeValue::Array(items)) => back = items,
+            (name @ (PREPEND_KEY | APPEND_KEY), _) => {
+                return Err((key.span(), format!("`{name}` takes an array")));
+            }
             _ => {
                 let cause = format!(
                     "`{}` is laid over an array; give a whole array, or one to `{APPEND_KEY}` or `{PREPEND_KEY}`",
@@ -187,12 +190,17 @@ pub fn blame(files: &Files, error: Error) -> Error {
         return error;
     }
     let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
-    let quoted: Vec<&str> = error.cause.split('`').skip(1).step_by(2).collect();
+    // Outside backticks, only a word with a digit in it is sure to be a name.
+    let pieces = error.cause.split('`').zip([false, true].into_iter().cycle());
+    let names = pieces.flat_map(|(piece, is_quoted)| {
+        piece.split(is_separator).filter(move |it| is_quoted || it.contains(char::is_numeric))
+    });
+    let names: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
     let mut best = (0, "", 0);
     for layer in files.iter().flat_map(|file| file.overlay_layers()) {
         for (number, line) in (1..).zip(layer.text.lines()) {
             let words = || line.split('#').take(1).flat_map(|code| code.split(is_separator));
-            let score = quoted.iter().filter(|name| words().any(|word| word == **name)).count();
+            let score = names.iter().filter(|name| words().any(|word| word == **name)).count();
             if score > best.0 {
                 best = (score, &layer.name, number);
             }

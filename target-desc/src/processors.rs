@@ -260,6 +260,11 @@ impl Tree {
             }
             for name in row.aliases.iter().chain([name]) {
                 let text = name.get_ref();
+                let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+                if text.is_empty() || !text.chars().all(is_allowed) {
+                    let cause = "a processor's name has only letters, digits, `-`, `_` and `.`";
+                    return Err(file.error(name, cause));
+                }
                 let has_name = |it: &&Processor| it.name == *text || it.aliases.contains(text);
                 if let Some(other) = self.processors.iter().find(has_name) {
                     return Err(file.error(name, format!("`{text}` already names {}", other.name)));

@@ -78,6 +78,12 @@ impl Unit {
 }
 
 impl Signature {
+    /// The sources that no form can imply: all but a lane mask, a literal and one that is tied.
+    pub fn named_sources(&self) -> usize {
+        let slots = (0..).zip(self.srcs).filter(|it| Some(it.0) != self.tied).filter_map(|it| it.1);
+        slots.filter(|slot| slot.ty != "mask" && slot.accepts != Accepts::Literal).count()
+    }
+
     pub fn parse(text: &str, unit: Unit) -> Result<Signature, String> {
         let mut signature = Signature::default();
         if text.trim().is_empty() {

@@ -135,3 +135,11 @@ fn the_variable_names_an_absolute_folder_or_nothing() {
     fs::write(&file, VERSION).unwrap();
     assert!(named(&file).unwrap_err().contains("must be a folder"));
 }
+
+#[test]
+fn append_and_prepend_add_to_our_array() {
+    let theirs = format!("{VERSION}t.z = {{ prepend = [0], append = [3] }}\nt.new.append = [7]");
+    let facts = merged(&theirs);
+    assert_eq!(facts[0], "t.z = [0, 1, 2, 3] theirs:2");
+    assert_eq!(facts[2], "t.new = [7] theirs:3");
+}

@@ -7,6 +7,8 @@ mod header;
 mod meanings;
 mod overview;
 mod sections;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::collections::BTreeMap;

@@ -1,10 +1,9 @@
-//! The description is in charge: a build with `examples/overlay` and no other change makes other
-//! code, and `wavec abi` and the emulator follow.
+//! With `examples/overlay` the ABIs differ, and `wavec abi` and the emulator follow.
 
+use crate::{Wavec, overlaid_program, overlay};
 use serde_json::{Value, json};
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 use tempfile::TempDir;
 
 /// Stores its lane's argument in LDS and on the stack, by flat pointers, and returns their sum.
@@ -31,33 +30,7 @@ const FEATURES: &str = "+enable-flat-scratch";
 const PAL: &str = "-mtriple=amdgcn-amd-amdpal";
 const MESA: &str = "-mtriple=amdgcn-mesa-mesa3d";
 
-/// The cheapest build of the command, in a folder of its own.
-fn build_with(overlay: &Path) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("overlay");
-    let status = Command::new(env!("CARGO"))
-        .args(["build", "--quiet", "--frozen", "--package", env!("CARGO_PKG_NAME"), "--target-dir"])
-        .arg(&folder)
-        .env("WAVEC_TARGET_OVERLAY", overlay)
-        .envs([("CARGO_PROFILE_DEV_OPT_LEVEL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")])
-        .env("CARGO_INCREMENTAL", "0")
-        .status();
-    assert!(status.unwrap().success());
-    folder.join("debug").join("wavec").with_extension(std::env::consts::EXE_EXTENSION)
-}
-
-struct Wavec<'a> {
-    program: PathBuf,
-    folder: &'a Path,
-}
-
 impl Wavec<'_> {
-    fn command(&self, arguments: &str) -> Result<String, String> {
-        let mut command = Command::new(&self.program);
-        let output = command.args(arguments.split(' ')).current_dir(self.folder).output().unwrap();
-        let [out, error] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        if output.status.success() { Ok(out) } else { Err(error) }
-    }
-
     fn compile(&self, triple: &str, output: &str) -> String {
         self.command(&format!("main.ll {triple} -mcpu=gfx900 -mattr={FEATURES} -o {output}"))
             .unwrap()
@@ -77,10 +50,9 @@ impl Wavec<'_> {
 #[test]
 #[ignore = "builds wavec a second time"]
 fn an_overlay_moves_the_table_pointer_reorders_user_sgprs_and_changes_an_aperture() {
-    let overlay = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/overlay");
     let folder = TempDir::new().unwrap();
     let ours = Wavec { program: env!("CARGO_BIN_EXE_wavec").into(), folder: folder.path() };
-    let theirs = Wavec { program: build_with(&overlay), ..ours };
+    let theirs = Wavec { program: overlaid_program(), ..ours };
     let shader = json!({
         "name": "main", "stage": "cs", "sgprs": [null, null, null], "vgprs": [[0, 1, 2, 3]],
         "returns": { "vgprs": [[0, 2, 4, 6]] },
@@ -103,7 +75,7 @@ fn an_overlay_moves_the_table_pointer_reorders_user_sgprs_and_changes_an_apertur
         }
         let (file, line) =
             (Path::new(new["file"].as_str().unwrap()), new["line"].as_u64().unwrap());
-        assert!(file.starts_with(&overlay), "{new}");
+        assert!(file.starts_with(overlay()), "{new}");
         let text = fs::read_to_string(file).unwrap();
         assert!(text.lines().nth(line as usize - 1).unwrap().contains(stated), "{new}");
     }
