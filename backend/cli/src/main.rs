@@ -6,6 +6,7 @@ mod description;
 mod files;
 mod flags;
 mod mc;
+mod objdump;
 mod run;
 
 use std::ffi::OsString;
@@ -52,6 +53,7 @@ fn command(arguments: &[OsString]) -> Result<(), Failure> {
         [first, rest @ ..] if first == "run" => run::command(rest),
         [first, rest @ ..] if first == "abi" => abi::command(rest),
         [first, rest @ ..] if first == "mc" => mc::command(rest),
+        [first, rest @ ..] if first == "objdump" => objdump::command(rest),
         [first, rest @ ..] if first == "targets" => description::targets::command(rest),
         [first, rest @ ..] if first == "describe" => description::describe::command(rest),
         [first, rest @ ..] if first == "desc" => description::desc::command(rest),

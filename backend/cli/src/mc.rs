@@ -1,58 +1,96 @@
 //! `wavec mc`: assembles and disassembles, with llvm-mc's flags.
 
-use crate::flags::Flags;
-use crate::{Failure, files};
+use crate::files::{self, STANDARD};
+use crate::flags::{Flags, choose};
+use crate::Failure;
 use std::ffi::OsString;
 use std::path::Path;
+use wavec::{AssemblerOptions, FileType};
 
 #[derive(Clone, Copy)]
 enum Flag {
+    Output,
+    FileType,
     Triple,
+    Architecture,
     Processor,
     Features,
+    CodeObjectVersion,
+    Define,
     ShowEncoding,
-    Disassemble,
+    Disassemble(bool),
 }
 
 const FLAGS: &[(&str, Flag)] = &[
+    ("o", Flag::Output),
+    ("filetype", Flag::FileType),
     ("triple", Flag::Triple),
+    ("mtriple", Flag::Triple),
+    ("arch", Flag::Architecture),
     ("mcpu", Flag::Processor),
     ("mattr", Flag::Features),
+    ("amdhsa-code-object-version", Flag::CodeObjectVersion),
+    ("defsym", Flag::Define),
     ("show-encoding", Flag::ShowEncoding),
-    ("disassemble", Flag::Disassemble),
+    ("assemble", Flag::Disassemble(false)),
+    ("disassemble", Flag::Disassemble(true)),
 ];
 
+const FILE_TYPES: &[(&str, FileType)] =
+    &[("asm", FileType::Assembly), ("obj", FileType::Object), ("hsaco", FileType::CodeObject)];
+
+fn definition(text: &str) -> Result<(String, i64), Failure> {
+    let number = |text: &str| match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok().map(|value| value as i64),
+        None => text.parse().ok(),
+    };
+    let parts = text.split_once('=').and_then(|(name, value)| Some((name.to_owned(), number(value)?)));
+    parts.ok_or_else(|| Failure::new(format!("`-defsym` takes NAME=NUMBER, not `{text}`")))
+}
+
 pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
-    let (mut flags, mut options) = (Flags::new(arguments), wavec::AssemblerOptions::default());
-    let mut disassembles = false;
+    let (mut flags, mut options) = (Flags::new(arguments), AssemblerOptions::default());
+    let (mut output, mut file_type, mut disassembles) = (Path::new(STANDARD), None, false);
     while let Some(flag) = flags.next(FLAGS)? {
         match flag {
+            Flag::Output => output = flags.path()?.as_ref(),
+            Flag::FileType => file_type = Some(choose("file type", "", flags.text()?, FILE_TYPES)?),
             Flag::Triple => options.triple = Some(flags.text()?.into()),
+            Flag::Architecture => choose("architecture", "", flags.text()?, &[("amdgcn", ())])?,
             Flag::Processor => options.processor = Some(flags.text()?.into()),
             Flag::Features => options.features += &format!(",{}", flags.text()?),
+            Flag::CodeObjectVersion => options.code_object_version = Some(flags.number()?),
+            Flag::Define => options.symbols.push(definition(flags.text()?)?),
             Flag::ShowEncoding => options.show_encoding = flags.switch()?,
-            Flag::Disassemble => disassembles = flags.switch()?,
+            Flag::Disassemble(is_meant) => disassembles = flags.switch()? == is_meant,
         }
     }
-    let input = flags.operands.first().map_or(Path::new(files::STANDARD), Path::new);
+    let input = match flags.operands[..] {
+        [] => Path::new(STANDARD),
+        [input] => Path::new(input),
+        _ => return Err(Failure::new("`wavec mc` takes one input")),
+    };
+    options.file_type = file_type.unwrap_or(match output.extension().and_then(|it| it.to_str()) {
+        Some("o") => FileType::Object,
+        Some("hsaco" | "co") => FileType::CodeObject,
+        _ => FileType::Assembly,
+    });
+    if disassembles && options.file_type != FileType::Assembly {
+        return Err(Failure::new("`-disassemble` makes only text"));
+    }
     let (name, source) = (files::name_of(input), files::read(input)?);
-    if disassembles {
-        let mut text = String::new();
-        for line in String::from_utf8_lossy(&source).lines() {
-            let words = line.split([' ', '\t', ',', '[', ']']).filter(|word| !word.is_empty());
-            let bytes = words.map(|word| u8::from_str_radix(word.trim_start_matches("0x"), 16));
-            let bytes: Vec<u8> =
-                bytes.collect::<Result<_, _>>().map_err(|it| Failure::at(&name, it))?;
-            text += &wavec::disassemble(&bytes, &options).map_err(Failure::new)?;
-        }
-        return files::print(text.as_bytes());
+    if input != STANDARD && output.canonicalize().is_ok_and(|it| input.canonicalize().is_ok_and(|input| input == it)) {
+        return Err(Failure::at(name, "the output would replace it"));
     }
-    let assembled = wavec::assemble(source, &options);
-    files::print(&assembled.output)?;
+    let made = if disassembles { wavec::disassemble_text(source, &options) } else { wavec::assemble(source, &options) };
+    // Standard output gets the good lines of a listing, but a file is whole or untouched.
+    if made.errors.is_empty() || output == STANDARD {
+        files::write(output, &made.output)?;
+    }
     let message = |error: &wavec::Error| match error.line().zip(error.column()) {
         Some((line, column)) => Failure::at(format!("{name}:{line}:{column}"), error.cause()).0,
         None => Failure::new(error).0,
     };
-    let messages: Vec<_> = assembled.errors.iter().map(message).collect();
+    let messages: Vec<_> = made.errors.iter().map(message).collect();
     if messages.is_empty() { Ok(()) } else { Err(Failure(messages.join("\n"))) }
 }

@@ -6,7 +6,9 @@
 //! forms: as registers, as a header before the code, or in a [`PipelineNote`].
 
 mod descriptor;
+mod directives;
 mod header;
+mod inspect;
 mod link;
 mod load;
 mod metadata;
@@ -19,6 +21,8 @@ mod unlinked;
 mod yaml;
 
 pub use descriptor::{KernelDescriptor, RegisterCounts};
+pub use directives::BadDirective;
+pub use inspect::{Contents, FoundDescriptor, FoundHeader, FoundRelocation, FoundSection, FoundSymbol};
 pub use load::{CodeObject, LoadedKernel, LoadedSymbol, Segment};
 pub use metadata::{Argument, KernelMetadata, Metadata, ValueKind};
 pub use model::{
@@ -27,3 +31,4 @@ pub use model::{
 pub use pipeline::{PipelineNote, Program};
 pub use reported::{LoadedProgram, Reports};
 pub use unlinked::DriverSymbols;
+pub use yaml::{BadYaml, Document};

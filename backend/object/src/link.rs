@@ -90,7 +90,7 @@ impl Addresses<'_> {
         let section = symbol.section.ok_or_else(|| {
             Error(format!("`{}` is not defined, and must be in this code object", symbol.name))
         })?;
-        Ok(self.sections[section].1 + symbol.offset)
+        Ok(self.sections[section].1.wrapping_add(symbol.offset))
     }
 
     /// What makes the loader store the address of `symbol` at `r_offset`.
@@ -279,7 +279,7 @@ impl Object {
         let contents = (0..self.sections.len()).map(|it| addresses.relocate(it, &mut for_loader));
         let contents = contents.collect::<Result<Vec<_>, _>>()?;
         let entry = |symbol: usize, name, binding| {
-            let address = addresses.of(symbol).unwrap_or(0);
+            let address = addresses.of(symbol).unwrap_or(self.symbols[symbol].offset);
             self.symbols[symbol].entry(name, binding, section_of(symbol), address)
         };
         let write_sections = |writer: &mut Writer, kinds: [SectionKind; 2]| {

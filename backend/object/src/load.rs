@@ -130,14 +130,7 @@ fn kernel(
     Ok(LoadedKernel { metadata, descriptor, descriptor_address, entry })
 }
 
-impl CodeObject {
-    /// Loads `file` at `base`, which must be aligned to a page.
-    pub fn load(file: &[u8], base: u64) -> Result<Self, Error> {
-        Self::load_with(file, base, &|_, _| None)
-    }
-
-    /// The same, for a driver that defines symbols of a relocatable object.
-    pub fn load_with(file: &[u8], base: u64, external: DriverSymbols) -> Result<Self, Error> {
+pub(crate) fn identify(file: &[u8]) -> Result<(&Header, Abi), Error> {
         let header = Header::parse(file).ok();
         let header = header.filter(|it| it.endian().is_ok() && it.e_machine(LE) == elf::EM_AMDGPU);
         let header = header.ok_or_else(|| Error("this is not an AMD GPU code object".into()))?;
@@ -149,6 +142,18 @@ impl CodeObject {
                  (flags {flags:#x}, OS ABI {os}, ABI version {version})"
             ))
         })?;
+Ok((header, abi))
+}
+
+impl CodeObject {
+    /// Loads `file` at `base`, which must be aligned to a page.
+    pub fn load(file: &[u8], base: u64) -> Result<Self, Error> {
+        Self::load_with(file, base, &|_, _| None)
+    }
+
+    /// The same, for a driver that defines symbols of a relocatable object.
+    pub fn load_with(file: &[u8], base: u64, external: DriverSymbols) -> Result<Self, Error> {
+        let (header, abi) = identify(file)?;
         match (abi.os.loads_shared_objects, header.e_type(LE)) {
             (true, elf::ET_DYN) => {}
             (true, _) => {

@@ -97,6 +97,13 @@ pub enum SymbolKind {
     Kernel(u8),
     /// The start of a section.
     Section,
+    Untyped,
+    /// A number, which is its `offset`. It has no section.
+    Absolute,
+    /// Zeros that a linker finds room for. It has no section, and its `offset` is its alignment.
+    Common,
+    /// The same in LDS, for the driver to place.
+    Lds,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,6 +121,8 @@ pub enum Visibility {
 }
 
 pub(crate) const NOTE_ALIGN: usize = 4;
+/// The section index of a variable in LDS, whose value is its alignment.
+pub(crate) const SHN_AMDGPU_LDS: u16 = 0xff00;
 
 impl Object {
     pub(crate) fn file_header(&self, e_type: u16) -> FileHeader {
@@ -127,9 +136,28 @@ impl Object {
         }
     }
 
-    /// The section that holds the metadata; empty if the OS has it elsewhere.
+    /// Drops the sections that no loader reads, with their symbols. Nothing else may refer to those.
+    pub fn keep_loaded(&mut self) {
+        /// The new index of each item that is kept.
+        fn renumber(kept: impl Iterator<Item = bool>) -> Vec<Option<usize>> {
+            let mut next = 0..;
+            kept.map(|is_kept| is_kept.then(|| next.next()).flatten()).collect()
+        }
+        let is_loaded = |section: &Section| section.kind < SectionKind::Unloaded;
+        let sections = renumber(self.sections.iter().map(is_loaded));
+        let is_kept = |symbol: &Symbol| symbol.section.is_none_or(|it| sections[it].is_some());
+        let symbols = renumber(self.symbols.iter().map(is_kept));
+        self.sections.retain(is_loaded);
+        self.symbols.retain(is_kept);
+        self.symbols.iter_mut().for_each(|it| it.section = it.section.and_then(|it| sections[it]));
+        for relocation in self.sections.iter_mut().flat_map(|it| &mut it.relocations) {
+            relocation.symbol = symbols[relocation.symbol].expect("its section is loaded");
+        }
+    }
+
+    /// The section that holds the metadata; empty if there is none, or the OS has it elsewhere.
     pub(crate) fn note(&self) -> Vec<u8> {
-        let note = self.abi.os.note.filter(|_| self.abi.os.loads_shared_objects);
+        let note = self.abi.os.note.filter(|_| self.abi.os.loads_shared_objects && !self.metadata.is_empty());
         note.map(|note| Section::note(note, &self.metadata).bytes).unwrap_or_default()
     }
 }
@@ -203,6 +231,19 @@ impl Section {
 }
 
 impl Symbol {
+    /// The symbol for the start of the section that has this index.
+    pub fn of_section(index: usize, section: &Section) -> Self {
+        Self {
+            name: section.name.clone(),
+            section: Some(index),
+            offset: 0,
+            size: 0,
+            kind: SymbolKind::Section,
+            binding: Binding::Local,
+            visibility: Visibility::Default,
+        }
+    }
+
     pub(crate) fn entry(
         &self,
         name: StringId,
@@ -216,7 +257,8 @@ impl Symbol {
             Binding::Weak => elf::STB_WEAK,
         };
         let kind = match (section, self.kind) {
-            (None, _) => elf::STT_NOTYPE,
+            (_, SymbolKind::Common | SymbolKind::Lds) => elf::STT_OBJECT,
+            (None, _) | (_, SymbolKind::Untyped | SymbolKind::Absolute) => elf::STT_NOTYPE,
             (_, SymbolKind::Function) => elf::STT_FUNC,
             (_, SymbolKind::Variable) => elf::STT_OBJECT,
             (_, SymbolKind::Kernel(kind)) => kind,
@@ -232,7 +274,12 @@ impl Symbol {
             section,
             st_info: binding << 4 | kind,
             st_other,
-            st_shndx: elf::SHN_UNDEF,
+            st_shndx: match self.kind {
+                SymbolKind::Absolute => elf::SHN_ABS,
+                SymbolKind::Common => elf::SHN_COMMON,
+                SymbolKind::Lds => SHN_AMDGPU_LDS,
+                _ => elf::SHN_UNDEF,
+            },
             st_value: value,
             st_size: self.size,
         }

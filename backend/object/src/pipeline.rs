@@ -71,7 +71,7 @@ fn first_pipeline(root: &mut Value) -> Result<&mut Value, Error> {
 }
 
 /// Puts each map in the order of its keys, as an assembler does.
-fn sort(value: &mut Value) {
+pub(crate) fn sort(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(sort),
         Value::Map(entries) => {
@@ -82,7 +82,7 @@ fn sort(value: &mut Value) {
     }
 }
 
-fn is_printable(value: &Value) -> bool {
+pub(crate) fn is_printable(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().all(is_printable),
         Value::Map(entries) => {

@@ -1,7 +1,7 @@
 //! Writes an object for a linker, or for a driver that is its own.
 
 use crate::model::{NOTE_ALIGN, loaded_header};
-use crate::{Binding, Object, Symbol, SymbolKind, Visibility};
+use crate::{Binding, Object, Symbol, SymbolKind};
 use object::write::elf::{Rel, Writer};
 use object::{Endianness, elf};
 use wavec_target::abi::RelocationKind;
@@ -25,25 +25,21 @@ impl Object {
         for section in &mut sections {
             for relocation in &mut section.relocations {
                 use RelocationKind::*;
-                let Symbol { section: home, offset, binding, .. } = symbols[relocation.symbol];
-                let is_entry = matches!(relocation.kind, Gotpcrel32Lo | Gotpcrel32Hi);
-                if let Some(home) = home.filter(|_| binding == Binding::Local && !is_entry) {
+                let Symbol { section: home, offset, binding, kind, .. } = symbols[relocation.symbol];
+                let is_entry = matches!(relocation.kind, Gotpcrel | Gotpcrel32Lo | Gotpcrel32Hi);
+                let is_named = binding == Binding::Local && kind != SymbolKind::Section;
+                if let Some(home) = home.filter(|_| is_named && !is_entry) {
                     relocation.addend += offset as i64;
                     relocation.symbol = *starts[home].get_or_insert_with(|| {
-                        symbols.push(Symbol {
-                            name: self.sections[home].name.clone(),
-                            section: Some(home),
-                            offset: 0,
-                            size: 0,
-                            kind: SymbolKind::Section,
-                            binding,
-                            visibility: Visibility::Default,
-                        });
+                        symbols.push(Symbol::of_section(home, &self.sections[home]));
                         symbols.len() - 1
                     });
                 }
-                let size =
-                    if matches!(relocation.kind, Abs64 | Rel64 | Relative64) { 8 } else { 4 };
+                let size = match relocation.kind {
+                    Abs64 | Rel64 | Relative64 => 8,
+                    Rel16 => continue,
+                    _ => 4,
+                };
                 let field = &mut section.bytes[relocation.offset as usize..][..size];
                 field.copy_from_slice(&relocation.addend.to_le_bytes()[..size]);
             }

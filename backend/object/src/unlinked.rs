@@ -2,13 +2,12 @@
 //! the variables in LDS, and fills in their addresses.
 
 use crate::load::{Header, MAX_IMAGE_BYTES, damaged, memory};
+use crate::model::SHN_AMDGPU_LDS;
 use crate::{CodeObject, Error, LoadedSymbol, Reports, Segment};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SymbolIndex, elf};
 use wavec_target::abi::{Abi, RelocationKind};
 
-/// The section index of a variable in LDS, whose value is its alignment.
-const SHN_AMDGPU_LDS: u16 = 0xff00;
 /// Keeps an overrun of one section out of the next.
 const SECTION_ALIGN: u64 = 4096;
 const ADDRESS_BYTES: usize = size_of::<u64>();

@@ -1,18 +1,25 @@
 //! Assembling and disassembling.
 
-use crate::{Error, Options};
+use crate::{Error, FileType, Options};
+use wavec_asm::{Diagnostic, Output};
 use wavec_target::abi::Abi;
 
-/// How to assemble or disassemble. Start from [`AssemblerOptions::for_processor`], and set fields.
+/// How to assemble or disassemble. Start from [`AssemblerOptions::for_processor`] or the default, and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct AssemblerOptions {
-    /// One of [`processors`](crate::processors).
+    /// One of [`processors`](crate::processors). With `None`, the source's `.amdgcn_target` applies.
     pub processor: Option<String>,
-    /// With `None`, it is `amdgcn-amd-amdhsa`.
+    /// With `None`, the source's `.amdgcn_target` applies, or else `amdgcn-amd-amdhsa`.
     pub triple: Option<String>,
     /// Features as llvm-mc's `-mattr` takes them: `+wavefrontsize64,-xnack`.
     pub features: String,
+    /// What to produce. The default is a loadable code object; [`FileType::Assembly`] is a listing.
+    pub file_type: FileType,
+    /// The code object version, such as 5, for a source that states none.
+    pub code_object_version: Option<u32>,
+    /// Symbols that are set before the first line, as by llvm-mc's `-defsym`.
+    pub symbols: Vec<(String, i64)>,
     /// Whether a listing has each instruction's bytes in a comment.
     pub show_encoding: bool,
 }
@@ -23,9 +30,21 @@ impl AssemblerOptions {
         Self { processor: Some(processor.to_owned()), ..Self::default() }
     }
 
-    fn abi(&self) -> Result<Abi, Error> {
-        let Self { processor, triple, features, .. } = self.clone();
-        let options = Options { processor, triple, features, ..Options::default() };
+    fn abi(&self, source: &[u8]) -> Result<Abi, Error> {
+        let Self { mut processor, mut triple, mut features, code_object_version, .. } = self.clone();
+        let is_open = processor.is_none() || triple.is_none();
+        if let Some((stated, id)) = is_open.then(|| wavec_asm::stated_target(source)).flatten() {
+            triple.get_or_insert(stated);
+            if processor.is_none() {
+                let mut parts = id.split(':');
+                processor = parts.next().map(str::to_owned);
+                for setting in parts {
+                    let name = setting.trim_end_matches(['+', '-']);
+                    features = format!("{}{name},{features}", &setting[name.len()..]);
+                }
+            }
+        }
+        let options = Options { processor, triple, features, code_object_version, ..Options::default() };
         crate::target::choose(&wavec_ir::Module::default(), &options)
     }
 }
@@ -34,29 +53,81 @@ impl AssemblerOptions {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Assembled {
-    /// The listing of the good lines.
+    /// The file. After any error an object is empty, and a listing has the good lines.
     pub output: Vec<u8>,
-    /// One for each bad line.
+    /// One for each bad line, in their order.
     pub errors: Vec<Error>,
 }
 
-/// Assembles text in LLVM's syntax.
-pub fn assemble(source: impl AsRef<[u8]>, options: &AssemblerOptions) -> Assembled {
-    let abi = match options.abi() {
-        Ok(abi) => abi,
-        Err(error) => return Assembled { output: Vec::new(), errors: vec![error] },
-    };
-    let source = String::from_utf8_lossy(source.as_ref());
-    let (text, errors) = wavec_asm::list(&abi.target, &source, options.show_encoding);
-    let error = |(line, column, cause)| wavec_ir::Error { line, column, cause }.into();
-    Assembled { output: text.into_bytes(), errors: errors.into_iter().map(error).collect() }
+impl Assembled {
+    fn new(result: Result<(Vec<u8>, Vec<Diagnostic>), Error>) -> Self {
+        let error = |Diagnostic { line, column, cause }| wavec_ir::Error { line, column, cause }.into();
+        match result {
+            Ok((output, errors)) => Self { output, errors: errors.into_iter().map(error).collect() },
+            Err(error) => Self { output: Vec::new(), errors: vec![error] },
+        }
+    }
+
+    /// The file, if nothing was wrong.
+    ///
+    /// # Errors
+    ///
+    /// The first of [`Assembled::errors`].
+    pub fn into_result(self) -> Result<Vec<u8>, Error> {
+        self.errors.into_iter().next().map_or(Ok(self.output), Err)
+    }
 }
 
-/// The assembly of bare machine code. Bytes that are no instruction are shown as data.
+/// Assembles text in LLVM's syntax.
+///
+/// ```
+/// let mut options = wavec::AssemblerOptions::for_processor(wavec::processors().next().unwrap());
+/// options.file_type = wavec::FileType::Object;
+/// let object = wavec::assemble("again: s_branch again", &options).into_result()?;
+/// assert!(wavec::objdump(&object, "")?.contains("s_branch L0"));
+///
+/// let errors = wavec::assemble("s_nop 0\ns_branch nowhere", &options).errors;
+/// assert_eq!((errors[0].line(), errors[0].cause()), (Some(2), "`nowhere` is not defined"));
+/// # Ok::<(), wavec::Error>(())
+/// ```
+pub fn assemble(source: impl AsRef<[u8]>, options: &AssemblerOptions) -> Assembled {
+    let output = match options.file_type {
+        FileType::Assembly => Output::Listing { encodings: options.show_encoding },
+        FileType::Object => Output::Relocatable,
+        _ => Output::Loadable,
+    };
+    let source = source.as_ref();
+    Assembled::new(options.abi(source).map(|abi| wavec_asm::assemble(abi, source, &options.symbols, output)))
+}
+
+/// The listing of bare machine code. Bytes that are no instruction are shown as data.
 ///
 /// # Errors
 ///
 /// If the options name an unknown target.
 pub fn disassemble(code: &[u8], options: &AssemblerOptions) -> Result<String, Error> {
-    Ok(wavec_asm::disassemble(&options.abi()?.target, code, options.show_encoding))
+    Ok(wavec_asm::disassemble(&options.abi(&[])?.target, code, options.show_encoding))
+}
+
+/// As [`disassemble`], for bytes written as llvm-mc takes them: `0x00 0x00 0x81 0xbf`.
+pub fn disassemble_text(source: impl AsRef<[u8]>, options: &AssemblerOptions) -> Assembled {
+    Assembled::new(options.abi(&[]).map(|abi| {
+        let (text, errors) = wavec_asm::disassemble_text(&abi.target, source.as_ref(), options.show_encoding);
+        (text.into_bytes(), errors)
+    }))
+}
+
+/// The text of a code object or a relocatable object: code, symbols, kernel descriptors and metadata.
+///
+/// The object names its processor. `features`, as in [`AssemblerOptions::features`], says what it does not, such as
+/// the wave size of a shader.
+///
+/// # Errors
+///
+/// If the file is damaged or for an unknown target, or a feature is unknown.
+pub fn objdump(file: &[u8], features: &str) -> Result<String, Error> {
+    let contents = wavec_object::Contents::read(file).map_err(|error| Error::new(error.0))?;
+    let options = AssemblerOptions::for_processor(contents.abi.target.name());
+    let abi = AssemblerOptions { features: features.into(), ..options }.abi(&[])?;
+    Ok(wavec_asm::dump(&contents, abi.target))
 }

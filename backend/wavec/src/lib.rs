@@ -30,7 +30,7 @@ mod run;
 mod target;
 
 pub use abi::{FunctionAbi, Location, ModuleAbi, Placement, abi};
-pub use assembler::{Assembled, AssemblerOptions, assemble, disassemble};
+pub use assembler::{Assembled, AssemblerOptions, assemble, disassemble, disassemble_text, objdump};
 pub use error::Error;
 pub use run::{Report, RunOptions, run};
 pub use wavec_codegen::emit::FileType;

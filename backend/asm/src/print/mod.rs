@@ -34,6 +34,12 @@ pub(crate) fn print_scaled(target: &Target, scales: &Inst, matrix: &Inst, out: &
     Printer::new(target, matrix, None, out).scaled(scales);
 }
 
+/// Appends the name of a register or a tuple.
+pub fn print_register(target: &Target, reg: wavec_target::Reg, dwords: u8, out: &mut String) {
+    let any = Inst::new(wavec_target::Opcode::s_nop, &[], &[]);
+    Printer::new(target, &any, None, out).register(reg, dwords);
+}
+
 struct Printer<'a> {
     target: &'a Target,
     inst: &'a Inst,

@@ -78,7 +78,7 @@ impl Printer<'_> {
         }
     }
 
-    fn register(&mut self, reg: Reg, dwords: u8) {
+    pub(super) fn register(&mut self, reg: Reg, dwords: u8) {
         let Some(special) = reg.special() else {
             return self.numbered(reg.prefix(), reg.index(), dwords);
         };

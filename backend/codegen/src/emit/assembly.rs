@@ -141,7 +141,7 @@ fn linkage(symbol: &Symbol, out: &mut String) -> fmt::Result {
 fn start(symbol: &Symbol, align: u64, out: &mut String) -> fmt::Result {
     let kind = match symbol.kind {
         SymbolKind::Function | SymbolKind::Kernel(_) => "function",
-        SymbolKind::Variable | SymbolKind::Section => "object",
+        _ => "object",
     };
     let name = Name(&symbol.name);
     linkage(symbol, out)?;

@@ -91,6 +91,11 @@ impl Abi {
         })
     }
 
+    /// The user SGPRs that the `enabled` inputs take.
+    pub fn enabled_user_sgprs(&self, enabled: impl Fn(&InputRule) -> bool) -> u32 {
+        self.rules(self.os.user_sgprs).filter(|rule| enabled(rule)).map(InputRule::sgprs).sum()
+    }
+
     /// Gives registers to the inputs that are `enabled`. A loader passes the descriptor's count of
     /// user SGPRs; the compiler is told it.
     pub fn place_kernel_inputs(
