@@ -40,6 +40,25 @@ impl Written {
 }
 
 impl Parser<'_, '_> {
+    /// Takes a float such as `-0x1.8p-3`.
+    pub fn hex_float(&mut self) -> Option<f64> {
+        let mut ahead = self.cursor;
+        let sign = if ahead.eat("-") { -1.0 } else { 1.0 };
+        let word = ahead.word();
+        let (digits, exponent) = word.strip_prefix("0x").or(word.strip_prefix("0X"))?.split_once(['p', 'P'])?;
+        let exponent: i32 = match exponent {
+            "" if ahead.eat("-") => -ahead.word().parse::<i32>().ok()?,
+            "" if ahead.eat("+") => ahead.word().parse().ok()?,
+            _ => exponent.parse().ok()?,
+        };
+        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        let mantissa = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()?;
+        // In two steps, since the power alone may be out of range where the product is not.
+        let scale = exponent.saturating_sub(4 * i32::try_from(fraction.len()).ok()?).clamp(-2000, 2000);
+        self.cursor = ahead;
+        Some(sign * mantissa as f64 * 2f64.powi(scale / 2) * 2f64.powi(scale - scale / 2))
+    }
+
     /// A constant operand. With `signs`, its `neg` and `abs` are applied to its value, for a form that has no
     /// place for them.
     pub fn constant(

@@ -89,7 +89,7 @@ impl Parser<'_, '_> {
         let literal = self.cursor.eat_pair("lit", "(");
         let value = if self.at_register() {
             Value::Register(self.register()?)
-        } else if let Some(float) = self.cursor.float() {
+        } else if let Some(float) = self.cursor.float().or_else(|| self.hex_float()) {
             Value::Float(float)
         } else {
             match if bars && !literal { self.simple_expression()? } else { self.expression()? } {

@@ -55,6 +55,8 @@ fn a_number_is_read_by_the_type_of_its_operand() {
     gives("gfx900", "v_sub_f16 v9, 2.75, v4", &[0x401208ff, 0x00004180]);
     gives("gfx900", "v_sub_f32 v9, lit(2.0), v4", &[0x041208ff, 0x40000000]);
     gives("gfx900", "v_rcp_f64 v[8:9], 0x40000000", &[0x7e104af4]);
+    gives("gfx900", "v_mov_b32 v1, -0x1.8p1", &[0x7e0202ff, 0xc0400000]);
+    gives("gfx900", "v_mov_b32 v1, 0x1p-1", &[0x7e0202f0]);
     gives("gfx900", "v_rcp_f64 v[8:9], 2.75", &[0x7e104aff, 0x40060000]);
     gives("gfx90a", "v_pk_mul_f32 v[8:9], v[2:3], 4.0", &[0xd3b14008, 0x1801ed02]);
     gives(
