@@ -45,7 +45,8 @@ impl Parser<'_, '_> {
         let mut ahead = self.cursor;
         let sign = if ahead.eat("-") { -1.0 } else { 1.0 };
         let word = ahead.word();
-        let (digits, exponent) = word.strip_prefix("0x").or(word.strip_prefix("0X"))?.split_once(['p', 'P'])?;
+        let (digits, exponent) =
+            word.strip_prefix("0x").or(word.strip_prefix("0X"))?.split_once(['p', 'P'])?;
         let exponent: i32 = match exponent {
             "" if ahead.eat("-") => -ahead.word().parse::<i32>().ok()?,
             "" if ahead.eat("+") => ahead.word().parse().ok()?,
@@ -54,7 +55,8 @@ impl Parser<'_, '_> {
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
         let mantissa = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()?;
         // In two steps, since the power alone may be out of range where the product is not.
-        let scale = exponent.saturating_sub(4 * i32::try_from(fraction.len()).ok()?).clamp(-2000, 2000);
+        let scale =
+            exponent.saturating_sub(4 * i32::try_from(fraction.len()).ok()?).clamp(-2000, 2000);
         self.cursor = ahead;
         Some(sign * mantissa as f64 * 2f64.powi(scale / 2) * 2f64.powi(scale - scale / 2))
     }
@@ -82,7 +84,9 @@ impl Parser<'_, '_> {
                 self.float_constant(if neg { -magnitude } else { magnitude }, ty, may_inline)
             }
             Value::Integer(value) => {
-                let sign = |on: bool| i64::from(on) << if ty.is_16_bit() { 15 } else { 31 };
+                let sign = |on: bool| {
+                    i64::from(on) << if ty.is_16_bit() || ty.is_packed() { 15 } else { 31 }
+                };
                 let truncated =
                     if ty.is_16_bit() { value as u16 as i64 } else { value as u32 as i64 };
                 let is_signed = (neg || abs) && fits(value, if ty.is_16_bit() { 16 } else { 32 });

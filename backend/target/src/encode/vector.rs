@@ -5,7 +5,7 @@ use super::{constant_bus, extensions, interpolation, matrix};
 use crate::layout::{Field, Format};
 use crate::register::code;
 use crate::{
-    Accepts, Extension, Feature, Flags, Form, Inst, Modifiers, Operand, OperandType, Target,
+    Accepts, Extension, Feature, Flags, Form, Inst, Modifiers, Operand, OperandType, Reg, Target,
 };
 
 /// In a short form, this bit of a 16-bit operand's VGPR index picks the high half.
@@ -241,7 +241,7 @@ fn long(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     require(
         info.def_accepts[0] != Accepts::Agpr
             || target.has(Feature::UnifiedVgprs)
-            || inst.srcs[0].register().is_none_or(|reg| reg.is_vgpr() || reg.is_read_only()),
+            || inst.srcs[0].register().is_none_or(|reg| reg.is_vgpr() || reg == Reg::LDS_DIRECT),
         "this processor cannot move an SGPR to an AGPR",
     )?;
     let plain = mods.op_sel == 0 && mods.op_sel_hi == info.op_sel_hi_mask();

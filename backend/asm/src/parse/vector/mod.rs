@@ -8,7 +8,9 @@ mod scaled;
 #[cfg(test)]
 mod tests;
 
-use wavec_target::{Attribute, Extension, Feature, Form, Inst, Modifiers, Operand, OperandType};
+use wavec_target::{
+    Attribute, Extension, Feature, Form, Inst, Modifiers, Operand, OperandType, Reg,
+};
 
 use super::mnemonic::Suffix;
 use super::operand::{Value, Written};
@@ -271,7 +273,10 @@ impl Parser<'_, '_> {
                 return fault(at, "a result takes no modifiers");
             }
             Position::Def(index) => {
-                inst.defs[index] = self.operand(written, ty, info.def_accepts[index])?
+                inst.defs[index] = self.operand(written, ty, info.def_accepts[index])?;
+                if info.cross_lane() && inst.defs[index].register() == Some(Reg::M0) {
+                    return fault(at, "a lane cannot be read into M0");
+                }
             }
             Position::Src(index) => {
                 if (written.neg || written.abs)
