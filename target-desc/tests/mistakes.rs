@@ -50,7 +50,7 @@ fn an_unknown_feature_is_refused_with_the_nearest_name() {
 #[test]
 fn an_alias_may_not_be_another_instructions_name() {
     let alias = r#"gfx11 = ["v_mul_legacy_f32"]"#;
-    refuses(VOP2, alias, r#"gfx11 = ["v_add_f32"]"#, "both have the spelling `v_add_f32` on gfx11");
+    refuses(VOP2, alias, r#"gfx11 = ["v_add_f32"]"#, "`v_mul_legacy_f32` overlaps `v_add_f32`");
 }
 
 #[test]
