@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use wavec_target_desc::controls::{Aperture, Controls, LanePattern, Numbered};
+use wavec_target_desc::controls::{Aperture, Controls, Dimension, LanePattern, Numbered};
 use wavec_target_desc::formats::Bits;
 use wavec_target_desc::processors::Tree;
 use wavec_target_desc::{Files, Result, Table, keywords, registers};
@@ -84,6 +84,26 @@ pub fn export_targets(files: &Files, tree: &Tree) -> Result<TokenStream> {
         #kind
         static TARGETS: [(u8, [u8; GENERATIONS]); ExportKind::ALL.len()] = #rows;
     })
+}
+
+pub fn dimensions(files: &Files, tree: &Tree) -> Result<TokenStream> {
+    let dimensions = load(files, tree)?.dimensions;
+    let dimension = enum_of("Dimension", "The shape of an image.", &dimensions, |it| &it.doc);
+    let shapes = array(dimensions.iter().map(|(_, it)| {
+        let Dimension { spelling, coordinates, gradient_axes, layered, multisampled, .. } = it;
+        quote!(Shape {
+            spelling: #spelling, coordinates: #coordinates, gradient_axes: #gradient_axes,
+            layered: #layered, multisampled: #multisampled,
+        })
+    }));
+    Ok(quote! {
+        #dimension
+        const SHAPES: [Shape; Dimension::ALL.len()] = #shapes;
+    })
+}
+
+pub fn swizzle_fields(files: &Files, tree: &Tree) -> Result<TokenStream> {
+    Ok(constants(&load(files, tree)?.fields, "swizzle_"))
 }
 
 pub fn lane_patterns(files: &Files, tree: &Tree) -> Result<TokenStream> {

@@ -20,6 +20,10 @@ macros! {
     lane_patterns = controls::lane_patterns;
     /// `ExportKind` and the targets that each generation has.
     export_targets = controls::export_targets;
+    /// `Dimension` and the shape of each.
+    dimensions = controls::dimensions;
+    /// Where the offset of `ds_swizzle_b32` holds the parts of a pattern.
+    swizzle_fields = controls::swizzle_fields;
     /// `BufferField`, the descriptors that code builds, and the codes of formats.
     buffers = buffers::generate;
     /// `Hazard` and the rule of each.

@@ -32,6 +32,8 @@ pub(crate) struct ControlsFile {
     messages: Table<NumberedRow>,
     /// The kinds of place that an export can go to.
     export_targets: Table<ExportRow>,
+    /// The shapes of images, in the order of their codes.
+    dimensions: Table<Dimension>,
     /// The lane patterns of DPP.
     lane_patterns: Table<LanePattern>,
 }
@@ -76,6 +78,27 @@ pub struct Dependency {
     pub bits: Bits,
     /// The first generation whose assembly has a name for the field, if not all do.
     pub named_from: Option<Name>,
+}
+
+/// The shape of an image.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Dimension {
+    /// What it is, in a sentence.
+    pub doc: String,
+    /// What follows `dim:` in assembly.
+    pub spelling: String,
+    /// How many coordinates name a texel, with its layer and its sample.
+    pub coordinates: u8,
+    /// How many of those have gradients.
+    pub gradient_axes: u8,
+    /// Whether it has layers, so that an instruction that names no dimension needs `da`.
+    #[serde(default)]
+    pub layered: bool,
+    /// Whether a texel has several samples.
+    #[serde(default)]
+    pub multisampled: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -154,6 +177,7 @@ pub struct Controls {
     pub aperture_rows: Table<Vec<Option<Name>>>,
     pub messages: Table<Numbered>,
     pub export_targets: Table<ExportTargets>,
+    pub dimensions: Table<Dimension>,
     pub lane_patterns: Table<LanePattern>,
 }
 
@@ -211,6 +235,7 @@ impl Controls {
                 let counts = tree.resolve_all(file, name, &row.count)?;
                 Ok(ExportTargets { doc: row.doc.clone(), code: row.code, counts })
             })?,
+            dimensions: each(file, &parsed.dimensions, |_, row| Ok(row.clone()))?,
             lane_patterns: each(file, &parsed.lane_patterns, |_, row| {
                 row.needs
                     .as_ref()

@@ -8,7 +8,7 @@ const MAX_SRCS: usize = 4;
 
 const TYPES: &[&str] = &[
     "b16", "f16", "bf16", "b32", "f32", "b16x2", "f16x2", "bf16x2", "b64", "f64", "b32x2", "f32x2",
-    "b96", "b128", "b192", "b256", "f64x4", "b512", "b1024", "mask", "tile", "tile16", "tile8",
+    "b96", "b128", "b192", "b256", "f64x4", "b320", "b512", "b1024", "mask", "tile", "tile16", "tile8",
 ];
 
 /// What may stand in an operand's position.
@@ -58,6 +58,10 @@ pub enum Unit {
     Global,
     Scratch,
     Export,
+    /// Image memory.
+    Image,
+    /// The loads from LDS that count as exports.
+    LdsDirect,
 }
 
 impl Unit {
@@ -69,6 +73,7 @@ impl Unit {
         match (self, index) {
             (Unit::Salu, _) | (Unit::Buffer, 3) => Accepts::Scalar,
             (Unit::Valu, _) => Accepts::Any,
+            (Unit::Image, 1 | 3) => Accepts::Sgpr,
             (Unit::Smem, _) | (Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch, 1) => {
                 Accepts::Sgpr
             }

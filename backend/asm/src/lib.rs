@@ -3,6 +3,7 @@
 mod assemble;
 mod disassemble;
 mod dump;
+mod memory_spelling;
 mod parse;
 mod print;
 mod registers;

@@ -219,6 +219,13 @@ impl Target {
         fits.then(|| (number << low.width | data) as u8)
     }
 
+    /// The data format and the number format in a code, where a descriptor has a field for each.
+    pub fn split_format(&self, code: u8) -> Option<(u8, u8)> {
+        let low = self.buffer_field(BufferField::Format).1;
+        let is_split = self.buffer_field(BufferField::NumberFormat).1.width != 0;
+        is_split.then(|| (code & low.max() as u8, code >> low.width))
+    }
+
     pub fn buffer_format_code(&self, format: BufferFormat) -> Option<u8> {
         FORMATS[self.generation()].iter().find(|row| row.1 == format).map(|row| row.0)
     }

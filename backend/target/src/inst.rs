@@ -1,7 +1,7 @@
 //! One machine instruction, with physical registers.
 
 use crate::layout::Format;
-use crate::{Modifiers, Opcode, Operand, Unit};
+use crate::{Modifiers, MoreAddresses, Opcode, Operand, Unit};
 
 /// The encoding that an instruction takes. SDWA and DPP add a dword to it: see [`crate::Extension`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,6 +30,10 @@ pub enum Form {
     Flat,
     Global,
     Scratch,
+    Mimg,
+    Vimage,
+    Vsample,
+    Ldsdir,
 }
 
 impl Form {
@@ -64,6 +68,10 @@ impl Form {
             Format::Flat => Form::Flat,
             Format::Global => Form::Global,
             Format::Scratch => Form::Scratch,
+            Format::Mimg => Form::Mimg,
+            Format::Vimage => Form::Vimage,
+            Format::Vsample => Form::Vsample,
+            Format::Ldsdir => Form::Ldsdir,
             Format::Sdwa | Format::Dpp | Format::Dpp8 | Format::Mfma | Format::Vop3Attribute => {
                 return None;
             }
@@ -79,12 +87,14 @@ impl Form {
 /// | SMEM | result | base, offset register or none, data |
 /// | flat, global, scratch | result | vector address or none, scalar base or none, data |
 /// | buffer | result | vector address or none, descriptor, data, scalar offset |
+/// | image | result | address or its first piece, descriptor, data, sampler |
 /// | LDS | result | address, first data, second data |
 /// | export | none | four components, each of which may be absent |
 ///
 /// Lane masks are explicit even where a short form implies VCC. SCC, EXEC and M0 are implicit, so a `v_cmpx` that
 /// writes only EXEC has no result. An atomic returns the old value if it has a result; see
-/// [`crate::Target::returns_flag`].
+/// [`crate::Target::returns_flag`]. A scalar load whose offset is too great for [`Modifiers::offset`] has a literal in
+/// place of its offset register, in the units of its encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     pub opcode: Opcode,
@@ -93,6 +103,8 @@ pub struct Inst {
     pub defs: [Operand; 2],
     pub srcs: [Operand; 4],
     pub mods: Modifiers,
+    /// Only for an image instruction: see [`crate::Target::image_addresses`].
+    pub more_addresses: MoreAddresses,
 }
 
 impl Inst {
@@ -102,9 +114,14 @@ impl Inst {
     /// With more operands than any instruction has.
     #[inline]
     pub fn new(opcode: Opcode, defs: &[Operand], srcs: &[Operand]) -> Inst {
-        let (form, mods) = (Form::default(), Modifiers::NONE);
-        let mut inst =
-            Inst { opcode, form, defs: [Operand::None; 2], srcs: [Operand::None; 4], mods };
+        let mut inst = Inst {
+            opcode,
+            form: Form::default(),
+            defs: [Operand::None; 2],
+            srcs: [Operand::None; 4],
+            mods: Modifiers::NONE,
+            more_addresses: MoreAddresses::NONE,
+        };
         inst.defs[..defs.len()].copy_from_slice(defs);
         inst.srcs[..srcs.len()].copy_from_slice(srcs);
         inst

@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 
 use crate::processor::GENERATIONS;
-use crate::{Feature, Flags, Opcode, OperandType, Target, Unit};
+use crate::{DirectWaits, Feature, Flags, Opcode, OperandType, Target, Unit};
 
 wavec_codegen_macros::formats!();
 
 /// The field that holds each flag, in the formats that have it.
-pub(crate) const FLAG_FIELDS: [(Flags, Field); 16] = [
+pub(crate) const FLAG_FIELDS: [(Flags, Field); 22] = [
     (Flags::GLC, Field::Glc),
     (Flags::OFFEN, Field::Offen),
     (Flags::IDXEN, Field::Idxen),
@@ -25,6 +25,12 @@ pub(crate) const FLAG_FIELDS: [(Flags, Field); 16] = [
     (Flags::GDS, Field::Gds),
     (Flags::LDS, Field::Lds),
     (Flags::TFE, Field::Tfe),
+    (Flags::UNORM, Field::Unorm),
+    (Flags::DA, Field::Da),
+    (Flags::R128, Field::R128),
+    (Flags::A16, Field::A16),
+    (Flags::LWE, Field::Lwe),
+    (Flags::D16, Field::D16),
 ];
 
 /// A run of bits. One of no width stands for a field that the processor lacks.
@@ -86,6 +92,12 @@ impl Layout {
     #[inline]
     pub fn returns_flag(&self) -> Flags {
         if self.has(Field::Th) { Flags::th(1) } else { Flags::GLC }
+    }
+
+    /// Where a scalar memory instruction that has no data keeps its immediate.
+    #[inline]
+    pub fn scalar_immediate_field(&self) -> Field {
+        if self.has(Field::Length) { Field::Length } else { Field::Data }
     }
 
     /// The literal that holds a scalar load's offset, if its field is too small.
@@ -154,6 +166,13 @@ impl Target {
     /// The greatest code that a typed buffer access has room for as its format.
     pub fn largest_format_code(&self) -> u32 {
         self.layout(Format::Mtbuf).bits(Field::Format).max()
+    }
+
+    /// The greatest of each wait that a load of [`Unit::LdsDirect`] can hold.
+    pub fn longest_direct_waits(&self) -> DirectWaits {
+        let layout = self.layout(Format::Ldsdir);
+        let valu = layout.bits(Field::WaitValu).max() as u8;
+        DirectWaits { valu, skips_vmem: layout.has(Field::WaitVmem) }
     }
 
     /// Whether a memory instruction can have this immediate offset.

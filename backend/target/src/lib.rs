@@ -14,6 +14,7 @@ mod encode;
 mod exports;
 mod hazards;
 mod hwreg;
+mod images;
 mod inst;
 mod intrinsics;
 mod keywords;
@@ -27,9 +28,10 @@ mod operand;
 mod parts;
 mod processor;
 mod register;
+mod swizzle;
 mod waits;
 
-pub use attribute::Attribute;
+pub use attribute::{Attribute, DirectWaits};
 pub use buffers::{
     BufferDescriptor, BufferField, BufferFormat, BufferSelect, CachePolicy, NumberKind, RangeCheck,
 };
@@ -40,6 +42,7 @@ pub use hazards::{Hazard, HazardRule, Remedy, Window};
 pub use hwreg::{
     Aperture, HwField, HwRegister, HwregBits, M0Fields, Message, MessageBits, Segment,
 };
+pub use images::{AddressPart, Dimension, ImageControls, MoreAddresses};
 pub use inst::{Form, Inst};
 pub use keywords::{Keywords, TemporalHint};
 pub use lanes::LanePattern;
@@ -51,4 +54,5 @@ pub use opcode::{Accepts, Immediate, Opcode, OpcodeInfo, Unit};
 pub use operand::{Operand, OperandType};
 pub use processor::{Feature, FeatureError, Limits, Target};
 pub use register::{Reg, SpecialRegister};
+pub use swizzle::Swizzle;
 pub use waits::{Counter, Delay, DelayAlu, Dependency, Waitcnt};

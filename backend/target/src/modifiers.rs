@@ -34,7 +34,7 @@ impl Flags {
     pub const GDS: Flags = Flags(1 << 5);
     /// A load writes LDS and has no result.
     pub const LDS: Flags = Flags(1 << 6);
-    /// A buffer load has one more dword in its result, which tells of a fault.
+    /// A buffer or image load has one more dword in its result, which tells of a fault.
     pub const TFE: Flags = Flags(1 << 7);
     /// A buffer access has a 64-bit vector address, which is added to the descriptor's base.
     pub const ADDR64: Flags = Flags(1 << 11);
@@ -46,6 +46,20 @@ impl Flags {
     pub const VM: Flags = Flags(1 << 14);
     /// An export is of the row that M0 names.
     pub const ROW: Flags = Flags(1 << 15);
+    /// An image's coordinates count texels, and do not run from 0 to 1.
+    pub const UNORM: Flags = Flags(1 << 22);
+    /// An image's address has a layer.
+    pub const DA: Flags = Flags(1 << 23);
+    /// Only the first half of an image's descriptor is read.
+    pub const R128: Flags = Flags(1 << 24);
+    /// An image's coordinates have 16 bits.
+    pub const A16: Flags = Flags(1 << 25);
+    /// An image access warns of a level that is not resident, in the dword after its result.
+    pub const LWE: Flags = Flags(1 << 26);
+    /// An image's channels have 16 bits in registers.
+    pub const D16: Flags = Flags(1 << 27);
+    /// A scalar memory instruction has an immediate offset beside its offset register, although it is zero.
+    pub const ZERO_OFFSET: Flags = Flags(1 << 28);
     const SDWA: Flags = Flags(1 << 8);
     const DPP: Flags = Flags(1 << 9);
     const DPP8: Flags = Flags(1 << 10);

@@ -21,13 +21,16 @@ pub enum Unit {
     Global,
     Scratch,
     Export,
+    Image,
+    /// The loads from LDS that serve pixel shaders. They count on the counter of exports.
+    LdsDirect,
 }
 
 impl Unit {
-    /// Whether this is buffer, flat, global or scratch memory.
+    /// Whether this is buffer, image, flat, global or scratch memory.
     #[inline]
     pub const fn is_vmem(self) -> bool {
-        matches!(self, Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch)
+        matches!(self, Unit::Buffer | Unit::Image | Unit::Flat | Unit::Global | Unit::Scratch)
     }
 
     /// Whether its instructions act on each active lane.
@@ -247,6 +250,7 @@ impl Target {
             {
                 OperandType::B32
             }
+            OperandType::F16 if info.integer_constants() => OperandType::B16,
             OperandType::B16 if info.half_float_constants() => OperandType::F16,
             _ => ty,
         }

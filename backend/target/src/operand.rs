@@ -28,6 +28,7 @@ pub enum OperandType {
     B192,
     B256,
     F64x4,
+    B320,
     B512,
     B1024,
     /// A bit for each lane.
@@ -53,6 +54,7 @@ impl OperandType {
             B128 => 4,
             B192 => 6,
             B256 | F64x4 => 8,
+            B320 => 10,
             B512 => 16,
             B1024 => 32,
             Mask => (wave_size / 32) as u8,

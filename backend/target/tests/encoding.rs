@@ -2,7 +2,7 @@
 
 use wavec_target::Opcode::*;
 use wavec_target::{
-    Accepts, Flags, Form, Inst, Modifiers, Opcode, Operand, OperandType, Reg, Target, Unit,
+    Accepts, Dimension, Flags, Form, Inst, Modifiers, Opcode, Operand, OperandType, Reg, Target, Unit,
 };
 
 fn gfx900() -> Target {
@@ -56,6 +56,7 @@ fn plain(target: &Target, opcode: Opcode) -> Inst {
     match info.unit {
         Unit::Global | Unit::Scratch => inst.srcs[1] = Operand::None,
         Unit::Buffer => inst.srcs[0] = Operand::None,
+        Unit::Image => inst = plain_image(target, inst),
         _ => {}
     }
     if target.native_form(opcode) == Some(Form::Vop3p) {
@@ -67,6 +68,21 @@ fn plain(target: &Target, opcode: Opcode) -> Inst {
         inst.srcs[0] = Operand::MINUS_ONE;
     }
     inst
+}
+
+/// `inst` with the fewest channels, and the address that a decoder gives it.
+fn plain_image(target: &Target, mut inst: Inst) -> Inst {
+    let (opcode, info) = (inst.opcode, inst.opcode.info());
+    let dimension = if info.multisampled() { Dimension::Multisampled } else { Dimension::Line };
+    let dmask = if info.srcs[2] == OperandType::B64 { 0b11 } else { (!info.ray_query()).into() };
+    inst.mods = target.image_modifiers(opcode, dmask, dimension);
+    let pieces: Vec<_> = if target.needs_address_list(opcode) {
+        target.address_pieces(&inst).map(|dwords| Operand::vgpr(32, dwords)).collect()
+    } else {
+        let fitting = (1..=12).find(|&dwords| target.takes_address_tuple(&inst, dwords));
+        vec![Operand::vgpr(32, fitting.unwrap())]
+    };
+    target.with_image_addresses(inst, &pieces).unwrap()
 }
 
 #[test]

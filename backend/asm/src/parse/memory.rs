@@ -1,180 +1,203 @@
-//! Scalar memory, LDS, buffer, flat and export instructions.
+//! Scalar memory, LDS and flat instructions.
 
-use wavec_target::{Accepts, ExportKind, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
+use wavec_target::{
+    Attribute, DirectWaits, Feature, Flags, Immediate, Inst, Opcode, Operand, OperandType, Unit,
+};
 
 use super::{Parser, Result, fault};
-
-/// The encoder refuses those that an instruction does not take.
-const FLAGS: [(&str, Flags); 13] = [
-    ("glc", Flags::GLC),
-    ("slc", Flags::SLC),
-    ("dlc", Flags::DLC),
-    ("offen", Flags::OFFEN),
-    ("idxen", Flags::IDXEN),
-    ("addr64", Flags::ADDR64),
-    ("gds", Flags::GDS),
-    ("lds", Flags::LDS),
-    ("tfe", Flags::TFE),
-    ("done", Flags::DONE),
-    ("compr", Flags::COMPR),
-    ("vm", Flags::VM),
-    ("row_en", Flags::ROW),
-];
-
-/// No export target has a greater code.
-const LAST_EXPORT_CODE: u32 = u8::MAX as u32;
+use crate::memory_spelling::direct_wait_names;
 
 impl Parser<'_, '_> {
     pub(super) fn scalar_memory(&mut self, inst: &mut Inst) -> Result<()> {
         let info = inst.opcode.info();
+        if info.prefetch() {
+            return self.prefetch(inst);
+        }
         if info.immediate != Immediate::None {
-            self.next_operand()?;
-            inst.mods.offset1 = self.number_in(0..=u8::MAX.into(), "the immediate")? as u8;
+            inst.mods.offset1 = self.byte_operand()?;
         }
         if info.store() {
-            inst.srcs[2] = self.register_operand(info.srcs[2])?;
+            inst.srcs[2] = self.scalar_register(info.srcs[2])?;
         } else if info.def_count() > 0 {
-            inst.defs[0] = self.register_operand(info.defs[0])?;
+            inst.defs[0] = self.scalar_register(info.defs[0])?;
         }
         if info.src_count() > 0 {
-            inst.srcs[0] = self.register_operand(info.srcs[0])?;
-            self.cursor.eat(",");
-            if self.at_register() {
-                let register = self.register_operand(OperandType::B32)?;
-                inst.srcs[1] = if register.register() == Some(Reg::NULL) { Operand::None } else { register };
-            } else if self.at_number() {
-                inst.mods.offset = self.offset(inst)?;
+            inst.srcs[0] = self.scalar_register(info.srcs[0])?;
+            if self.at_operand() {
+                inst.srcs[1] = self.scalar_register(info.srcs[1])?;
+            } else if self.cursor.eat(",") && !self.at_modifiers(&["glc", "dlc"]) || self.at_number() {
+                self.scalar_offset(inst)?;
             }
         }
-        self.memory_modifiers(inst)?;
-        result_in_data(inst);
+        let takes_offset =
+            inst.srcs[1].register().is_some() && self.target.has(Feature::SmemOffsetWithRegister);
+        self.memory_modifiers(inst, &[], |parser, inst, name| {
+            let is_offset = name == "offset" && takes_offset;
+            if is_offset {
+                parser.offset_modifier(inst)?;
+                let is_implied = parser.target.has(Feature::SmemAlwaysHasOffset);
+                inst.mods.flags.set(Flags::ZERO_OFFSET, inst.mods.offset == 0 && !is_implied);
+            }
+            Ok(is_offset)
+        })?;
+        self.result_in_data(inst);
+        Ok(())
+    }
+
+    fn prefetch(&mut self, inst: &mut Inst) -> Result<()> {
+        let info = inst.opcode.info();
+        if info.srcs[0] != OperandType::None {
+            inst.srcs[0] = self.scalar_register(info.srcs[0])?;
+        }
+        self.next_operand()?;
+        inst.mods.offset = self.offset(inst)?;
+        inst.srcs[1] = self.scalar_register(info.srcs[1])?;
+        inst.mods.offset1 = self.byte_operand()?;
+        self.modifiers(|_, _| Ok(false))
+    }
+
+    fn byte_operand(&mut self) -> Result<u8> {
+        self.next_operand()?;
+        Ok(self.number_in(0..=u8::MAX.into(), "the immediate")? as u8)
+    }
+
+    /// An offset that a literal can hold may be too many bytes for the modifiers.
+    fn scalar_offset(&mut self, inst: &mut Inst) -> Result<()> {
+        if !self.target.has(Feature::SmemLiteralOffset) {
+            inst.mods.offset = self.offset(inst)?;
+            return Ok(());
+        }
+        let steps = self.number_in(0..=u32::MAX.into(), "the offset")?;
+        match i32::try_from(steps * i64::from(self.target.offset_unit(inst.opcode))) {
+            Ok(bytes) => inst.mods.offset = bytes,
+            Err(_) => inst.srcs[1] = Operand::Literal(steps as u32),
+        }
         Ok(())
     }
 
     pub(super) fn lds(&mut self, inst: &mut Inst) -> Result<()> {
         let info = inst.opcode.info();
-        if info.def_count() > 0 {
-            inst.defs[0] = self.register_operand(info.defs[0])?;
-        }
-        for index in (0..3).filter(|&index| info.srcs[index] != OperandType::None) {
-            inst.srcs[index] = self.register_operand(info.srcs[index])?;
-        }
-        self.memory_modifiers(inst)
-    }
-
-    pub(super) fn buffer(&mut self, inst: &mut Inst) -> Result<()> {
-        let info = inst.opcode.info();
-        if info.src_count() > 0 {
-            if info.store() && info.srcs[2] != OperandType::None {
-                inst.srcs[2] = self.register_operand(info.srcs[2])?;
-            } else if !info.store() && !self.ends_with_lds() {
-                inst.defs[0] = self.register_operand(info.defs[0])?;
-            }
-            if info.srcs[0] != OperandType::None {
-                inst.srcs[0] = self.register_or_off(info.srcs[0])?;
-            }
-            inst.srcs[1] = self.register_operand(info.srcs[1])?;
-            inst.srcs[3] = self.plain_source(OperandType::B32, Accepts::Scalar)?;
-        }
-        self.memory_modifiers(inst)?;
-        result_in_data(inst);
-        Ok(())
-    }
-
-    pub(super) fn flat(&mut self, inst: &mut Inst) -> Result<()> {
-        let info = inst.opcode.info();
-        let returns = if info.atomic() { self.has_word("glc") } else { !info.store() && !self.ends_with_lds() };
-        if returns {
-            inst.defs[0] = self.register_operand(info.defs[0])?;
-        }
-        if info.srcs[0] != OperandType::None {
-            inst.srcs[0] = self.register_or_off(info.srcs[0])?;
-        }
-        if info.srcs[2] != OperandType::None {
-            inst.srcs[2] = self.register_operand(info.srcs[2])?;
-        }
-        if info.unit != Unit::Flat {
-            inst.srcs[1] = self.register_or_off(info.srcs[1])?;
-        }
-        self.memory_modifiers(inst)?;
-        if info.atomic() {
-            inst.mods.flags.set(Flags::GLC, false);
-        }
-        Ok(())
-    }
-
-    pub(super) fn export(&mut self, inst: &mut Inst) -> Result<()> {
-        let (at, name) = (self.cursor.at(), self.cursor.word());
-        let codes = (0..=LAST_EXPORT_CODE).filter(|&code| self.target.export_target(code).is_some());
-        let Some(code) = codes.into_iter().find(|&code| ExportKind::spell(code).is_some_and(|it| it == name)) else {
-            return fault(at, format_args!("{} has no export target `{name}`", self.target.name()));
-        };
-        self.has_operands = true;
-        for source in &mut inst.srcs {
-            *source = self.register_or_off(OperandType::B32)?;
-        }
-        self.modifiers(|_, name| Ok(flag(inst, name)))?;
-        inst.mods.offset = code as i32;
-        if inst.mods.has(Flags::COMPR) {
-            let channels = std::mem::take(&mut inst.srcs);
-            for (index, pair) in channels.chunks(2).enumerate() {
-                let Some(&source) = pair.iter().find(|it| !it.is_none()) else { continue };
-                inst.srcs[index] = source;
-                inst.mods.offset1 |= (u8::from(pair[0].is_none()) | u8::from(pair[1].is_none()) << 1) << (2 * index);
+        let [a, b, c, _] = &mut inst.srcs;
+        let types = [info.defs[0], info.srcs[0], info.srcs[1], info.srcs[2]];
+        for (operand, ty) in [&mut inst.defs[0], a, b, c].into_iter().zip(types) {
+            if ty != OperandType::None {
+                let placed = self.placed(ty)?;
+                *operand = self.vector_register(placed, self.width(ty))?;
             }
         }
-        Ok(())
-    }
-
-    /// Whether the rest of the line has this modifier, on which the operands depend.
-    fn has_word(&self, word: &str) -> bool {
-        self.cursor.rest().split([' ', '\t', ',']).any(|it| it == word)
-    }
-
-    fn ends_with_lds(&self) -> bool {
-        self.has_word("lds")
-    }
-
-    /// An offset in the units of assembly, as bytes.
-    fn offset(&mut self, inst: &Inst) -> Result<i32> {
-        let (range, unit) = (self.target.offset_range(inst.opcode), self.target.offset_unit(inst.opcode));
-        let steps = i64::from(range.start() / unit)..=i64::from(range.end() / unit);
-        Ok(self.number_in(steps, "the offset")? as i32 * unit)
-    }
-
-    fn memory_modifiers(&mut self, inst: &mut Inst) -> Result<()> {
-        let info = inst.opcode.info();
-        self.modifiers(|parser, name| {
-            match name {
-                "offset" | "offset0" if info.two_offsets() == (name == "offset0") => {
-                    parser.cursor.expect(":")?;
-                    inst.mods.offset = parser.offset(inst)?;
+        if inst.opcode == Opcode::ds_nop {
+            return self.modifiers(|_, _| Ok(false));
+        }
+        self.memory_modifiers(inst, &[&[("gds", Flags::GDS)]], |parser, inst, name| {
+            match (name, info.two_offsets()) {
+                ("offset", _) if inst.opcode == Opcode::ds_swizzle_b32 => {
+                    inst.mods.offset = parser.swizzle()?.into();
                 }
-                "offset1" if info.two_offsets() => {
+                ("offset", false) | ("offset0", true) => parser.offset_modifier(inst)?,
+                ("offset1", true) => {
                     inst.mods.offset1 = parser.modifier_number(name, 0..=u8::MAX.into())? as u8;
                 }
-                "format" if info.typed() => {
-                    let greatest = parser.target.largest_format_code().into();
-                    inst.mods.offset1 = parser.modifier_number(name, 0..=greatest)? as u8;
-                }
-                _ => return Ok(flag(inst, name)),
+                _ => return Ok(false),
             }
             Ok(true)
         })
     }
-}
 
-/// Sets the flag `name`, or with `no` before it leaves it clear. Says whether there is such a flag.
-fn flag(inst: &mut Inst, name: &str) -> bool {
-    let bare = name.strip_prefix("no").unwrap_or(name);
-    FLAGS.iter().find(|it| it.0 == bare).map(|it| inst.mods.flags.set(it.1, bare == name)).is_some()
-}
+    pub(super) fn lds_direct(&mut self, inst: &mut Inst) -> Result<()> {
+        let result = self.placed(OperandType::B32)?;
+        inst.defs[0] = self.vector_register(result, 1)?;
+        if inst.opcode.info().attribute() {
+            inst.mods = inst.mods.with_attribute(self.attribute(Attribute::default())?);
+        }
+        let (mut waits, longest) = (DirectWaits::default(), self.target.longest_direct_waits());
+        let (valu, vmem) = direct_wait_names(&self.target);
+        self.modifiers(|parser, name| {
+            if name == valu {
+                waits.valu = parser.modifier_number(name, 0..=longest.valu.into())? as u8;
+            } else if Some(name) == vmem {
+                waits.skips_vmem = parser.modifier_number(name, 0..=1)? != 0;
+            }
+            Ok(name == valu || Some(name) == vmem)
+        })?;
+        inst.mods = inst.mods.with_direct_waits(waits);
+        Ok(())
+    }
 
-/// With one field for both, an atomic with `glc` returns its result in the start of its data.
-fn result_in_data(inst: &mut Inst) {
-    let info = inst.opcode.info();
-    if let Some(reg) = inst.srcs[2].register().filter(|_| info.atomic() && inst.mods.has(Flags::GLC)) {
-        inst.defs[0] = Operand::reg(reg, info.defs[0].dwords(u32::MAX));
-        inst.mods.flags.set(Flags::GLC, false);
+    /// How many operands there are says whether it has a result, and the flags must agree.
+    pub(super) fn flat(&mut self, inst: &mut Inst) -> Result<()> {
+        let info = inst.opcode.info();
+        let mut operands = self.leading_vectors()?;
+        if info.unit != Unit::Flat && info.srcs[1] != OperandType::None {
+            if self.at_operand() || operands.pop_if(|it| it.operand.is_none()).is_none() {
+                inst.srcs[1] = self.scalar_register(info.srcs[1])?;
+            }
+        }
+        let end = self.cursor.at();
+        let flags: &[_] = if info.always_lds() { &[] } else { &[("lds", Flags::LDS)] };
+        self.memory_modifiers(inst, &[flags], |parser, inst, name| {
+            let is_offset = matches!(name, "offset" | "inst_offset") && info.src_count() > 0;
+            if is_offset {
+                parser.offset_modifier(inst)?;
+            }
+            Ok(is_offset)
+        })?;
+        if info.always_lds() {
+            inst.mods.flags |= Flags::LDS;
+        }
+
+        let loads = info.def_count() > 0 && !info.store() && !inst.mods.has(Flags::LDS);
+        let returns = loads || self.asks_for_result(inst);
+        let [has_address, has_data] = [0, 2].map(|index| info.srcs[index] != OperandType::None);
+        let count = usize::from(returns) + usize::from(has_address) + usize::from(has_data);
+        if info.atomic() && operands.len() == if returns { count - 1 } else { count + 1 } {
+            let cause = "an atomic has a result if and only if its flags ask for the old value";
+            return fault(operands[0].at, cause);
+        } else if let Some(spare) = operands.get(count) {
+            return fault(spare.at, "too many operands");
+        }
+        let mut operands = operands.into_iter();
+        let mut next = || operands.next().map_or_else(|| fault(end, "too few operands"), Ok);
+        if returns {
+            inst.defs[0] = self.vector_register(next()?, self.width(info.defs[0]))?;
+        }
+        if has_address {
+            let address = next()?;
+            let width = match info.unit {
+                Unit::Scratch if address.operand.is_none() => 0,
+                _ if inst.srcs[1].is_none() => self.width(info.srcs[0]),
+                _ => 1,
+            };
+            inst.srcs[0] = self.vector_register(address, width)?;
+        }
+        if has_data {
+            inst.srcs[2] = self.vector_register(next()?, self.width(info.srcs[2]))?;
+        }
+        Ok(())
+    }
+
+    /// The `:N` of an offset.
+    pub(super) fn offset_modifier(&mut self, inst: &mut Inst) -> Result<()> {
+        self.cursor.expect(":")?;
+        inst.mods.offset = self.offset(inst)?;
+        Ok(())
+    }
+
+    /// An offset in the units of assembly, as bytes.
+    fn offset(&mut self, inst: &Inst) -> Result<i32> {
+        let range = self.target.offset_range(inst.opcode);
+        let unit = self.target.offset_unit(inst.opcode);
+        let steps = i64::from(range.start() / unit)..=i64::from(range.end() / unit);
+        Ok(self.number_in(steps, "the offset")? as i32 * unit)
+    }
+
+    /// With one field for both, an atomic returns its result in the start of its data.
+    pub(super) fn result_in_data(&self, inst: &mut Inst) {
+        if let Some(reg) = inst.srcs[2].register().filter(|_| self.asks_for_result(inst)) {
+            inst.defs[0] = Operand::reg(reg, self.width(inst.opcode.info().defs[0]));
+        }
+    }
+
+    pub(super) fn width(&self, ty: OperandType) -> u8 {
+        ty.dwords(self.target.wave_size())
     }
 }

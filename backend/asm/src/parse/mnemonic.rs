@@ -105,7 +105,9 @@ impl Mnemonics {
         // Where a name has had two meanings, the later processor's holds.
         match meanings.iter().rev().find(|&&opcode| self.target.supports(opcode)) {
             Some(&opcode)
-                if self.target.has(Feature::OtherSpellings) && opcode.info().unit != Unit::Valu =>
+                if self.target.has(Feature::OtherSpellings)
+                    && opcode.info().unit != Unit::Valu
+                    && self.is_older_name(written, opcode) =>
             {
                 Ok((opcode, suffix))
             }
@@ -134,6 +136,13 @@ impl Mnemonics {
                 self.target.name()
             )),
         }
+    }
+
+    /// Whether `written` is what a processor no later than ours calls the instruction.
+    fn is_older_name(&self, written: &str, opcode: Opcode) -> bool {
+        let name = written.strip_suffix("_e32").unwrap_or(written);
+        let mut older = Target::all().filter(|it| it.version()[0] <= self.target.version()[0]);
+        older.any(|it| it.supports(opcode) && it.mnemonic(opcode) == name)
     }
 
     fn lacks(&self, name: &str) -> String {

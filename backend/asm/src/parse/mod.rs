@@ -2,18 +2,25 @@
 //!
 //! The parser reads what is written and picks a form. The encoder judges whether the result is legal.
 
+mod buffer;
 mod constant;
 pub(crate) mod cursor;
+mod export;
 pub(crate) mod expression;
+mod flags;
+mod image;
 mod immediate;
 mod memory;
 pub(crate) mod mnemonic;
 mod modifier;
 pub(crate) mod operand;
+mod placed;
 mod register;
+mod scalar;
+mod swizzle;
 mod vector;
 
-use wavec_target::{Feature, Form, Immediate, Inst, Opcode, OperandType, Target, Unit};
+use wavec_target::{Feature, Form, Inst, Opcode, OperandType, Target, Unit};
 
 pub(crate) use cursor::{Cursor, Result, fault};
 use expression::{Expression, Scope};
@@ -158,28 +165,12 @@ impl<'a, 's> Parser<'a, 's> {
             Unit::Lds => self.lds(&mut inst)?,
             Unit::Buffer => self.buffer(&mut inst)?,
             Unit::Flat | Unit::Global | Unit::Scratch => self.flat(&mut inst)?,
+            Unit::Image => self.image(&mut inst)?,
+            Unit::LdsDirect => self.lds_direct(&mut inst)?,
             Unit::Export => self.export(&mut inst)?,
         }
         tie(&mut inst);
         Ok(Instruction::new(inst, None))
-    }
-
-    fn scalar(&mut self, inst: &mut Inst) -> Result<()> {
-        let info = inst.opcode.info();
-        let immediate_first = info.immediate == Immediate::Hwreg;
-        if info.def_count() > 0 {
-            inst.defs[0] = self.register_operand(info.defs[0])?;
-        }
-        if immediate_first {
-            inst.mods.offset = self.immediate(info.immediate)?;
-        }
-        for index in (0..info.src_count()).filter(|&index| info.tied != Some(index as u8)) {
-            inst.srcs[index] = self.plain_source(info.srcs[index], info.src_accepts[index])?;
-        }
-        if !immediate_first {
-            inst.mods.offset = self.immediate(info.immediate)?;
-        }
-        self.modifiers(|_, _| Ok(false))
     }
 }
 

@@ -35,23 +35,24 @@ impl<'a> Parser<'a, '_> {
                 break;
             }
             let start = self.cursor;
-            let is_operand = self.at_register() || start.peek_name().is_none() && !start.is_done();
-            let Some(name) = self.cursor.name().filter(|_| !is_operand) else {
-                return if is_operand {
-                    fault(start.at(), "too many operands")
-                } else {
-                    start.expected("a modifier")
-                };
+            // A modifier may be spelled as a register is: `a16`.
+            let is_register = self.at_register();
+            let name = match self.cursor.name() {
+                Some(name) => name,
+                None if start.is_done() => return start.expected("a modifier"),
+                None => return fault(start.at(), "too many operands"),
             };
             if seen.contains(&name) {
                 return fault(start.at(), format_args!("`{name}` is given twice"));
             }
             seen.push(name);
-            if !read(self, name, start.at())? {
-                return fault(
-                    start.at(),
-                    format_args!("this instruction has no modifier `{name}`"),
-                );
+            match read(self, name, start.at())? {
+                true => {}
+                false if is_register => return fault(start.at(), "too many operands"),
+                false => {
+                    let cause = format_args!("this instruction has no modifier `{name}`");
+                    return fault(start.at(), cause);
+                }
             }
         }
         Ok(())

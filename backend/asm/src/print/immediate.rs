@@ -1,10 +1,9 @@
 //! The immediates of scalar instructions. One that its symbolic spelling would not give back is printed as a number.
 
-use wavec_target::{Delay, DelayAlu, HwregBits, Immediate};
+use wavec_target::{Delay, DelayAlu, HwregBits, Immediate, MessageBits, Operand};
 
 use super::Printer;
-
-const INDEXED_OPERANDS: [&str; 4] = ["SRC0", "SRC1", "SRC2", "DST"];
+use crate::memory_spelling::{INDEXED_OPERANDS, SKIPS};
 
 impl Printer<'_> {
     pub(super) fn immediate(&mut self) {
@@ -31,9 +30,17 @@ impl Printer<'_> {
 
     /// Decimal where an inline constant could hold it, and hex otherwise.
     pub(super) fn number(&mut self, value: i32) {
-        match wavec_target::Operand::inline_integer(value.into()) {
+        match Operand::inline_integer(value.into()) {
             Some(_) => write!(self, "{value}"),
             None => write!(self, "{:#x}", value as u16),
+        }
+    }
+
+    /// The same for 32 bits.
+    pub(super) fn dword(&mut self, bits: u32) {
+        match Operand::inline_integer((bits as i32).into()) {
+            Some(_) => write!(self, "{}", bits as i32),
+            None => write!(self, "{bits:#x}"),
         }
     }
 
@@ -76,18 +83,15 @@ impl Printer<'_> {
             return self.number(value.into());
         };
         if first != Delay::NoDep {
-            self.call("instid0", "", first.name());
+            self.call("instid0", first.name());
         }
         if skip != 0 {
             self.text_if(first != Delay::NoDep, " | ");
-            match skip - 1 {
-                0 => self.text("instskip(NEXT)"),
-                skipped => write!(self, "instskip(SKIP_{skipped})"),
-            }
+            write!(self, "instskip({})", SKIPS[usize::from(skip)]);
         }
         if second != Delay::NoDep {
             self.text_if(first != Delay::NoDep || skip != 0, " | ");
-            self.call("instid1", "", second.name());
+            self.call("instid1", second.name());
         }
     }
 
@@ -108,10 +112,30 @@ impl Printer<'_> {
     }
 
     fn message(&mut self, value: u16) {
-        match self.target.message_with_id(value).filter(|it| it.operations().is_none()) {
-            Some(message) => self.call("sendmsg", "MSG_", message.name()),
-            None => write!(self, "{value}"),
+        let bits @ MessageBits { id, operation, stream } = self.target.unpack_message(value);
+        if self.target.pack_message(bits) != value {
+            return write!(self, "{value}");
         }
+        let named = self.target.message_with_id(id as u16).and_then(|message| {
+            let name = match message.operations() {
+                Some(list) => Some(self.target.keyword(list, operation as u16)?),
+                None if operation == 0 => None,
+                None => return None,
+            };
+            (stream == 0 || message.takes_stream(operation)).then_some((message, name))
+        });
+        let Some((message, name)) = named else {
+            return write!(self, "sendmsg({id}, {operation}, {stream})");
+        };
+        self.text("sendmsg(MSG_");
+        self.upper(message.name());
+        if let Some(name) = name {
+            write!(self, ", {name}");
+        }
+        if message.takes_stream(operation) {
+            write!(self, ", {stream}");
+        }
+        self.text(")");
     }
 
     fn index_mode(&mut self, value: u16) {
@@ -125,8 +149,8 @@ impl Printer<'_> {
         write!(self, "gpr_idx({})", names.join(","));
     }
 
-    fn call(&mut self, function: &str, prefix: &str, name: &str) {
-        write!(self, "{function}({prefix}");
+    fn call(&mut self, function: &str, name: &str) {
+        write!(self, "{function}(");
         self.upper(name);
         self.text(")");
     }

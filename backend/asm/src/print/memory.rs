@@ -1,10 +1,15 @@
 //! Scalar memory, LDS, buffer, flat and export instructions.
 
 use wavec_target::{
-    ExportKind, Flags, Immediate, Keywords, Operand, OperandType, Reg, TemporalHint, Unit,
+    ExportKind, Flags, Immediate, Keywords, Opcode, Operand, OperandType, Reg, TemporalHint, Unit,
 };
 
 use super::Printer;
+use crate::memory_spelling::{
+    ADDRESS_FLAGS, DEFAULT_FORMAT, EXPORT_FLAGS, WHOLE_FORMAT, direct_wait_names, format_name,
+    spells_zero_offset,
+};
+use crate::spelling::CHANNELS;
 
 impl Printer<'_> {
     pub(super) fn scalar_memory(&mut self) {
@@ -33,13 +38,14 @@ impl Printer<'_> {
             return;
         }
         self.operand_if_any(base);
-        if soffset.register().is_none_or(|reg| reg == Reg::NULL) {
-            self.next_operand();
-            write!(self, "{sign}{:#x}", offset.unsigned_abs());
-        } else {
-            self.operand_if_any(soffset);
-            if offset != 0 {
-                write!(self, " offset:{sign}{:#x}", offset.unsigned_abs());
+        match soffset {
+            Operand::None => write!(self, ", {sign}{:#x}", offset.unsigned_abs()),
+            Operand::Literal(steps) => write!(self, ", {steps:#x}"),
+            _ => {
+                self.operand_if_any(soffset);
+                if offset != 0 || spells_zero_offset(self.target, self.inst.mods.flags) {
+                    write!(self, " offset:{sign}{:#x}", offset.unsigned_abs());
+                }
             }
         }
         self.cache_flags();
@@ -50,12 +56,29 @@ impl Printer<'_> {
         for operand in [inst.defs[0], inst.srcs[0], inst.srcs[1], inst.srcs[2]] {
             self.operand_if_any(operand);
         }
-        self.offset(
-            if inst.opcode.info().two_offsets() { "offset0" } else { "offset" },
-            mods.offset,
-        );
-        self.offset("offset1", mods.offset1.into());
-        self.flag(Flags::GDS, " gds");
+        if inst.opcode == Opcode::ds_swizzle_b32 {
+            self.swizzle();
+        } else if inst.opcode.info().two_offsets() {
+            self.offset("offset0", mods.offset);
+            self.offset("offset1", mods.offset1.into());
+        } else {
+            self.offset("offset", mods.offset);
+        }
+        self.flags(&[("gds", Flags::GDS)]);
+    }
+
+    pub(super) fn lds_direct(&mut self) {
+        let (attribute, waits) = (self.inst.mods.attribute(), self.inst.mods.direct_waits());
+        self.operand_if_any(self.inst.defs[0]);
+        if self.inst.opcode.info().attribute() {
+            let channel = CHANNELS[usize::from(attribute.channel & 3)];
+            write!(self, ", attr{}.{channel}", attribute.index);
+        }
+        let (valu, vmem) = direct_wait_names(self.target);
+        write!(self, " {valu}:{}", waits.valu);
+        if let Some(vmem) = vmem {
+            write!(self, " {vmem}:{}", u8::from(waits.skips_vmem));
+        }
     }
 
     pub(super) fn buffer(&mut self) {
@@ -71,17 +94,36 @@ impl Printer<'_> {
         self.operand_or_off(descriptor);
         self.operand_or_off(soffset);
         if info.typed() {
-            write!(self, " format:{}", self.inst.mods.offset1);
+            self.format(self.inst.mods.offset1);
         }
-        self.flag(Flags::IDXEN, " idxen");
-        self.flag(Flags::OFFEN, " offen");
-        self.flag(Flags::ADDR64, " addr64");
+        self.flags(ADDRESS_FLAGS);
         self.offset("offset", self.inst.mods.offset);
         let lds = self.inst.mods.has(Flags::LDS);
         self.text_if(lds && info.store(), " lds");
         self.cache_flags();
         self.text_if(lds && !info.store(), " lds");
-        self.flag(Flags::TFE, " tfe");
+        self.flags(&[("tfe", Flags::TFE)]);
+    }
+
+    /// The default format is left out, and so is a half that is the default's.
+    fn format(&mut self, code: u8) {
+        let target = self.target;
+        let default = target.buffer_format_code(DEFAULT_FORMAT).unwrap_or_default();
+        let name = match target.split_format(code).zip(target.split_format(default)) {
+            _ if code == default => return,
+            Some(((data, number), usual)) => {
+                let data = (data != usual.0).then_some((Keywords::DataFormat, data));
+                let number = (number != usual.1).then_some((Keywords::NumberFormat, number));
+                let names = data.into_iter().chain(number);
+                let names = names.map(|(list, code)| target.keyword(list, code.into()));
+                names.collect::<Option<Vec<_>>>().map(|names| names.join(","))
+            }
+            None => format_name(target, code).map(|name| format!("{WHOLE_FORMAT}{name}")),
+        };
+        match name {
+            Some(name) => write!(self, " format:[{name}]"),
+            None => write!(self, " format:{code}"),
+        }
     }
 
     pub(super) fn flat(&mut self) {
@@ -112,10 +154,7 @@ impl Printer<'_> {
             let is_omitted = self.inst.mods.offset1 >> index & 1 != 0;
             self.operand_or_off(if is_omitted { Operand::None } else { source });
         }
-        self.flag(Flags::DONE, " done");
-        self.flag(Flags::COMPR, " compr");
-        self.flag(Flags::VM, " vm");
-        self.flag(Flags::ROW, " row_en");
+        self.flags(EXPORT_FLAGS);
     }
 
     fn offset(&mut self, name: &str, value: i32) {
@@ -152,7 +191,12 @@ impl Printer<'_> {
         }
     }
 
-    fn flag(&mut self, flag: Flags, text: &str) {
-        self.text_if(self.inst.mods.has(flag), text);
+    pub(super) fn flags(&mut self, flags: &[(&str, Flags)]) {
+        for &(name, flag) in flags {
+            if self.inst.mods.has(flag) {
+                self.text(" ");
+                self.text(name);
+            }
+        }
     }
 }

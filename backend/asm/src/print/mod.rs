@@ -3,14 +3,16 @@
 //! Nothing is left to the assembler's choice: a form's suffix is always there, and a literal that it would make
 //! inline is wrapped in `lit(..)`.
 
+mod image;
 mod immediate;
 mod memory;
 mod operand;
+mod swizzle;
 mod vector;
 
 use std::fmt::{self, Write};
 
-use wavec_target::{Accepts, Immediate, Inst, Target, Unit};
+use wavec_target::{Accepts, Immediate, Inst, Operand, Target, Unit};
 
 /// Appends one instruction, with no indentation or line end.
 pub fn print(target: &Target, inst: &Inst, out: &mut String) {
@@ -67,6 +69,8 @@ impl<'a> Printer<'a> {
             Unit::Lds => self.lds(),
             Unit::Buffer => self.buffer(),
             Unit::Flat | Unit::Global | Unit::Scratch => self.flat(),
+            Unit::Image => self.image(),
+            Unit::LdsDirect => self.lds_direct(),
             Unit::Export => self.export(),
         }
     }
@@ -80,7 +84,12 @@ impl<'a> Printer<'a> {
         }
         for index in (0..info.src_count()).filter(|&index| info.tied != Some(index as u8)) {
             self.next_operand();
-            self.source(index, info.src_accepts[index] == Accepts::Literal);
+            match self.inst.srcs[index] {
+                Operand::Literal(bits) if immediate_first && self.symbol.is_none() => {
+                    self.dword(bits);
+                }
+                _ => self.source(index, info.src_accepts[index] == Accepts::Literal),
+            }
         }
         if !immediate_first {
             self.immediate();

@@ -223,7 +223,8 @@ impl History {
                 (self.smem_in_flight, self.smem_after_vcc) = (true, true);
             }
             Unit::Export => self.exec_read = true,
-            Unit::Lds | Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch => {
+            Unit::LdsDirect => {}
+            Unit::Lds | Unit::Buffer | Unit::Image | Unit::Flat | Unit::Global | Unit::Scratch => {
                 for reg in scalar_reads.chain(registers(target.exec())) {
                     self.registers[usize::from(reg.0)].read_by_vmem = now;
                 }

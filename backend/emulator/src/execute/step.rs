@@ -86,7 +86,7 @@ impl Action {
                 .map(Action::Matrix)
                 .or_else(|| Convert::new(target, inst).map(Action::Convert))
                 .or_else(|| Valu::parts(target, inst, partner).map(Action::Valu)),
-            Unit::Smem => None,
+            Unit::Smem | Unit::Image | Unit::LdsDirect => None,
             Unit::Export => Some(Action::Export),
             Unit::Lds | Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch => {
                 Formatted::new(target, inst)
@@ -275,7 +275,7 @@ mod tests {
         _join _rfe_ _saved _setkill _setvskip _subvector_ _wait_event s_store_ s_scratch_ \
         s_buffer_store_ s_atomic_ s_buffer_atomic_ s_atc_ _discard condxchg wrxchg2 _partition_ \
         pkaccum swaprel mullit store_lds _waveid_ _tr_b4 _tr_b6$ _block s_alloc_vgpr \
-        _barrier_state _barrier_init _barrier_leave";
+        _barrier_state _barrier_init _barrier_leave image_ lds_param_load lds_direct_load";
 
     /// The instruction with just the operands that decide whether it has a meaning.
     fn plainest(target: &Target, opcode: Opcode) -> Inst {

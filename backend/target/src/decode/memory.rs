@@ -4,7 +4,7 @@ use super::Decoder;
 use crate::encode::export_sources;
 use crate::layout::{FLAG_FIELDS, Field};
 use crate::register::code;
-use crate::{Feature, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
+use crate::{Attribute, DirectWaits, Feature, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
 
 impl Decoder<'_> {
     pub(super) fn scalar_memory(&mut self, inst: &mut Inst) -> Option<()> {
@@ -17,8 +17,7 @@ impl Decoder<'_> {
             inst.srcs[2] = self.operand(word.get(Field::Data), info.srcs[2])?;
         }
         if info.immediate != Immediate::None {
-            inst.mods.offset1 =
-                word.byte(if info.prefetch() { Field::Length } else { Field::Data });
+            inst.mods.offset1 = word.byte(word.layout.scalar_immediate_field());
         }
         if info.src_count() == 0 {
             return Some(());
@@ -32,19 +31,40 @@ impl Decoder<'_> {
         if selects && !word.is_set(Field::HasOffset) {
             let code = word.get(Field::Offset);
             if code == code::LITERAL.into() && self.target.has(Feature::SmemLiteralOffset) {
-                let steps = i32::try_from(self.last_dword()?).ok()?;
-                inst.mods.offset = steps.checked_mul(word.layout.offset_unit.into())?;
-                return word.layout.literal_offset(inst.mods.offset).map(|_| ());
+                let steps = self.last_dword()?;
+                let bytes = i32::try_from(u64::from(steps) * u64::from(word.layout.offset_unit));
+                inst.mods.offset = bytes.unwrap_or(0);
+                if word.layout.literal_offset(inst.mods.offset).is_none() {
+                    (inst.mods.offset, inst.srcs[1]) = (0, Operand::Literal(steps));
+                }
+                return Some(());
             }
             register = register.or(Some(code));
             inst.mods.offset = 0;
+        } else if word.is_set(Field::HasSoffset) && inst.mods.offset == 0 {
+            inst.mods.flags |= Flags::ZERO_OFFSET;
         }
         if let Some(code) = register {
-            inst.srcs[1] = Some(self.operand(code, info.srcs[1])?)
-                .filter(|it| it.register() != Some(Reg::NULL))
-                .unwrap_or_default();
+            let register = self.operand(code, info.srcs[1])?;
+            // As in LLVM, `null` is an operand only where no immediate offset stands for it.
+            let has_offset = inst.mods.offset != 0 || self.target.has(Feature::SmemAlwaysHasOffset);
+            if register.register()? != Reg::NULL || !has_offset {
+                inst.srcs[1] = register;
+            }
         }
         Some(())
+    }
+
+    pub(super) fn lds_direct(&self, inst: &mut Inst) {
+        let (info, word) = (inst.opcode.info(), self.word);
+        let (valu, skips_vmem) = (word.byte(Field::WaitValu), word.is_set(Field::WaitVmem));
+        inst.defs[0] = self.vgpr(Field::Vdst, info.defs[0]);
+        inst.mods = inst.mods.with_direct_waits(DirectWaits { valu, skips_vmem });
+        if info.attribute() {
+            let (index, channel) = (word.byte(Field::Attribute), word.byte(Field::Channel));
+            let attribute = Attribute { index, channel, ..Attribute::default() };
+            inst.mods = inst.mods.with_attribute(attribute);
+        }
     }
 
     pub(super) fn lds(&mut self, inst: &mut Inst) {

@@ -1,5 +1,6 @@
 //! From bytes to instructions. Only what the encoder accepts comes back, so an illegal instruction does not decode.
 
+mod image;
 mod interpolation;
 mod matrix;
 mod memory;
@@ -38,6 +39,8 @@ struct Decoder<'a> {
     word: Word,
     /// Whether the dword after the format's own has been read.
     extended: bool,
+    /// The dwords after the format's own that hold a list of image addresses.
+    list_dwords: u8,
 }
 
 impl Target {
@@ -59,6 +62,8 @@ impl Target {
             Unit::Lds => decoder.lds(&mut inst),
             Unit::Buffer => decoder.buffer(&mut inst)?,
             Unit::Flat | Unit::Global | Unit::Scratch => decoder.flat(&mut inst)?,
+            Unit::Image => decoder.image(&mut inst)?,
+            Unit::LdsDirect => decoder.lds_direct(&mut inst),
             Unit::Export => decoder.export(&mut inst),
         }
         tie(&mut inst);
@@ -98,11 +103,11 @@ impl<'a> Decoder<'a> {
         for index in 0..layout.dwords.into() {
             word.bits |= u128::from(dword(bytes, index)?) << (32 * index);
         }
-        Some((Decoder { target, bytes, word, extended: false }, format))
+        Some((Decoder { target, bytes, word, extended: false, list_dwords: 0 }, format))
     }
 
     fn length(&self) -> usize {
-        4 * (usize::from(self.word.layout.dwords) + usize::from(self.extended))
+        4 * (usize::from(self.word.layout.dwords + self.list_dwords) + usize::from(self.extended))
     }
 
     /// The literal, or the SDWA or DPP dword.

@@ -8,14 +8,12 @@ use crate::{Feature, Flags, Immediate, Inst, Opcode, Operand, OperandType, Reg, 
 pub(super) fn scalar(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
     let info = inst.opcode.info();
     let [base, soffset, data, _] = inst.srcs;
-    let flags = cache_flags(sources, inst, word)?;
+    let flags = cache_flags(sources, inst, word)?.without(Flags::ZERO_OFFSET);
     require(info.bytes != 0 || flags == Flags::NONE, "it takes no flags")?;
     word.put_flags(flags)?;
     require(
-        !inst.defs[0]
-            .register()
-            .is_some_and(|reg| reg == Reg::M0 || reg == Reg::EXEC || reg == Reg::EXEC_HI),
-        "it cannot load M0 or EXEC",
+        ![inst.defs[0], data].iter().any(|it| matches!(it.register(), Some(Reg::M0 | Reg::EXEC | Reg::EXEC_HI))),
+        "it cannot load or store M0 or EXEC",
     )?;
     if info.srcs[2] != OperandType::None {
         word.put(Field::Data, sources.sgpr(data, width(info.srcs[2]))?);
@@ -27,23 +25,29 @@ pub(super) fn scalar(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
         inst.mods.offset1 == 0 || info.immediate != Immediate::None,
         "it has no second immediate",
     )?;
-    word.put(if info.prefetch() { Field::Length } else { Field::Data }, inst.mods.offset1);
+    word.put(word.layout.scalar_immediate_field(), inst.mods.offset1);
     if info.src_count() == 0 {
         return require(inst.mods.offset == 0, "it takes no offset");
     }
     if info.srcs[0] != OperandType::None {
-        require(base.register() != Some(Reg::NULL), "the base cannot be null")?;
+        require(
+            base.register() != Some(Reg::NULL) || info.srcs[0] == OperandType::B64,
+            "the descriptor cannot be null",
+        )?;
         word.put(Field::Base, sources.sgpr(base, width(info.srcs[0]))? / 2);
     }
     let offset = offset(sources, inst, word, Field::Offset)?;
-    let register = if soffset.is_none() { None } else { Some(sources.sgpr(soffset, 1)?) };
+    let (register, literal) = match soffset {
+        Operand::None => (None, word.layout.literal_offset(inst.mods.offset)),
+        Operand::Literal(steps) => (None, Some(steps)),
+        _ => (Some(sources.sgpr(soffset, 1)?), None),
+    };
+    let has_offset = inst.mods.offset != 0 || inst.mods.has(Flags::ZERO_OFFSET);
     require(
-        register.is_none()
-            || inst.mods.offset == 0
-            || sources.target.has(Feature::SmemOffsetWithRegister),
+        soffset.is_none() || !has_offset || sources.target.has(Feature::SmemOffsetWithRegister),
         "it takes an offset register or an immediate offset, but not both",
     )?;
-    if let Some(steps) = word.layout.literal_offset(inst.mods.offset) {
+    if let Some(steps) = literal {
         require(sources.target.has(Feature::SmemLiteralOffset), "the offset is out of range")?;
         word.put(Field::Offset, code::LITERAL);
         sources.literal = Some(steps);
@@ -51,7 +55,7 @@ pub(super) fn scalar(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
         let null = sources.target.register_code(Reg::NULL).map(u32::from);
         word.put(Field::Soffset, register.or(null).ok_or("it needs an offset register")?);
         word.put(Field::Offset, offset);
-    } else if let Some(register) = register.filter(|_| offset == 0) {
+    } else if let Some(register) = register.filter(|_| !has_offset) {
         word.put(Field::Offset, register);
     } else {
         word.put(Field::HasOffset, true);
@@ -104,6 +108,21 @@ pub(super) fn lds(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checke
     require(inst.mods.offset1 == 0 || info.two_offsets(), "it has no second offset")?;
     word.put(Field::Offset1, inst.mods.offset1);
     Ok(())
+}
+
+pub(super) fn lds_direct(sources: &Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
+    let (attribute, waits) = (inst.mods.attribute(), inst.mods.direct_waits());
+    require(
+        inst.mods.offset == 0 || inst.opcode.info().attribute(),
+        "it takes no attribute or offset",
+    )?;
+    require(!attribute.high && attribute.parameter == 0, "it loads a whole attribute")?;
+    word.put(Field::Vdst, sources.def(inst, 0)?);
+    word.put(Field::Attribute, attribute.index);
+    word.put(Field::Channel, attribute.channel);
+    word.put(Field::WaitValu, waits.valu);
+    word.put(Field::WaitVmem, waits.skips_vmem);
+    word.put_flags(inst.mods.flags)
 }
 
 pub(super) fn buffer(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
@@ -173,8 +192,11 @@ pub(super) fn flat(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Check
 
     let scratch = info.unit == Unit::Scratch;
     if scratch {
+        // LLVM assembles a load into LDS with no address wherever the format has a code for that.
+        let into_lds = inst.mods.has(Flags::LDS) && word.layout.no_address != 0;
+        let needs_none = into_lds || target.has(Feature::ScratchWithoutAddress);
         require(
-            !address.is_none() || !base.is_none() || target.has(Feature::ScratchWithoutAddress),
+            !address.is_none() || !base.is_none() || needs_none,
             "it needs an address",
         )?;
         require(
@@ -240,7 +262,7 @@ pub(super) fn put_file(word: &mut Word, operands: &[Operand]) -> Checked<()> {
 }
 
 /// For an operand that does not depend on the wave size.
-fn width(ty: OperandType) -> u8 {
+pub(super) fn width(ty: OperandType) -> u8 {
     ty.dwords(u32::MAX)
 }
 
@@ -256,7 +278,7 @@ fn offset(sources: &Sources, inst: &Inst, word: &Word, field: Field) -> Checked<
 
 /// The instruction's flags, with the one by which an atomic asks for its result.
 #[inline]
-fn cache_flags(sources: &Sources, inst: &Inst, word: &Word) -> Checked<Flags> {
+pub(super) fn cache_flags(sources: &Sources, inst: &Inst, word: &Word) -> Checked<Flags> {
     let mut flags = inst.mods.flags;
     if inst.opcode.info().atomic() {
         let (flag, returns) = (word.layout.returns_flag(), !inst.defs[0].is_none());

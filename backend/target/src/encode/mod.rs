@@ -8,6 +8,7 @@ mod dual;
 mod export;
 mod extensions;
 mod forms;
+mod image;
 mod interpolation;
 mod matrix;
 mod memory;
@@ -131,6 +132,9 @@ impl Target {
     #[inline]
     pub fn size(&self, inst: &Inst) -> u32 {
         let dwords = match inst.opcode.info().unit {
+            Unit::Image => self.encoding(inst.opcode).map_or(0, |(format, _)| {
+                self.layout(format).dwords + self.address_list_dwords(inst)
+            }),
             Unit::Valu if inst.form == Form::Vop3 => self.layout(Format::Vop3).dwords,
             _ => self.encoding(inst.opcode).map_or(0, |(format, _)| self.layout(format).dwords),
         };
@@ -168,6 +172,8 @@ impl Target {
             Unit::Flat | Unit::Global | Unit::Scratch => {
                 memory::flat(&mut sources, inst, &mut word)?
             }
+            Unit::Image => return image::encode(&sources, inst, &mut word),
+            Unit::LdsDirect => memory::lds_direct(&sources, inst, &mut word)?,
             Unit::Export => export::encode(&sources, inst, &mut word)?,
             Unit::Salu | Unit::Valu => scalar::encode(&mut sources, inst, format, &mut word)?,
         }
@@ -198,6 +204,7 @@ fn check_shape(inst: &Inst) -> Checked<()> {
         inst.defs.iter().zip(&info.defs).all(fits) && inst.srcs.iter().zip(&info.srcs).all(fits),
         "too many operands",
     )?;
+    require(inst.more_addresses.is_empty() || info.unit == Unit::Image, "too many operands")?;
     require(
         info.tied.is_none_or(|tied| inst.srcs[usize::from(tied)] == inst.defs[0]),
         "the tied source is not the result",

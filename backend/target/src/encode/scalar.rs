@@ -2,7 +2,7 @@
 
 use super::{Checked, Sources, Word, require};
 use crate::layout::{Field, Format};
-use crate::{Accepts, Immediate, Inst, Modifiers, Operand, Reg};
+use crate::{Accepts, Feature, Immediate, Inst, Modifiers, Operand, Reg};
 
 /// The field of each source. Of three sources, the second or the third is tied or the literal, and needs none.
 pub(crate) const SOURCE_FIELDS: [Field; 3] = [Field::Src0, Field::Src1, Field::Src1];
@@ -26,11 +26,23 @@ pub(super) fn encode(
             || matches!(inst.srcs[0], Operand::Inline(_) | Operand::Reg { reg: Reg::M0, .. }),
         "a barrier is named by M0 or an inline constant",
     )?;
+    require(!info.no_literal() || !inst.has_literal(), "it takes no literal")?;
+    let target = sources.target;
+    require(
+        format != Format::Sopk
+            || !target.has(Feature::WaitsTakeNoRegister)
+            || target.waits_of(inst).is_none()
+            || inst.srcs[0].register() == Some(Reg::NULL),
+        "its register must be `null`",
+    )?;
     for (index, field) in SOURCE_FIELDS.into_iter().enumerate() {
         match info.src_accepts[index] {
             Accepts::Nothing => {}
             _ if info.tied == Some(index as u8) => {}
             Accepts::Literal => drop(sources.src(inst, index)?),
+            Accepts::Sgpr if info.srcs[index].is_64_bit() => {
+                word.put(field, sources.sgpr(inst.srcs[index], 2)?);
+            }
             _ if format == Format::Sopk => word.put(
                 Field::Sdst,
                 sources

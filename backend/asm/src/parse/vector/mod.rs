@@ -229,6 +229,15 @@ impl Parser<'_, '_> {
             self.next_operand()?;
             attribute.parameter = self.choice(&Attribute::PARAMETERS)? as u8;
         }
+        inst.mods = inst.mods.with_attribute(self.attribute(attribute)?);
+        for &position in after {
+            operands.push((position, self.written()?));
+        }
+        Ok(operands)
+    }
+
+    /// `attribute` with the index and the channel of the next operand.
+    pub(super) fn attribute(&mut self, attribute: Attribute) -> Result<Attribute> {
         self.next_operand()?;
         let start = self.cursor;
         let parts = self.cursor.word().strip_prefix("attr").and_then(|it| it.split_once('.'));
@@ -242,12 +251,7 @@ impl Parser<'_, '_> {
         if u32::from(index) > last {
             return fault(start.at(), format_args!("the last attribute is {last}"));
         }
-        inst.mods =
-            inst.mods.with_attribute(Attribute { index, channel: channel as u8, ..attribute });
-        for &position in after {
-            operands.push((position, self.written()?));
-        }
-        Ok(operands)
+        Ok(Attribute { index, channel: channel as u8, ..attribute })
     }
 
     /// The instruction with its operands in place, and the modifiers that it has unless others are written.
