@@ -2,7 +2,8 @@
 
 use crate::{Error, FileType, Options};
 use wavec_asm::{Diagnostic, Output};
-use wavec_target::abi::Abi;
+use wavec_target::Target;
+use wavec_target::abi::{Abi, Os};
 
 /// How to assemble or disassemble. Start from [`AssemblerOptions::for_processor`] or the default, and set fields.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +34,13 @@ impl AssemblerOptions {
     fn abi(&self, source: &[u8]) -> Result<Abi, Error> {
         let Self { mut processor, mut triple, mut features, code_object_version, .. } = self.clone();
         let is_open = processor.is_none() || triple.is_none();
-        if let Some((stated, id)) = is_open.then(|| wavec_asm::stated_target(source)).flatten() {
+        if let Some((line, stated, id)) = is_open.then(|| wavec_asm::stated_target(source)).flatten() {
+            let has_triple = triple.is_some() || Os::of_triple(&stated).is_some();
+            let has_processor = processor.is_some() || id.split(':').next().and_then(Target::new).is_some();
+            if !has_triple || !has_processor {
+                let cause = format!("the target `{}--{}` is not supported", stated.escape_debug(), id.escape_debug());
+                return Err(wavec_ir::Error { line, column: 1, cause }.into());
+            }
             triple.get_or_insert(stated);
             if processor.is_none() {
                 let mut parts = id.split(':');

@@ -127,7 +127,7 @@ impl Assembler {
             _ => return Err("expected a label".into()),
         };
         let mut bytes = Vec::new();
-        branch.first.mods.offset = (dwords as u16).into();
+        branch.first.mods.offset = dwords.into();
         branch.encode(&self.abi.target, &mut bytes).map_err(|error| error.cause.to_string())?;
         self.overwrite(fixup.place, &bytes);
         Ok(())

@@ -26,12 +26,12 @@ fn split_id(id: &str) -> Option<(&str, &str)> {
     Some((id[..at].trim_end_matches('-'), &id[at + 1..]))
 }
 
-/// The triple, and the processor with any settings, that the first directive for them names.
-pub fn stated_target(source: &[u8]) -> Option<(String, String)> {
-    String::from_utf8_lossy(source).trim_start_matches('\u{feff}').lines().find_map(|line| {
+/// The line of the first directive that names a target, with its triple and its processor and settings.
+pub fn stated_target(source: &[u8]) -> Option<(u32, String, String)> {
+    String::from_utf8_lossy(source).trim_start_matches('\u{feff}').lines().zip(1..).find_map(|(line, number)| {
         let mut cursor = Cursor::new(line);
         let id = (cursor.eat_word(TARGET) || cursor.eat_word(".amd_amdgpu_isa")).then(|| cursor.string())?.ok()?;
-        split_id(&id).map(|(triple, processor)| (triple.into(), processor.into()))
+        split_id(&id).map(|(triple, processor)| (number, triple.into(), processor.into()))
     })
 }
 
