@@ -12,7 +12,7 @@ use crate::{File, Files, Name, Result, Table};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EssentialsFile {
-    /// The instructions and formats that lowering cannot do without, by what they are for.
+    /// The instructions, registers and formats that lowering cannot do without, by what they are for.
     purposes: Table<Purpose>,
     /// What the value of a limit must be.
     limits: Table<Bounds>,
@@ -29,6 +29,9 @@ struct Purpose {
     /// The instructions that a processor must have.
     #[serde(default)]
     instructions: Vec<Name>,
+    /// The special registers that it must have.
+    #[serde(default)]
+    registers: Vec<Name>,
     /// The formats that its generation must have.
     #[serde(default)]
     formats: Vec<Name>,
@@ -52,16 +55,22 @@ struct Checker<'a> {
     tree: &'a Tree,
     processor: &'a Processor,
     view: View<'a>,
+    instructions: &'a [(&'a str, &'a Node)],
+    registers: &'a [(&'a str, &'a Node)],
 }
 
 pub fn check(files: &Files, tree: &Tree, set: &InstructionSet) -> Result<()> {
     let file = files.get("essentials.toml")?;
     let essentials: EssentialsFile = file.parse()?;
     let description = Description::new(files, tree)?;
-    let rows: Vec<_> = description.instructions().map(|row| (row.1, row.2)).collect();
+    let instructions = &description.instructions().map(|row| (row.1, row.2)).collect::<Vec<_>>();
+    let registers =
+        description.file("registers").get("registers").into_iter().flat_map(Node::entries);
+    let registers = &registers.map(|(name, row)| (name.as_str(), row)).collect::<Vec<_>>();
     for processor in &tree.processors {
-        let checker = Checker { files, file, tree, processor, view: description.view(processor) };
-        essentials.purposes.iter().try_for_each(|it| checker.purpose(&it.1, &rows, set))?;
+        let view = description.view(processor);
+        let checker = Checker { files, file, tree, processor, view, instructions, registers };
+        essentials.purposes.iter().try_for_each(|it| checker.purpose(&it.1, set))?;
         essentials.limits.iter().try_for_each(|(name, bounds)| checker.limit(name, bounds))?;
     }
     Ok(())
@@ -74,12 +83,7 @@ impl Checker<'_> {
         Err(line.expect("a line that disagrees").place.error(cause))
     }
 
-    fn purpose(
-        &self,
-        purpose: &Purpose,
-        rows: &[(&str, &Node)],
-        set: &InstructionSet,
-    ) -> Result<()> {
+    fn purpose(&self, purpose: &Purpose, set: &InstructionSet) -> Result<()> {
         let Checker { file, processor, view, .. } = self;
         let (mut subject, mut switch) = (processor.name.clone(), None);
         if let Some(feature) = &purpose.with {
@@ -92,10 +96,15 @@ impl Checker<'_> {
         let cause = |what: &str, name| {
             format!("{subject} must have {what}`{name}`: the compiler needs it to {}", purpose.to)
         };
-        for name in &purpose.instructions {
-            let (_, row) = rows[file.lookup("instruction", name, rows.iter().map(|row| row.0))?];
-            if let Some(obstacle) = view.obstacle(row) {
-                return self.refuse([obstacle].into_iter().chain(switch), cause("", name));
+        for (kind, names, rows) in [
+            ("instruction", &purpose.instructions, self.instructions),
+            ("register", &purpose.registers, self.registers),
+        ] {
+            for name in names {
+                let (_, row) = rows[file.lookup(kind, name, rows.iter().map(|row| row.0))?];
+                if let Some(obstacle) = view.obstacle(row) {
+                    return self.refuse([obstacle].into_iter().chain(switch), cause("", name));
+                }
             }
         }
         for name in &purpose.formats {

@@ -20,7 +20,19 @@ const EXTRAS: [(&str, &str); 1] = [(
 [change]
 v_bcnt_u32_b32.opcode.wren = false
 v_bfe_u32.opcode.wren = false
+v_bfe_i32.opcode.wren = false
 v_bfi_b32.opcode.wren = false
+v_alignbit_b32.opcode.wren = false
+v_not_b32.opcode.wren = false
+v_mul_u32_u24.opcode.wren = false
+v_mul_i32_i24.opcode.wren = false
+v_mad_i64_i32.opcode.wren = false
+v_max3_f32.opcode.wren = false
+s_abs_i32.opcode.wren = false
+s_bfe_u32.opcode.wren = false
+s_bfe_i32.opcode.wren = false
+s_not_b32.opcode.wren = false
+s_sext_i32_i8.opcode.wren = false
 [[group]]
 format = "vop3"
 cost = "valu"

@@ -81,14 +81,59 @@ fn a_kernel_spills_to_stay_within_fewer_registers() {
 #[test]
 #[ignore = "builds wavec a second time"]
 fn a_missing_instruction_gives_way_to_a_plainer_sequence() {
-    let choice =
-        "%y = mul i32 %x, %x\n%a = and i32 %x, 255\n%b = and i32 %y, -256\n%r = or i32 %a, %b";
-    for (instruction, body, r) in [
-        ("v_lshl_add_u32", "%a = shl i32 %x, 4\n%r = add i32 %a, 1", 0x12341),
-        ("v_bfe_u32", "%a = lshr i32 %x, 4\n%r = and i32 %a, 255", 0x23),
-        ("v_bfi_b32", choice, (0x1234 * 0x1234) & !0xff | 0x34),
-    ] {
-        let folder = kernel(body, 0x1234, r);
+    const X: u32 = 0xc234_56f7;
+    let (signed, square) = (X as i32, X.wrapping_mul(X));
+    let half = "%h = trunc i32 %x to i16";
+    let cases = [
+        ("v_lshl_add_u32", "%a = shl i32 %x, 4; %r = add i32 %a, 1", X << 4 | 1),
+        ("v_bfe_u32", "%a = lshr i32 %x, 4; %r = and i32 %a, 255", 0x6f),
+        ("v_bfe_i32", "%a = shl i32 %x, 1; %r = ashr i32 %a, 20", (signed << 1 >> 20) as u32),
+        ("v_not_b32", "%r = xor i32 %x, -1", !X),
+        (
+            "v_bfi_b32",
+            "%a = and i32 %x, 255; %b = and i32 %y, -256; %r = or i32 %a, %b",
+            square & !0xff | 0xf7,
+        ),
+        (
+            "v_alignbit_b32",
+            "%r = call i32 @llvm.fshr.i32(i32 %x, i32 %y, i32 7)",
+            X << 25 | square >> 7,
+        ),
+        (
+            "v_alignbit_b32",
+            "%r = call i32 @llvm.fshr.i32(i32 %x, i32 %y, i32 %x)",
+            X << 9 | square >> 23,
+        ),
+        (
+            "v_mul_u32_u24",
+            &format!("{half}; %a = zext i16 %h to i32; %r = mul i32 %a, 777"),
+            0x56f7 * 777,
+        ),
+        (
+            "v_mul_i32_i24",
+            "%a = ashr i32 %x, 12; %r = mul i32 %a, -777",
+            ((signed >> 12) * -777) as u32,
+        ),
+        (
+            "v_mad_i64_i32",
+            "%a = sext i32 %x to i64; %b = mul i64 %a, %a; %c = add i64 %b, %a; %d = lshr i64 %c, 32; %r = trunc i64 %d to i32",
+            ((i64::from(signed) * (i64::from(signed) + 1)) >> 32) as u32,
+        ),
+        (
+            "v_max3_f32",
+            "%a = sitofp i32 %x to float; %b = uitofp i32 %x to float; %c = call float @llvm.maxnum.f32(float %a, float %b); \
+             %d = call float @llvm.maxnum.f32(float %c, float 1.0); %r = bitcast float %d to i32",
+            (X as f32).to_bits(),
+        ),
+        ("s_abs_i32", "%r = call i32 @llvm.abs.i32(i32 %u, i1 false)", signed.unsigned_abs()),
+        ("s_not_b32", "%r = xor i32 %u, -1", !X),
+        ("s_bfe_u32", "%a = lshr i32 %u, 4; %r = and i32 %a, 255", 0x6f),
+        ("s_bfe_i32", "%a = shl i32 %u, 1; %r = ashr i32 %a, 20", (signed << 1 >> 20) as u32),
+        ("s_sext_i32_i8", "%a = shl i32 %u, 24; %r = ashr i32 %a, 24", 0xffff_fff7),
+    ];
+    let start = "%y = mul i32 %x, %x; %u = load i32, ptr addrspace(4) %constants";
+    for (instruction, body, r) in cases {
+        let folder = kernel(&format!("{start}; {body}").replace(';', "\n"), X, r);
         assert!(passes(&folder, "gfx900").contains(instruction), "{instruction}");
         assert!(!passes(&folder, "wren1").contains(instruction), "{instruction}");
     }
@@ -101,7 +146,7 @@ fn a_missing_instruction_with_no_substitute_is_named() {
     passes(&folder, "gfx900");
     let error = wavec(&folder).command("main.ll -mcpu=wren1 -o -").unwrap_err();
     assert!(
-        error.starts_with("main.ll:") && error.contains("`v_bcnt_u32_b32`, which wren1 lacks"),
+        error.starts_with("main.ll:5:") && error.contains("`v_bcnt_u32_b32`, which wren1 lacks"),
         "{error}"
     );
 }

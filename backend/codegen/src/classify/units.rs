@@ -18,8 +18,8 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
     let inst = &body[value];
     let scalar_if = |able: bool| if able { widest } else { widest.max(Class::Uniform) };
     match inst.op {
-        Mul if inst.ty == Type::I64 => scalar_if(cx.target.supports(Opcode::s_mul_hi_u32)),
-        UMulHigh | SMulHigh => scalar_if(cx.target.supports(Opcode::s_mul_hi_u32)),
+        Mul if inst.ty == Type::I64 => scalar_if(has_high_products(cx)),
+        UMulHigh | SMulHigh => scalar_if(has_high_products(cx)),
         Add
         | Sub
         | Mul
@@ -97,4 +97,8 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
         },
         _ => scalar_if(false),
     }
+}
+
+fn has_high_products(cx: &Context) -> bool {
+    cx.target.supports(Opcode::s_mul_hi_u32) && cx.target.supports(Opcode::s_mul_hi_i32)
 }

@@ -76,6 +76,11 @@ impl Expander<'_> {
         for (index, inst) in data.insts.iter().enumerate() {
             let is_scc_read = || is_scc_read(&data.insts[index + 1..], data.exit);
             self.inst(inst, is_scc_read).ok_or_else(|| {
+                if let Op::Machine(opcode) = inst.op
+                    && !self.target.supports(opcode)
+                {
+                    return mir::lacks(self.target, opcode, self.function.line);
+                }
                 let cause =
                     format!("internal error: `{inst}` has no encoding on {}", self.target.name());
                 Error::at(self.function.line, cause)

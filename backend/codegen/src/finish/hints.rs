@@ -15,7 +15,7 @@ const SHORTEST_STALL: u32 = 4;
 pub fn run(stream: &mut Stream, target: &Target) {
     let mut insertions = Insertions::new();
     let longest = target.limits().clause_length as usize;
-    if longest > 0 {
+    if longest > 0 && target.supports(Opcode::s_clause) {
         add_clauses(&stream.items, longest, &mut insertions);
     }
     if target.has(Feature::DelayAlu) {

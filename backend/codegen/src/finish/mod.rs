@@ -97,7 +97,10 @@ fn assemble(
     let offsets = range::run(&mut stream, target)
         .ok_or_else(|| fault("the function has too many long branches".into()))?;
     encode::bytes(&stream, &offsets, target, &mut code).map_err(|inst| {
-        fault(format!("internal error: {inst:?} has no encoding on {}", target.name()))
+        match target.supports(inst.opcode) {
+            true => fault(format!("internal error: {inst:?} has no encoding on {}", target.name())),
+            false => crate::mir::lacks(target, inst.opcode, function.line),
+        }
     })?;
     Ok((code, stream))
 }

@@ -186,3 +186,14 @@ impl Function {
         Virtual::new(first, len, file)
     }
 }
+
+/// The error for code on `line` that has no way round a missing instruction.
+#[cold]
+pub fn lacks(
+    target: &wavec_target::Target,
+    opcode: wavec_target::Opcode,
+    line: u32,
+) -> wavec_ir::Error {
+    let cause = format!("this needs `{}`, which {} lacks", opcode.name(), target.name());
+    wavec_ir::Error::at(line, cause)
+}

@@ -128,7 +128,7 @@ impl Verifier<'_> {
             self.operand(operand, ty, accepts)?;
         }
         let mut encoded = wavec_target::Inst::new(opcode, &[], &[]).with_mods(inst.mods);
-        let mut names = StandIns::default();
+        let mut names = StandIns::new(self.target);
         encoded.defs = inst.defs.map(|operand| names.of(operand));
         encoded.srcs = srcs.map(|operand| names.of(operand));
         let tied = inst.tied_source().filter(|&tied| srcs[tied] == inst.srcs[tied]);
@@ -170,14 +170,20 @@ impl Verifier<'_> {
 
 /// Physical registers for the virtual ones of an instruction, apart from each other and from the
 /// low registers that conventions fix.
-#[derive(Default)]
 struct StandIns {
     named: [Option<Virtual>; 6],
+    first: u16,
+    spacing: u16,
 }
 
 impl StandIns {
-    const FIRST: u16 = 40;
-    const SPACING: u16 = 8;
+    fn new(target: &Target) -> Self {
+        const ROOMY: u32 = 96;
+        let limits = target.limits();
+        let (first, spacing) =
+            if limits.sgprs.min(limits.vgprs) >= ROOMY { (40, 8) } else { (8, 4) };
+        Self { named: [None; 6], first, spacing }
+    }
 
     fn of(&mut self, operand: Operand) -> wavec_target::Operand {
         match operand {
@@ -189,7 +195,7 @@ impl StandIns {
                 let is_its_place = |named: &Option<_>| named.is_none_or(|it| it == register);
                 let index = self.named.iter().position(is_its_place).unwrap_or_default();
                 self.named[index] = Some(register);
-                let number = Self::FIRST + Self::SPACING * index as u16;
+                let number = self.first + self.spacing * index as u16;
                 let reg = match register.file {
                     RegFile::Scalar => Reg::sgpr(number),
                     RegFile::Vector => Reg::vgpr(number),

@@ -86,6 +86,8 @@ pub(super) struct Builder {
     pub masks: &'static MaskOps,
     pub function: mir::Function,
     pub scc: Scc,
+    /// An instruction that was appended though the processor lacks it.
+    pub lacking: Option<Opcode>,
     insts: Vec<Inst>,
     count: u32,
     /// Advances whenever what was remembered stops being available.
@@ -103,6 +105,7 @@ impl Builder {
             masks: MaskOps::of(target.wave_size()),
             function,
             scc: Scc::Unknown,
+            lacking: None,
             insts: Vec::new(),
             count: 0,
             epoch: 0,
@@ -214,7 +217,12 @@ impl Builder {
     #[inline]
     pub fn push(&mut self, inst: Inst) {
         let clobbers_scc = match inst.op {
-            Op::Machine(opcode) => opcode.info().writes_scc(),
+            Op::Machine(opcode) => {
+                if !self.target.supports(opcode) {
+                    self.lacking = Some(opcode);
+                }
+                opcode.info().writes_scc()
+            }
             Op::Copy => false,
             _ => true,
         };
@@ -377,6 +385,11 @@ impl Builder {
 
     /// Appends a scalar instruction, and gives its result.
     pub fn salu(&mut self, opcode: Opcode, srcs: &[Operand]) -> Operand {
+        if !self.target.supports(opcode)
+            && let Some((last, srcs)) = self.scalar_substitute(opcode, srcs)
+        {
+            return self.salu(last, &srcs);
+        }
         let len = opcode.info().defs[0].dwords(self.target.wave_size());
         let result = self.new_register(RegFile::Scalar, len);
         self.salu_into(opcode, result, srcs);
@@ -396,6 +409,11 @@ impl Builder {
     /// Appends a vector instruction, and gives both results. The first is `result`, unless that is
     /// `None`.
     pub fn valu_all(&mut self, opcode: Opcode, result: Operand, srcs: &[Source]) -> [Operand; 2] {
+        if !self.target.supports(opcode)
+            && let Some((last, srcs)) = self.vector_substitute(opcode, srcs)
+        {
+            return self.valu_all(last, result, &srcs);
+        }
         let info = opcode.info();
         let mut inst = Inst::machine(opcode, &[result], &[]);
         let mut needs_bus = false;

@@ -93,7 +93,8 @@ impl Selector<'_> {
     fn prefers_fusing(&self, ty: Type) -> bool {
         let target = self.cx.target;
         let beats_mad = !self.has_exact_mad(ty) || target.supports(v_fmac_f32);
-        ty != Type::F32 || target.has(Feature::FastFmaF32) && beats_mad
+        ty != Type::F32
+            || target.has(Feature::FastFmaF32) && target.supports(v_fma_f32) && beats_mad
     }
 
     fn fused_float(&mut self, value: Value) -> Option<Operand> {

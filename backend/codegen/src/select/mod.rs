@@ -22,6 +22,7 @@ mod ordering;
 mod phi;
 mod scalar;
 mod stack;
+mod substitute;
 mod values;
 mod waterfall;
 mod wave;
@@ -102,11 +103,13 @@ pub fn run(body: &Body, layout: &Layout, classes: &Classes, cx: &Context) -> Res
         for (position, &value) in insts[..tail_call.unwrap_or(insts.len())].iter().enumerate() {
             selector.position = position;
             selector.select(value)?;
+            selector.refuse_lacking(value)?;
         }
         match tail_call {
             Some(position) => selector.jump_to_callee(insts[position]),
             None => selector.leave_block(last),
         }
+        selector.refuse_lacking(last)?;
     }
     Ok(selector.link_blocks())
 }
@@ -145,6 +148,14 @@ impl Selector<'_> {
                 }
             }
         }
+    }
+
+    #[inline]
+    fn refuse_lacking(&self, value: Value) -> Result {
+        self.b.lacking.map_or(Ok(()), |opcode| {
+            let line = Some(self.body[value].line).filter(|&line| line != 0);
+            Err(mir::lacks(&self.cx.target, opcode, line.unwrap_or(self.cx.line())))
+        })
     }
 
     fn select(&mut self, value: Value) -> Result {

@@ -116,9 +116,10 @@ impl Selector<'_> {
     /// Defines `value` as `product`, plus `addend`.
     fn product(&mut self, value: Value, product: Value, addend: Option<Value>) {
         let ([a, b], signed, crossed) = self.factors(product);
-        let sum = if self.cx.target.supports(v_mad_u64_u32) {
+        let whole = if signed { v_mad_i64_i32 } else { v_mad_u64_u32 };
+        let sum = if self.cx.target.supports(whole) {
             let addend = addend.map_or(Literal(0), |addend| self.operand(addend));
-            self.b.valu(if signed { v_mad_i64_i32 } else { v_mad_u64_u32 }, [a, b, addend])
+            self.b.valu(whole, [a, b, addend])
         } else {
             let opcodes = [v_mul_lo_u32, if signed { v_mul_hi_i32 } else { v_mul_hi_u32 }];
             let halves = opcodes.map(|opcode| self.b.valu(opcode, [a, b]));

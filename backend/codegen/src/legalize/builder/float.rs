@@ -201,7 +201,7 @@ impl Builder<'_> {
         let super::Byte::Of(source, index) = self.byte(value, 0) else { return None };
         let opcode = [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3]
             [usize::from(index)];
-        Some(self.float_instruction(opcode, Type::F32, &[source]))
+        self.target.supports(opcode).then(|| self.float_instruction(opcode, Type::F32, &[source]))
     }
 
     pub fn int_to_float(&mut self, value: Value, ty: Type, sign: Sign) -> Value {
