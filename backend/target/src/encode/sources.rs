@@ -41,7 +41,7 @@ impl<'a> Sources<'a> {
                 require(
                     ty.dwords(self.target.wave_size()) == 1
                         && !info.reversed()
-                        && (accepts == Accepts::Any || reads_lane),
+                        && (accepts != Accepts::Vgpr || reads_lane),
                     "it cannot read LDS",
                 )?;
                 self.register(Reg::LDS_DIRECT, dwords, 1)

@@ -31,6 +31,7 @@ fn a_line_with_no_suffix_takes_the_shortest_form_that_holds_it() {
 fn other_names_are_taken_where_the_processor_has_them() {
     gives("gfx700", "v_add_co_u32 v9, vcc, v3, v4", &[0xd24a6a09, 0x00020903]);
     gives("gfx900", "v_mul_lo_i32 v9, v3, v4", &[0xd2850009, 0x00020903]);
+    gives("gfx1030", "v_writelane_b32 v9, lds_direct, 7", &[0xd7610009, 0x00010efe]);
     gives("gfx908", "v_accvgpr_read v9, acc3", &[0xd3d84009, 0x18000103]);
     gives(
         "gfx942",
