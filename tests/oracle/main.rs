@@ -1,5 +1,6 @@
 //! Comparisons with LLVM 22. `cargo test --test oracle -- --ignored` runs them.
 
+mod assembler;
 mod calls;
 mod drivers;
 mod family;
