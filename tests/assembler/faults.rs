@@ -69,14 +69,21 @@ fn a_fault_in_a_macro_names_the_line_that_uses_it() {
         2:13: gfx900 does not have the register `s999` (in the macro used on line 5)
         6:1: the macro needs a value for `r`
         7:6: the macro has no parameter for this argument
-        9:1: unknown instruction `bad`"#]].assert_eq(&errors(source).join("\n"));
+        9:1: unknown instruction `bad`"#]]
+    .assert_eq(&errors(source).join("\n"));
 }
 
 #[test]
 fn a_branch_that_cannot_reach_is_refused() {
     assert_eq!(text("s_branch a\n.zero 131068\na:")[..8], *"ff7f82bf");
-    assert_eq!(errors("s_branch a\n.zero 131072\na:"), ["1:10: a branch cannot reach 131072 bytes"]);
-    assert_eq!(errors("s_branch a\n.byte 0\na:"), ["1:10: a branch must go a multiple of 4 bytes, not 1"]);
+    assert_eq!(
+        errors("s_branch a\n.zero 131072\na:"),
+        ["1:10: a branch cannot reach 131072 bytes"]
+    );
+    assert_eq!(
+        errors("s_branch a\n.byte 0\na:"),
+        ["1:10: a branch must go a multiple of 4 bytes, not 1"]
+    );
 }
 
 #[test]
@@ -87,16 +94,21 @@ fn input_past_a_limit_is_refused() {
     assert!(cause(".macro m x\nm \\x\\x\\x\\x\n.endm\nm 1").contains("over 64 MiB"));
     assert!(cause(".fill 1 << 30, 8").contains("over 1 GiB"));
     assert!(cause(&format!(".long {}1", "(".repeat(100_000))).contains("operators deep"));
-    assert!(cause(&format!(".amdgpu_metadata\na: {}\n.end_amdgpu_metadata", "[".repeat(100_000))).contains("deep"));
+    assert!(
+        cause(&format!(".amdgpu_metadata\na: {}\n.end_amdgpu_metadata", "[".repeat(100_000)))
+            .contains("deep")
+    );
 }
 
 #[test]
 fn a_loadable_object_refuses_what_no_loader_can_do() {
-    let source = "a: s_mov_b32 s0, missing@rel32@lo\ns_mov_b32 s0, a@abs32@lo\ns_branch b\n.data\nb:";
+    let source =
+        "a: s_mov_b32 s0, missing@rel32@lo\ns_mov_b32 s0, a@abs32@lo\ns_branch b\n.data\nb:";
     expect![[r#"
         1:18: `missing` is not defined
         2:15: a loadable code object cannot hold 32 bits of the address of `a`
-        3:10: a branch cannot leave its section"#]].assert_eq(&errors_with(source, &options("gfx900", FileType::CodeObject)).join("\n"));
+        3:10: a branch cannot leave its section"#]]
+    .assert_eq(&errors_with(source, &options("gfx900", FileType::CodeObject)).join("\n"));
 }
 
 #[test]
@@ -109,7 +121,8 @@ fn a_file_for_another_target_is_refused() {
 #[test]
 fn a_mistyped_file_never_panics() {
     let mut random = fastrand::Rng::with_seed(1);
-    let files = [include_str!("../../examples/scale.s"), include_str!("../oracle/assembler/syntax.s")];
+    let files =
+        [include_str!("../../examples/scale.s"), include_str!("../oracle/assembler/syntax.s")];
     for round in 0..600 {
         let mut source = files[round % 2].as_bytes().to_vec();
         for _ in 0..3 {
@@ -122,7 +135,14 @@ fn a_mistyped_file_never_panics() {
         }
         let file_type = [FileType::Assembly, FileType::Object, FileType::CodeObject][round % 3];
         let assembled = wavec::assemble(&source, &options("gfx900", file_type));
-        assert!(assembled.errors.iter().all(|error| error.line().is_some()), "{:?}", assembled.errors);
-        assert!(file_type == FileType::Assembly || assembled.output.is_empty() != assembled.errors.is_empty());
+        assert!(
+            assembled.errors.iter().all(|error| error.line().is_some()),
+            "{:?}",
+            assembled.errors
+        );
+        assert!(
+            file_type == FileType::Assembly
+                || assembled.output.is_empty() != assembled.errors.is_empty()
+        );
     }
 }

@@ -37,7 +37,9 @@ fn text(source: &str) -> String {
 fn errors_with(source: &str, options: &AssemblerOptions) -> Vec<String> {
     let assembled = wavec::assemble(source, options);
     assert!(assembled.output.is_empty(), "a file with errors gives no object");
-    let show = |it: &wavec::Error| format!("{}:{}: {}", it.line().unwrap(), it.column().unwrap(), it.cause());
+    let show = |it: &wavec::Error| {
+        format!("{}:{}: {}", it.line().unwrap(), it.column().unwrap(), it.cause())
+    };
     assembled.errors.iter().map(show).collect()
 }
 

@@ -32,11 +32,17 @@ fn the_compiler_s_assembly_gives_the_compiler_s_object() {
         for (source, triple) in cases {
             let mut options = options(processor, FileType::Object);
             options.triple = Some(triple.into());
-            let text = String::from_utf8(compiled(source, processor, triple, FileType::Assembly)).unwrap();
-            let (ours, theirs) = (made(&text, &options), compiled(source, processor, triple, FileType::Object));
+            let text =
+                String::from_utf8(compiled(source, processor, triple, FileType::Assembly)).unwrap();
+            let (ours, theirs) =
+                (made(&text, &options), compiled(source, processor, triple, FileType::Object));
             assert_eq!((&ours[..16], &ours[48..52]), (&theirs[..16], &theirs[48..52]));
             for name in [".text", ".rodata", ".data", ".note", ".AMDGPU.config"] {
-                assert_eq!(section(&ours, name), section(&theirs, name), "{name} for {processor}, {triple}");
+                assert_eq!(
+                    section(&ours, name),
+                    section(&theirs, name),
+                    "{name} for {processor}, {triple}"
+                );
             }
         }
     }
@@ -47,7 +53,10 @@ fn a_dumped_descriptor_assembles_to_the_same_bytes() {
     for processor in wavec::processors() {
         let object = compiled(SAXPY, processor, "amdgcn-amd-amdhsa", FileType::Object);
         let dump = wavec::objdump(&object, "").unwrap();
-        let again = made(&format!(".rodata\n{}", dump.split_once(".kd>:").unwrap().1), &options(processor, FileType::Object));
+        let again = made(
+            &format!(".rodata\n{}", dump.split_once(".kd>:").unwrap().1),
+            &options(processor, FileType::Object),
+        );
         for name in [".rodata", ".note"] {
             assert_eq!(section(&again, name), section(&object, name), "{name} for {processor}");
         }
@@ -92,12 +101,19 @@ fn a_kernel_is_decoded_with_the_wave_size_of_its_descriptor() {
     let source = "k: v_cmp_eq_u32 vcc, 0, v0\n.rodata\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel";
     let mut options = options("gfx1030", FileType::CodeObject);
     options.features = "+wavefrontsize64".into();
-    assert!(wavec::objdump(&made(source, &options), "").unwrap().contains("v_cmp_eq_u32_e32 vcc, 0, v0"));
+    assert!(
+        wavec::objdump(&made(source, &options), "")
+            .unwrap()
+            .contains("v_cmp_eq_u32_e32 vcc, 0, v0")
+    );
 }
 
 #[test]
 fn a_damaged_object_is_shown_or_refused() {
-    assert_eq!(wavec::objdump(b"text", "").unwrap_err().cause(), "this is not an AMD GPU code object");
+    assert_eq!(
+        wavec::objdump(b"text", "").unwrap_err().cause(),
+        "this is not an AMD GPU code object"
+    );
     let mut random = fastrand::Rng::with_seed(2);
     for triple in ["amdgcn-amd-amdhsa", "amdgcn-mesa-mesa3d"] {
         let whole = compiled(SAXPY, "gfx900", triple, FileType::CodeObject);

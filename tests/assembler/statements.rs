@@ -24,18 +24,28 @@ fn an_expression_keeps_the_meaning_that_it_had_on_its_line() {
 
 #[test]
 fn operators_bind_as_in_the_gnu_assembler() {
-    assert_eq!(text(".byte 1 + 2 | 4, 1 << 2 * 3, 1 < 2, max(1, 5, 3), or(1, 4), alignto(5, 4)"), "070cff050508");
+    assert_eq!(
+        text(".byte 1 + 2 | 4, 1 << 2 * 3, 1 < 2, max(1, 5, 3), or(1, 4), alignto(5, 4)"),
+        "070cff050508"
+    );
 }
 
 #[test]
 fn long_and_wide_chains_of_symbols_are_followed() {
-    let chain: String = (0..20_000).map(|n| format!("s{n}x = max(s{0}x, s{0}x) + 1\n", n + 1)).collect();
-    assert_eq!(text(&format!("{chain}s20000x = 0\n.long s0x")), hex::encode(20_000u32.to_le_bytes()));
+    let chain: String =
+        (0..20_000).map(|n| format!("s{n}x = max(s{0}x, s{0}x) + 1\n", n + 1)).collect();
+    assert_eq!(
+        text(&format!("{chain}s20000x = 0\n.long s0x")),
+        hex::encode(20_000u32.to_le_bytes())
+    );
 }
 
 #[test]
 fn data_has_the_size_and_order_that_its_directive_says() {
-    assert_eq!(text(".short -2\n.float 1.5\n.asciz \"a;\\n\"\n.uleb128 300\n.sleb128 -65"), "feff0000c03f613b0a00ac02bf7f");
+    assert_eq!(
+        text(".short -2\n.float 1.5\n.asciz \"a;\\n\"\n.uleb128 300\n.sleb128 -65"),
+        "feff0000c03f613b0a00ac02bf7f"
+    );
     assert_eq!(text("a: .fill 2, 2, 0x1234\n.zero . - a, 7\n.org 9"), "341234120707070700");
 }
 
@@ -48,20 +58,35 @@ fn code_is_padded_with_instructions_unless_a_filler_is_given() {
 #[test]
 fn macros_take_defaults_names_and_the_rest() {
     let source = ".macro m a, b=5, c:vararg\n.byte \\a, \\b\n.ifnb \\c\n.byte \\c\n.endif\n.endm\n";
-    assert_eq!(text(&format!("{source}m 1\nm 1 + 1 3\nm b=1, a=2\nm 1, 2, 3, 4")), "01050203020101020304");
-    assert_eq!(text(".macro down n\n.if \\n == 0\n.exitm\n.endif\n.byte \\n\ndown (\\n - 1)\n.endm\ndown 3"), "030201");
+    assert_eq!(
+        text(&format!("{source}m 1\nm 1 + 1 3\nm b=1, a=2\nm 1, 2, 3, 4")),
+        "01050203020101020304"
+    );
+    assert_eq!(
+        text(
+            ".macro down n\n.if \\n == 0\n.exitm\n.endif\n.byte \\n\ndown (\\n - 1)\n.endm\ndown 3"
+        ),
+        "030201"
+    );
 }
 
 #[test]
 fn repetitions_and_conditions_nest() {
-    assert_eq!(text("i = 0\n.rept 2\n.irp x, 1, 2\n.byte i + \\x\n.endr\ni = i + 16\n.endr"), "01021112");
-    assert_eq!(text(".if 0\n.if bad\n.else\nbad\n.endif\n.elseif 1\n.byte 1\n.else\nbad\n.endif"), "01");
+    assert_eq!(
+        text("i = 0\n.rept 2\n.irp x, 1, 2\n.byte i + \\x\n.endr\ni = i + 16\n.endr"),
+        "01021112"
+    );
+    assert_eq!(
+        text(".if 0\n.if bad\n.else\nbad\n.endif\n.elseif 1\n.byte 1\n.else\nbad\n.endif"),
+        "01"
+    );
 }
 
 #[test]
 fn comments_line_ends_and_a_byte_order_mark_change_nothing() {
     let plain = include_str!("../../examples/scale.s");
-    let marked = format!("\u{feff}# first\r\n/* two\r\nlines */ // more\r\n{}", plain.replace('\n', "\r\n"));
+    let marked =
+        format!("\u{feff}# first\r\n/* two\r\nlines */ // more\r\n{}", plain.replace('\n', "\r\n"));
     assert_eq!(object(&marked), object(plain));
 }
 
@@ -76,10 +101,10 @@ fn the_listing_is_llvm_s_and_keeps_the_good_lines() {
         	.amdgcn_target "amdgcn-amd-amdhsa--gfx900"
         .set x, 7
         .Ltmp0:
-        	s_mov_b32 s0, 7                 ; encoding: [0x87,0x00,0x80,0xbe]
-        	s_branch .Ltmp0                 ; encoding: [A,A,0x82,0xbf]
+        	s_mov_b32 s0, 7                         ; encoding: [0x87,0x00,0x80,0xbe]
+        	s_branch .Ltmp0                         ; encoding: [A,A,0x82,0xbf]
                                                 ;   fixup A - offset: 0, value: .Ltmp0, kind: fixup_si_sopp_br
-        	s_mov_b32 s0, f@rel32@lo+4      ; encoding: [0xff,0x00,0x80,0xbe,A,A,A,A]
+        	s_mov_b32 s0, f@rel32@lo+4              ; encoding: [0xff,0x00,0x80,0xbe,A,A,A,A]
                                                 ;   fixup A - offset: 4, value: f@rel32@lo+4, kind: FK_PCRel_4
         .Ltmp1:
         	.long	f-.Ltmp1
@@ -90,9 +115,14 @@ fn the_listing_is_llvm_s_and_keeps_the_good_lines() {
 #[test]
 fn bytes_that_are_no_instruction_are_data() {
     let options = options("gfx900", FileType::Assembly);
-    let listing = wavec::disassemble(&hex::decode("ffffffff000081bf07").unwrap(), &options).unwrap();
+    let listing =
+        wavec::disassemble(&hex::decode("ffffffff000081bf07").unwrap(), &options).unwrap();
     assert_eq!(listing, "\t.long 0xffffffff\n\ts_endpgm\n\t.byte 0x07\n");
-    let assembled = wavec::disassemble_text("0x00,0x00 # cut\n0x81 191\n0x100\n[0 0 0x80 0xbf]", &options);
+    let assembled =
+        wavec::disassemble_text("0x00,0x00 # cut\n0x81 191\n0x100\n[0 0 0x80 0xbf]", &options);
     assert_eq!(assembled.output, b"\ts_endpgm\n\ts_nop 0\n");
-    assert_eq!((assembled.errors[0].line(), assembled.errors[0].cause()), (Some(3), "a byte is at most 0xff"));
+    assert_eq!(
+        (assembled.errors[0].line(), assembled.errors[0].cause()),
+        (Some(3), "a byte is at most 0xff")
+    );
 }

@@ -8,9 +8,8 @@ use wavec_target::Target;
 use crate::parse::{Cursor, Result, fault};
 use crate::{Diagnostic, Instruction};
 
-/// Where a listing's comments start, with a tab as eight columns.
+/// Where a listing's comments start, not counting a line's tab.
 pub(crate) const COMMENT_COLUMN: usize = 40;
-const TAB_COLUMNS: usize = 8;
 
 /// Appends an instruction's line. An `encoding` is its bytes, and those of them that are not yet known.
 pub(crate) fn show(
@@ -24,10 +23,14 @@ pub(crate) fn show(
     let start = out.len();
     instruction.print(target, symbol, out);
     if let Some((bytes, unknown)) = encoding {
-        let gap = COMMENT_COLUMN.saturating_sub(TAB_COLUMNS + out.len() - start).max(1);
+        let gap = COMMENT_COLUMN.saturating_sub(out.len() - start).max(1);
         _ = write!(out, "{:gap$}; encoding: [", "");
         for (index, byte) in bytes.iter().enumerate() {
-            _ = if unknown.contains(&index) { write!(out, "A,") } else { write!(out, "{byte:#04x},") };
+            _ = if unknown.contains(&index) {
+                write!(out, "A,")
+            } else {
+                write!(out, "{byte:#04x},")
+            };
         }
         out.pop();
         out.push(']');
@@ -56,7 +59,10 @@ fn list(target: &Target, bytes: &[u8], line_ends: &[usize], encodings: bool, out
             None => {
                 let (text, length) = as_data(rest);
                 out.extend(["\t", &text, "\n"]);
-                fence = line_ends.get(line_ends.partition_point(|&end| end < at + length)).copied().unwrap_or(0);
+                fence = line_ends
+                    .get(line_ends.partition_point(|&end| end < at + length))
+                    .copied()
+                    .unwrap_or(0);
                 length
             }
         };
@@ -87,10 +93,16 @@ fn read_line(line: &str) -> Result<Vec<Option<u8>>> {
 }
 
 /// The same for bytes written as numbers. An instruction may go over a line's end, but not over a bracket.
-pub fn disassemble_text(target: &Target, text: &[u8], encodings: bool) -> (String, Vec<Diagnostic>) {
+pub fn disassemble_text(
+    target: &Target,
+    text: &[u8],
+    encodings: bool,
+) -> (String, Vec<Diagnostic>) {
     let (mut out, mut errors) = (String::new(), Vec::new());
     let (mut bytes, mut line_ends) = (Vec::new(), Vec::new());
-    for (text, line) in String::from_utf8_lossy(text).trim_start_matches('\u{feff}').lines().zip(1..) {
+    for (text, line) in
+        String::from_utf8_lossy(text).trim_start_matches('\u{feff}').lines().zip(1..)
+    {
         let items = read_line(text).unwrap_or_else(|fault| {
             errors.push(Diagnostic { line, column: fault.at as u32 + 1, cause: fault.cause });
             vec![None]
@@ -98,7 +110,13 @@ pub fn disassemble_text(target: &Target, text: &[u8], encodings: bool) -> (Strin
         for item in items {
             match item {
                 Some(byte) => bytes.push(byte),
-                None => list(target, &std::mem::take(&mut bytes), &std::mem::take(&mut line_ends), encodings, &mut out),
+                None => list(
+                    target,
+                    &std::mem::take(&mut bytes),
+                    &std::mem::take(&mut line_ends),
+                    encodings,
+                    &mut out,
+                ),
             }
         }
         line_ends.push(bytes.len());

@@ -24,8 +24,12 @@ struct Item {
 impl Item {
     /// The offset that it branches to.
     fn destination(&self) -> Option<usize> {
-        let inst = self.instruction.map(|it| it.0.first).filter(|it| it.opcode.info().immediate == Immediate::Branch)?;
-        (self.offset + self.length).checked_add_signed(WORD_BYTES as isize * isize::from(inst.mods.offset as i16))
+        let inst = self
+            .instruction
+            .map(|it| it.0.first)
+            .filter(|it| it.opcode.info().immediate == Immediate::Branch)?;
+        (self.offset + self.length)
+            .checked_add_signed(WORD_BYTES as isize * isize::from(inst.mods.offset as i16))
     }
 }
 
@@ -41,12 +45,20 @@ struct Dump<'a> {
 
 /// `target` decodes the code for which the object states no wave size.
 pub fn dump(contents: &Contents, target: Target) -> String {
-    let sized = |descriptor: &KernelDescriptor| target.with_wave_size(descriptor.abi().target.wave_size());
-    let kernels = contents.descriptors.iter().filter_map(|it| Some((it.kernel.as_str(), sized(&it.values)?)));
+    let sized =
+        |descriptor: &KernelDescriptor| target.with_wave_size(descriptor.abi().target.wave_size());
+    let kernels =
+        contents.descriptors.iter().filter_map(|it| Some((it.kernel.as_str(), sized(&it.values)?)));
     let kernels: BTreeMap<_, _> = kernels.collect();
     // Functions have the wave size of the kernels that call them.
     let shared = kernels.values().next().filter(|first| kernels.values().all(|it| it == *first));
-    let mut dump = Dump { contents, target: shared.copied().unwrap_or(target), kernels, labels: 0, out: String::new() };
+    let mut dump = Dump {
+        contents,
+        target: shared.copied().unwrap_or(target),
+        kernels,
+        labels: 0,
+        out: String::new(),
+    };
     let kind = if contents.is_linked { "loadable code object" } else { "relocatable object" };
     _ = writeln!(dump.out, "{kind} for {}", contents.abi.target_id());
     for section in contents.sections.iter().filter(|it| it.is_code && !it.bytes.is_empty()) {
@@ -55,7 +67,12 @@ pub fn dump(contents: &Contents, target: Target) -> String {
     dump.variables();
     for descriptor in &contents.descriptors {
         let (address, name) = (descriptor.address, &descriptor.kernel);
-        _ = writeln!(dump.out, "\n{address:016x} <{}.kd>:\n\t.amdhsa_kernel {}", Name(name), Name(name));
+        _ = writeln!(
+            dump.out,
+            "\n{address:016x} <{}.kd>:\n\t.amdhsa_kernel {}",
+            Name(name),
+            Name(name)
+        );
         descriptor.values.print(&mut dump.out);
         dump.out.push_str("\t.end_amdhsa_kernel\n");
     }
@@ -79,10 +96,14 @@ impl Dump<'_> {
             }
             if let Some(header) = header {
                 headers.insert(offset, header.text);
-                (offset, target) = (offset + header.length, target.with_wave_size(header.wave_size).unwrap_or(target));
+                (offset, target) = (
+                    offset + header.length,
+                    target.with_wave_size(header.wave_size).unwrap_or(target),
+                );
                 continue;
             }
-            let rest = &section.bytes[offset..symbols.peek().map_or(section.bytes.len(), |it| it.offset)];
+            let rest =
+                &section.bytes[offset..symbols.peek().map_or(section.bytes.len(), |it| it.offset)];
             let decoded = Instruction::decode(&target, rest);
             let length = decoded.map_or_else(|| as_data(rest).1, |it| it.1);
             items.push(Item { offset, length, instruction: decoded.map(|it| (it.0, target)) });
@@ -103,15 +124,23 @@ impl Dump<'_> {
             let is_item = |to: &usize| items.binary_search_by_key(to, |it| it.offset).is_ok();
             item.destination().filter(is_item).filter(|_| relocations_of(item).is_empty())
         };
-        let mut labels: BTreeMap<_, _> = items.iter().filter_map(destination).map(|it| (it, String::new())).collect();
+        let mut labels: BTreeMap<_, _> =
+            items.iter().filter_map(destination).map(|it| (it, String::new())).collect();
         for label in labels.values_mut() {
             *label = format!("L{}", self.labels);
             self.labels += 1;
         }
         let mut symbols = section.symbols.iter().peekable();
         for item in &items {
-            while let Some(FoundSymbol { name, offset, .. }) = symbols.next_if(|it| it.offset <= item.offset) {
-                _ = writeln!(self.out, "\n{:016x} <{}>:", section.address.wrapping_add(*offset as u64), Name(name));
+            while let Some(FoundSymbol { name, offset, .. }) =
+                symbols.next_if(|it| it.offset <= item.offset)
+            {
+                _ = writeln!(
+                    self.out,
+                    "\n{:016x} <{}>:",
+                    section.address.wrapping_add(*offset as u64),
+                    Name(name)
+                );
                 self.out.extend(headers.remove(offset));
             }
             if let Some(label) = labels.get(&item.offset) {
@@ -120,7 +149,12 @@ impl Dump<'_> {
             self.line(section, item, destination(item).map(|to| labels[&to].as_str()));
             for relocation in relocations_of(item) {
                 let address = section.address.wrapping_add(relocation.offset as u64);
-                _ = write!(self.out, "\t\t{address:016x}:  {}\t{}", relocation.kind, Name(&relocation.symbol));
+                _ = write!(
+                    self.out,
+                    "\t\t{address:016x}:  {}\t{}",
+                    relocation.kind,
+                    Name(&relocation.symbol)
+                );
                 _ = match relocation.addend {
                     0 => writeln!(self.out),
                     addend @ ..0 => writeln!(self.out, "-{:#x}", addend.unsigned_abs()),
@@ -136,7 +170,11 @@ impl Dump<'_> {
             Some((instruction, target)) => instruction.print(target, label, &mut text),
             None => text = as_data(bytes).0,
         }
-        _ = write!(self.out, "\t{text:TEXT_COLUMNS$} // {:012X}:", section.address.wrapping_add(item.offset as u64));
+        _ = write!(
+            self.out,
+            "\t{text:TEXT_COLUMNS$} // {:012X}:",
+            section.address.wrapping_add(item.offset as u64)
+        );
         for word in bytes.chunks(WORD_BYTES) {
             self.out.push(' ');
             word.iter().rev().for_each(|byte| _ = write!(self.out, "{byte:02X}"));
@@ -147,11 +185,18 @@ impl Dump<'_> {
     fn variables(&mut self) {
         let mut heading = "\nVariables:\n";
         for section in self.contents.sections.iter().filter(|it| !it.is_code) {
-            let is_descriptor = |name: &str| name.strip_suffix(".kd").is_some_and(|it| self.kernels.contains_key(it));
+            let is_descriptor = |name: &str| {
+                name.strip_suffix(".kd").is_some_and(|it| self.kernels.contains_key(it))
+            };
             for symbol in section.symbols.iter().filter(|it| !is_descriptor(&it.name)) {
-                let (address, size) = (section.address.wrapping_add(symbol.offset as u64), symbol.size);
+                let (address, size) =
+                    (section.address.wrapping_add(symbol.offset as u64), symbol.size);
                 let (name, home) = (Name(&symbol.name), section.name.escape_debug());
-                _ = writeln!(self.out, "{}{address:016x} <{name}>: {size} bytes in {home}", std::mem::take(&mut heading));
+                _ = writeln!(
+                    self.out,
+                    "{}{address:016x} <{name}>: {size} bytes in {home}",
+                    std::mem::take(&mut heading)
+                );
             }
         }
     }

@@ -16,7 +16,10 @@ fn a_fragment_settles_its_own_labels() {
 
 #[test]
 fn a_fragment_refers_to_nothing_outside_itself() {
-    assert_eq!(fragment("s_nop 0\ns_mov_b32 s0, x").unwrap_err(), "line 2, column 15: `x` is not defined");
+    assert_eq!(
+        fragment("s_nop 0\ns_mov_b32 s0, x").unwrap_err(),
+        "line 2, column 15: `x` is not defined"
+    );
     assert!(fragment("a: .long a").unwrap_err().contains("cannot hold the address"));
     assert!(fragment(".data\n.long 1").unwrap_err().contains("another section"));
 }
@@ -25,7 +28,9 @@ fn a_fragment_refers_to_nothing_outside_itself() {
 fn a_register_s_name_reads_back() {
     let target = Target::new("gfx90a").unwrap();
     for name in ["v[0:1]", "s4", "vcc", "vcc_hi", "a3", "a[4:7]", "ttmp[4:5]", "m0"] {
-        let Some(Operand::Reg { reg, dwords }) = parse_register(&target, name) else { panic!("{name}") };
+        let Some(Operand::Reg { reg, dwords }) = parse_register(&target, name) else {
+            panic!("{name}")
+        };
         let mut text = String::new();
         print_register(&target, reg, dwords, &mut text);
         assert_eq!(text, name);

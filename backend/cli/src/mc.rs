@@ -1,8 +1,8 @@
 //! `wavec mc`: assembles and disassembles, with llvm-mc's flags.
 
+use crate::Failure;
 use crate::files::{self, STANDARD};
 use crate::flags::{Flags, choose};
-use crate::Failure;
 use std::ffi::OsString;
 use std::path::Path;
 use wavec::{AssemblerOptions, FileType};
@@ -44,7 +44,8 @@ fn definition(text: &str) -> Result<(String, i64), Failure> {
         Some(digits) => u64::from_str_radix(digits, 16).ok().map(|value| value as i64),
         None => text.parse().ok(),
     };
-    let parts = text.split_once('=').and_then(|(name, value)| Some((name.to_owned(), number(value)?)));
+    let parts =
+        text.split_once('=').and_then(|(name, value)| Some((name.to_owned(), number(value)?)));
     parts.ok_or_else(|| Failure::new(format!("`-defsym` takes NAME=NUMBER, not `{text}`")))
 }
 
@@ -79,10 +80,16 @@ pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
         return Err(Failure::new("`-disassemble` makes only text"));
     }
     let (name, source) = (files::name_of(input), files::read(input)?);
-    if input != STANDARD && output.canonicalize().is_ok_and(|it| input.canonicalize().is_ok_and(|input| input == it)) {
+    if input != STANDARD
+        && output.canonicalize().is_ok_and(|it| input.canonicalize().is_ok_and(|input| input == it))
+    {
         return Err(Failure::at(name, "the output would replace it"));
     }
-    let made = if disassembles { wavec::disassemble_text(source, &options) } else { wavec::assemble(source, &options) };
+    let made = if disassembles {
+        wavec::disassemble_text(source, &options)
+    } else {
+        wavec::assemble(source, &options)
+    };
     // Standard output gets the good lines of a listing, but a file is whole or untouched.
     if made.errors.is_empty() || output == STANDARD {
         files::write(output, &made.output)?;

@@ -34,7 +34,8 @@ pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
     }
     for (index, path) in flags.operands.into_iter().map(Path::new).enumerate() {
         let name = files::name_of(path);
-        let text = wavec::objdump(&files::read(path)?, &features).map_err(|error| Failure::at(&name, error))?;
+        let text = wavec::objdump(&files::read(path)?, &features)
+            .map_err(|error| Failure::at(&name, error))?;
         files::print(format!("{}{name}: {text}", if index == 0 { "" } else { "\n" }).as_bytes())?;
     }
     Ok(())

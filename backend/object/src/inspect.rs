@@ -79,7 +79,13 @@ impl<'a> Contents<'a> {
     pub fn read(file: &'a [u8]) -> Result<Self, Error> {
         let (header, abi) = identify(file)?;
         let (table, is_linked) = (header.sections(LE, file)?, header.e_type(LE) != elf::ET_REL);
-        let mut contents = Self { abi, is_linked, sections: Vec::new(), descriptors: Vec::new(), metadata: Vec::new() };
+        let mut contents = Self {
+            abi,
+            is_linked,
+            sections: Vec::new(),
+            descriptors: Vec::new(),
+            metadata: Vec::new(),
+        };
         for section in table.iter() {
             let found = FoundSection {
                 name: text_of(table.section_name(LE, section)?),
@@ -90,8 +96,13 @@ impl<'a> Contents<'a> {
                 relocations: Vec::new(),
             };
             if abi.os.config_section == Some(&found.name) && !found.bytes.is_empty() {
-                let pairs = found.bytes.chunks(2 * size_of::<u32>()).map(|pair| list_of(".long", pair));
-                contents.metadata.push(format!("\t.section {}\n{}", found.name, pairs.collect::<String>()));
+                let pairs =
+                    found.bytes.chunks(2 * size_of::<u32>()).map(|pair| list_of(".long", pair));
+                contents.metadata.push(format!(
+                    "\t.section {}\n{}",
+                    found.name,
+                    pairs.collect::<String>()
+                ));
             }
             for note in section.notes(LE, file)?.into_iter().flatten() {
                 let note = note?;
@@ -109,35 +120,49 @@ impl<'a> Contents<'a> {
     }
 
     fn add_note(&mut self, owner: &[u8], kind: u32, mut bytes: &[u8]) {
-        let (os, is) = (self.abi.os, |note: Note| note.owner.as_bytes() == owner && note.kind == kind);
+        let (os, is) =
+            (self.abi.os, |note: Note| note.owner.as_bytes() == owner && note.kind == kind);
         if os.pipeline.is_some_and(|format| is(format.pairs_note)) {
             self.metadata.push(list_of(".amd_amdgpu_pal_metadata", bytes));
         } else if os.note.is_some_and(is) {
-            let name = if os.pipeline.is_some() { "amdgpu_pal_metadata" } else { "amdgpu_metadata" };
-            let root = rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH).ok().filter(is_printable);
-            self.metadata.push(match root.map(|root| Document(root).to_yaml(os.pipeline.is_some())) {
-                Some(yaml) => format!("\t.{name}\n{yaml}\t.end_{name}\n"),
-                None => "The metadata is damaged, or holds what assembly cannot.\n".into(),
-            });
+            let name =
+                if os.pipeline.is_some() { "amdgpu_pal_metadata" } else { "amdgpu_metadata" };
+            let root = rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH)
+                .ok()
+                .filter(is_printable);
+            self.metadata.push(
+                match root.map(|root| Document(root).to_yaml(os.pipeline.is_some())) {
+                    Some(yaml) => format!("\t.{name}\n{yaml}\t.end_{name}\n"),
+                    None => "The metadata is damaged, or holds what assembly cannot.\n".into(),
+                },
+            );
         }
     }
 
     fn add_symbols(&mut self, table: &SymbolTable<Header>) -> Result<(), Error> {
         for (index, symbol) in table.enumerate() {
             let home = table.symbol_section(LE, symbol, index)?;
-            let Some(section) = home.and_then(|SectionIndex(home)| self.sections.get_mut(home)) else { continue };
+            let Some(section) = home.and_then(|SectionIndex(home)| self.sections.get_mut(home))
+            else {
+                continue;
+            };
             let kind = match symbol.st_type() {
                 elf::STT_FUNC => SymbolKind::Function,
                 elf::STT_OBJECT => SymbolKind::Variable,
-                kind if self.abi.os.kernel_header.is_some_and(|it| it.symbol_type == kind) => SymbolKind::Kernel(kind),
+                kind if self.abi.os.kernel_header.is_some_and(|it| it.symbol_type == kind) => {
+                    SymbolKind::Kernel(kind)
+                }
                 elf::STT_NOTYPE if section.is_code => SymbolKind::Untyped,
                 _ => continue,
             };
             let (name, address) = (text_of(table.symbol_name(LE, symbol)?), symbol.st_value(LE));
-            let offset = address.wrapping_sub(if self.is_linked { section.address } else { 0 }) as usize;
+            let offset =
+                address.wrapping_sub(if self.is_linked { section.address } else { 0 }) as usize;
             let rest = section.bytes.get(offset..);
-            if let Some(kernel) = name.strip_suffix(".kd").filter(|_| self.abi.os.descriptor.exists())
-                && let Some(mut values) = rest.and_then(|rest| KernelDescriptor::from_bytes(self.abi, rest))
+            if let Some(kernel) =
+                name.strip_suffix(".kd").filter(|_| self.abi.os.descriptor.exists())
+                && let Some(mut values) =
+                    rest.and_then(|rest| KernelDescriptor::from_bytes(self.abi, rest))
             {
                 values.restate_counts();
                 self.descriptors.push(FoundDescriptor { kernel: kernel.into(), address, values });
@@ -146,28 +171,54 @@ impl<'a> Contents<'a> {
                 section.symbols.push(FoundSymbol { name, offset, size: symbol.st_size(LE), kind });
             }
         }
-        self.sections.iter_mut().for_each(|section| section.symbols.sort_by_key(|symbol| symbol.offset));
+        self.sections
+            .iter_mut()
+            .for_each(|section| section.symbols.sort_by_key(|symbol| symbol.offset));
         self.descriptors.sort_by_key(|descriptor| descriptor.address);
         Ok(())
     }
 
-    fn add_relocations(&mut self, file: &[u8], table: &SectionTable<Header>, symbols: &SymbolTable<Header>) -> Result<(), Error> {
+    fn add_relocations(
+        &mut self,
+        file: &[u8],
+        table: &SectionTable<Header>,
+        symbols: &SymbolTable<Header>,
+    ) -> Result<(), Error> {
         for section in table.iter() {
-            let plain = section.rel(LE, file)?.map_or(&[][..], |it| it.0).iter().map(|&it| elf::Rela64::from(it));
+            let plain = section
+                .rel(LE, file)?
+                .map_or(&[][..], |it| it.0)
+                .iter()
+                .map(|&it| elf::Rela64::from(it));
             let mut found = Vec::new();
-            for relocation in plain.chain(section.rela(LE, file)?.map_or(&[][..], |it| it.0).iter().copied()) {
-                let (number, index) = (relocation.r_type(LE, false), relocation.r_sym(LE, false) as usize);
+            for relocation in
+                plain.chain(section.rela(LE, file)?.map_or(&[][..], |it| it.0).iter().copied())
+            {
+                let (number, index) =
+                    (relocation.r_type(LE, false), relocation.r_sym(LE, false) as usize);
                 let known = RelocationKind::ALL.into_iter().find(|it| it.number() == number);
                 let symbol = match symbols.symbol(SymbolIndex(index)) {
-                    Ok(it) if it.st_type() != elf::STT_SECTION => text_of(symbols.symbol_name(LE, it)?),
-                    Ok(it) => self.sections.get(usize::from(it.st_shndx(LE))).map(|it| it.name.clone()).unwrap_or_default(),
+                    Ok(it) if it.st_type() != elf::STT_SECTION => {
+                        text_of(symbols.symbol_name(LE, it)?)
+                    }
+                    Ok(it) => self
+                        .sections
+                        .get(usize::from(it.st_shndx(LE)))
+                        .map(|it| it.name.clone())
+                        .unwrap_or_default(),
                     Err(_) => String::new(),
                 };
-                let kind = format!("R_AMDGPU_{}", known.map_or(number.to_string(), |it| it.name().to_ascii_uppercase()));
-                let (offset, addend) = (relocation.r_offset.get(LE) as usize, relocation.r_addend.get(LE));
+                let kind = format!(
+                    "R_AMDGPU_{}",
+                    known.map_or(number.to_string(), |it| it.name().to_ascii_uppercase())
+                );
+                let (offset, addend) =
+                    (relocation.r_offset.get(LE) as usize, relocation.r_addend.get(LE));
                 found.push(FoundRelocation { offset, kind, symbol, addend });
             }
-            if let Some(home) = self.sections.get_mut(section.sh_info(LE) as usize).filter(|_| !found.is_empty()) {
+            if let Some(home) =
+                self.sections.get_mut(section.sh_info(LE) as usize).filter(|_| !found.is_empty())
+            {
                 home.relocations.append(&mut found);
                 home.relocations.sort_by_key(|relocation| relocation.offset);
             }
@@ -177,7 +228,8 @@ impl<'a> Contents<'a> {
 
     /// The header at `symbol`, if that is a kernel which has one.
     pub fn header(&self, section: &FoundSection, symbol: &FoundSymbol) -> Option<FoundHeader> {
-        let header = self.abi.os.kernel_header.filter(|_| matches!(symbol.kind, SymbolKind::Kernel(_)))?;
+        let header =
+            self.abi.os.kernel_header.filter(|_| matches!(symbol.kind, SymbolKind::Kernel(_)))?;
         let bytes = section.bytes.get(symbol.offset..)?.get(..header.size as usize)?;
         let values = KernelDescriptor::from_header(self.abi, kernel_role()?, bytes)?;
         let mut text = String::new();

@@ -22,7 +22,9 @@ mod yaml;
 
 pub use descriptor::{KernelDescriptor, RegisterCounts};
 pub use directives::BadDirective;
-pub use inspect::{Contents, FoundDescriptor, FoundHeader, FoundRelocation, FoundSection, FoundSymbol};
+pub use inspect::{
+    Contents, FoundDescriptor, FoundHeader, FoundRelocation, FoundSection, FoundSymbol,
+};
 pub use load::{CodeObject, LoadedKernel, LoadedSymbol, Segment};
 pub use metadata::{Argument, KernelMetadata, Metadata, ValueKind};
 pub use model::{

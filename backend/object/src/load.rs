@@ -131,18 +131,18 @@ fn kernel(
 }
 
 pub(crate) fn identify(file: &[u8]) -> Result<(&Header, Abi), Error> {
-        let header = Header::parse(file).ok();
-        let header = header.filter(|it| it.endian().is_ok() && it.e_machine(LE) == elf::EM_AMDGPU);
-        let header = header.ok_or_else(|| Error("this is not an AMD GPU code object".into()))?;
-        let (ident, flags) = (header.e_ident(), header.e_flags(LE));
-        let abi = Abi::from_elf(ident.os_abi, ident.abi_version, flags).ok_or_else(|| {
-            let (os, version) = (ident.os_abi, ident.abi_version);
-            Error(format!(
-                "the code object is for an unknown processor, OS or version \
+    let header = Header::parse(file).ok();
+    let header = header.filter(|it| it.endian().is_ok() && it.e_machine(LE) == elf::EM_AMDGPU);
+    let header = header.ok_or_else(|| Error("this is not an AMD GPU code object".into()))?;
+    let (ident, flags) = (header.e_ident(), header.e_flags(LE));
+    let abi = Abi::from_elf(ident.os_abi, ident.abi_version, flags).ok_or_else(|| {
+        let (os, version) = (ident.os_abi, ident.abi_version);
+        Error(format!(
+            "the code object is for an unknown processor, OS or version \
                  (flags {flags:#x}, OS ABI {os}, ABI version {version})"
-            ))
-        })?;
-Ok((header, abi))
+        ))
+    })?;
+    Ok((header, abi))
 }
 
 impl CodeObject {

@@ -157,7 +157,11 @@ impl Object {
 
     /// The section that holds the metadata; empty if there is none, or the OS has it elsewhere.
     pub(crate) fn note(&self) -> Vec<u8> {
-        let note = self.abi.os.note.filter(|_| self.abi.os.loads_shared_objects && !self.metadata.is_empty());
+        let note = self
+            .abi
+            .os
+            .note
+            .filter(|_| self.abi.os.loads_shared_objects && !self.metadata.is_empty());
         note.map(|note| Section::note(note, &self.metadata).bytes).unwrap_or_default()
     }
 }
@@ -190,7 +194,7 @@ impl Section {
         Self { name: name.to_owned(), kind, align: 1, bytes, size: 0, relocations }
     }
 
-    pub(crate) fn note(Note { owner, kind }: Note, contents: &[u8]) -> Self {
+    pub fn note(Note { owner, kind }: Note, contents: &[u8]) -> Self {
         let header = [owner.len() as u32 + 1, contents.len() as u32, kind];
         let header = header.map(u32::to_le_bytes);
         let mut section = Self::new(SectionKind::Note.usual_name(), SectionKind::Note);

@@ -25,7 +25,8 @@ impl Object {
         for section in &mut sections {
             for relocation in &mut section.relocations {
                 use RelocationKind::*;
-                let Symbol { section: home, offset, binding, kind, .. } = symbols[relocation.symbol];
+                let Symbol { section: home, offset, binding, kind, .. } =
+                    symbols[relocation.symbol];
                 let is_entry = matches!(relocation.kind, Gotpcrel | Gotpcrel32Lo | Gotpcrel32Hi);
                 let is_named = binding == Binding::Local && kind != SymbolKind::Section;
                 if let Some(home) = home.filter(|_| is_named && !is_entry) {

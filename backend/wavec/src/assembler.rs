@@ -32,13 +32,21 @@ impl AssemblerOptions {
     }
 
     fn abi(&self, source: &[u8]) -> Result<Abi, Error> {
-        let Self { mut processor, mut triple, mut features, code_object_version, .. } = self.clone();
+        let Self { mut processor, mut triple, mut features, code_object_version, .. } =
+            self.clone();
         let is_open = processor.is_none() || triple.is_none();
-        if let Some((line, stated, id)) = is_open.then(|| wavec_asm::stated_target(source)).flatten() {
+        if let Some((line, stated, id)) =
+            is_open.then(|| wavec_asm::stated_target(source)).flatten()
+        {
             let has_triple = triple.is_some() || Os::of_triple(&stated).is_some();
-            let has_processor = processor.is_some() || id.split(':').next().and_then(Target::new).is_some();
+            let has_processor =
+                processor.is_some() || id.split(':').next().and_then(Target::new).is_some();
             if !has_triple || !has_processor {
-                let cause = format!("the target `{}--{}` is not supported", stated.escape_debug(), id.escape_debug());
+                let cause = format!(
+                    "the target `{}--{}` is not supported",
+                    stated.escape_debug(),
+                    id.escape_debug()
+                );
                 return Err(wavec_ir::Error { line, column: 1, cause }.into());
             }
             triple.get_or_insert(stated);
@@ -51,7 +59,8 @@ impl AssemblerOptions {
                 }
             }
         }
-        let options = Options { processor, triple, features, code_object_version, ..Options::default() };
+        let options =
+            Options { processor, triple, features, code_object_version, ..Options::default() };
         crate::target::choose(&wavec_ir::Module::default(), &options)
     }
 }
@@ -68,9 +77,12 @@ pub struct Assembled {
 
 impl Assembled {
     fn new(result: Result<(Vec<u8>, Vec<Diagnostic>), Error>) -> Self {
-        let error = |Diagnostic { line, column, cause }| wavec_ir::Error { line, column, cause }.into();
+        let error =
+            |Diagnostic { line, column, cause }| wavec_ir::Error { line, column, cause }.into();
         match result {
-            Ok((output, errors)) => Self { output, errors: errors.into_iter().map(error).collect() },
+            Ok((output, errors)) => {
+                Self { output, errors: errors.into_iter().map(error).collect() }
+            }
             Err(error) => Self { output: Vec::new(), errors: vec![error] },
         }
     }
@@ -104,7 +116,9 @@ pub fn assemble(source: impl AsRef<[u8]>, options: &AssemblerOptions) -> Assembl
         _ => Output::Loadable,
     };
     let source = source.as_ref();
-    Assembled::new(options.abi(source).map(|abi| wavec_asm::assemble(abi, source, &options.symbols, output)))
+    Assembled::new(
+        options.abi(source).map(|abi| wavec_asm::assemble(abi, source, &options.symbols, output)),
+    )
 }
 
 /// The listing of bare machine code. Bytes that are no instruction are shown as data.
@@ -119,7 +133,8 @@ pub fn disassemble(code: &[u8], options: &AssemblerOptions) -> Result<String, Er
 /// As [`disassemble`], for bytes written as llvm-mc takes them: `0x00 0x00 0x81 0xbf`.
 pub fn disassemble_text(source: impl AsRef<[u8]>, options: &AssemblerOptions) -> Assembled {
     Assembled::new(options.abi(&[]).map(|abi| {
-        let (text, errors) = wavec_asm::disassemble_text(&abi.target, source.as_ref(), options.show_encoding);
+        let (text, errors) =
+            wavec_asm::disassemble_text(&abi.target, source.as_ref(), options.show_encoding);
         (text.into_bytes(), errors)
     }))
 }

@@ -192,6 +192,7 @@ impl Place<'_> {
             quote!(LeastInitialSgprs { count: #count, wave_size: #wave_size, when: #when })
         }));
         let generic_bit = self.abis.elf.generic_version_bit;
+        let target_note = note(&self.abis.elf.target_note);
         let flat = &dispatch.flat_scratch;
         let (address_bits, offset_shift) = (flat.address_bits.get_ref(), flat.offset_shift);
         let settings = array(self.abis.elf.settings.iter().map(|setting| {
@@ -201,6 +202,7 @@ impl Place<'_> {
         }));
         quote! {
             const GENERIC_VERSION_BIT: u8 = #generic_bit;
+            pub const TARGET_NOTE: Note = #target_note;
             const CODE_ALIGNMENT: u32 = #alignment;
             static SETTINGS: &[Setting] = &#settings;
             static SYSTEM_SGPRS: &[InputRule] = &#system;

@@ -55,6 +55,8 @@ pub struct SharedElf {
     pub settings: Vec<Setting>,
     /// The first bit of `e_flags` that holds the version of a generic processor.
     pub generic_version_bit: u8,
+    /// The note that holds the target id, where assembly asks for one with `.amd_amdgpu_isa`.
+    pub target_note: super::Note,
 }
 
 #[derive(Debug, Deserialize)]

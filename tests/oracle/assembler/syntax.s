@@ -84,7 +84,7 @@ end:
 	s_nop 4
 	.data
 	.weak weak
-weak:	.long 1
+weak:	.long 1, .text + 4
 	.previous
 	s_nop 5
 	.lcomm zeros, 24

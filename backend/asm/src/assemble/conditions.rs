@@ -61,7 +61,11 @@ impl Assembler {
         let (index, test) = match TESTS.iter().find(|it| it.0 == name) {
             Some(&(_, test)) => {
                 let state = if self.is_skipping() { State::Done } else { State::Waiting };
-                self.conditions.push(Condition { state, has_else: false, start: self.source.position(at) });
+                self.conditions.push(Condition {
+                    state,
+                    has_else: false,
+                    start: self.source.position(at),
+                });
                 (self.conditions.len() - 1, Some(test))
             }
             None if matches!(&*name, ".else" | ".elseif" | ".endif") => {
@@ -97,7 +101,8 @@ impl Assembler {
             Test::Blank(wanted) => cursor.advance(cursor.rest().len()).is_empty() == wanted,
             Test::Same(wanted) => {
                 let (at, text) = (cursor.at(), cursor.advance(cursor.rest().len()));
-                let start = if text.starts_with('"') { super::source::quoted_length(text) } else { 0 };
+                let start =
+                    if text.starts_with('"') { super::source::quoted_length(text) } else { 0 };
                 let Some(comma) = text[start..].find(',').map(|it| start + it) else {
                     return fault(at, "expected two texts with a comma between");
                 };

@@ -20,7 +20,10 @@ fn directive_for(size: usize) -> &'static str {
 }
 
 /// Calls `item` for each of a list that commas part, which may be empty.
-pub(super) fn each(cursor: &mut Cursor, mut item: impl FnMut(&mut Cursor) -> Result<()>) -> Result<()> {
+pub(super) fn each(
+    cursor: &mut Cursor,
+    mut item: impl FnMut(&mut Cursor) -> Result<()>,
+) -> Result<()> {
     let mut has_more = !cursor.is_done();
     while has_more {
         item(cursor)?;
@@ -46,8 +49,17 @@ impl Assembler {
                 expression => expression,
             };
             self.emit_repeated(at, &[0], size as u64)?;
-            self.listing.line(format_args!("{}\t{}", directive_for(size), Shown(&self.symbols, &expression)));
-            self.fixups.push(Fixup { field: Field::Data(size), place, expression, position: self.source.position(at) });
+            self.listing.line(format_args!(
+                "{}\t{}",
+                directive_for(size),
+                Shown(&self.symbols, &expression)
+            ));
+            self.fixups.push(Fixup {
+                field: Field::Data(size),
+                place,
+                expression,
+                position: self.source.position(at),
+            });
             Ok(())
         })
     }
@@ -60,7 +72,11 @@ impl Assembler {
                 true => text.parse().map(|value: f32| value.to_bits().into()),
                 false => text.parse().map(|value: f64| value.to_bits() as i64),
             };
-            self.emit_number(start.at(), bits.or_else(|_| start.expected("a decimal number"))?, size)
+            self.emit_number(
+                start.at(),
+                bits.or_else(|_| start.expected("a decimal number"))?,
+                size,
+            )
         })
     }
 
@@ -82,14 +98,16 @@ impl Assembler {
     pub(super) fn leb128(&mut self, cursor: &mut Cursor, is_signed: bool) -> Result<()> {
         each(cursor, |cursor| {
             let (at, value) = (cursor.at(), self.number(cursor)?);
-            let (mut rest, mut bytes) = (if is_signed { i128::from(value) } else { (value as u64).into() }, Vec::new());
+            let (mut rest, mut bytes) =
+                (if is_signed { i128::from(value) } else { (value as u64).into() }, Vec::new());
             while !(if is_signed { -0x40..0x40 } else { 0..0x80 }).contains(&rest) {
                 bytes.push(rest as u8 | 0x80);
                 rest >>= 7;
             }
             bytes.push(rest as u8 & 0x7f);
             self.emit(at, &bytes)?;
-            self.listing.line(format_args!("{}\t{value}", if is_signed { ".sleb128" } else { ".uleb128" }));
+            self.listing
+                .line(format_args!("{}\t{value}", if is_signed { ".sleb128" } else { ".uleb128" }));
             Ok(())
         })
     }
@@ -122,9 +140,15 @@ impl Assembler {
     /// `.org`, or an assignment to `.`.
     pub(super) fn move_to(&mut self, cursor: &mut Cursor) -> Result<()> {
         let (at, expression, here) = (cursor.at(), self.expression(cursor)?, self.here());
-        let value = self.symbols.evaluate(&expression).ok().filter(|it| it.minus.is_none() && it.part.is_none());
+        let value = self
+            .symbols
+            .evaluate(&expression)
+            .ok()
+            .filter(|it| it.minus.is_none() && it.part.is_none());
         let offset = value.and_then(|value| {
-            let start = value.plus.map_or(Some(super::Place { offset: 0, ..here }), |id| self.symbols.place(id));
+            let start = value
+                .plus
+                .map_or(Some(super::Place { offset: 0, ..here }), |id| self.symbols.place(id));
             start.filter(|it| it.section == here.section)?.offset.checked_add_signed(value.addend)
         });
         match offset.and_then(|offset| offset.checked_sub(here.offset)) {
@@ -135,7 +159,8 @@ impl Assembler {
 
     pub(super) fn fill(&mut self, cursor: &mut Cursor) -> Result<()> {
         let (at, count) = (cursor.at(), self.size(cursor)?);
-        let size = if cursor.eat(",") { self.number_in(cursor, 0..=8, "the size of an item")? } else { 1 };
+        let size =
+            if cursor.eat(",") { self.number_in(cursor, 0..=8, "the size of an item")? } else { 1 };
         // As in every assembler of this family, only the low four bytes count.
         let value = u64::from(self.optional(cursor)?.unwrap_or(0) as u32);
         self.emit_repeated(at, &value.to_le_bytes()[..size as usize], count)?;
@@ -147,22 +172,30 @@ impl Assembler {
     pub(super) fn alignment(&mut self, cursor: &mut Cursor, is_log2: bool) -> Result<u64> {
         let at = cursor.at();
         let bytes = match is_log2 {
-            true => 1 << self.number_in(cursor, 0..=MAX_ALIGN_LOG2, "the logarithm of an alignment")?,
+            true => {
+                1 << self.number_in(cursor, 0..=MAX_ALIGN_LOG2, "the logarithm of an alignment")?
+            }
             false => self.number_in(cursor, 0..=1 << MAX_ALIGN_LOG2, "an alignment")?.max(1) as u64,
         };
-        if bytes.is_power_of_two() { Ok(bytes) } else { fault(at, "an alignment must be a power of two") }
+        if bytes.is_power_of_two() {
+            Ok(bytes)
+        } else {
+            fault(at, "an alignment must be a power of two")
+        }
     }
 
     /// Pads with items of `size` bytes. Code that is given no item gets instructions that do nothing.
     pub(super) fn align(&mut self, cursor: &mut Cursor, is_log2: bool, size: usize) -> Result<()> {
         let (at, align) = (cursor.at(), self.alignment(cursor, is_log2)?);
-        let (item, most) = (self.optional(cursor)?, self.optional(cursor)?.filter(|&most| most > 0));
+        let (item, most) =
+            (self.optional(cursor)?, self.optional(cursor)?.filter(|&most| most > 0));
         let gap = self.section().size.next_multiple_of(align) - self.section().size;
         let gap = if most.is_some_and(|most| gap > most as u64) { 0 } else { gap };
         if item.is_none() && self.section().kind == SectionKind::Code {
             let mut nop = Vec::new();
             let inst = self.abi.target.shortest_form(&Inst::new(Opcode::s_nop, &[], &[]));
-            inst.and_then(|inst| self.abi.target.encode(&inst, &mut nop).ok()).expect("every processor has `s_nop`");
+            inst.and_then(|inst| self.abi.target.encode(&inst, &mut nop).ok())
+                .expect("every processor has `s_nop`");
             self.emit_repeated(at, &[0], gap % WORD_BYTES)?;
             self.emit_repeated(at, &nop, gap / WORD_BYTES)?;
         } else if gap.is_multiple_of(size as u64) {
@@ -172,7 +205,8 @@ impl Assembler {
         }
         self.section().align = self.section().align.max(align);
 
-        let mut text = format!(".p2align{}{}", ["\t", "w ", "l "][size.ilog2() as usize], align.ilog2());
+        let mut text =
+            format!(".p2align{}{}", ["\t", "w ", "l "][size.ilog2() as usize], align.ilog2());
         if item.is_some() || most.is_some() {
             let mask = u64::MAX >> (u64::BITS as usize - 8 * size);
             text += &item.map_or(", ".into(), |item| format!(", {:#x}", item as u64 & mask));

@@ -6,6 +6,7 @@ use super::Assembler;
 use super::data::each;
 use super::listing::{Name, Shown};
 use super::symbols::{Definition, Entry, Place};
+use crate::parse::expression::Expression;
 use crate::parse::mnemonic::nearest;
 use crate::parse::{Cursor, Result, fault};
 
@@ -16,28 +17,43 @@ const LDS_ALIGN: u64 = 4;
 enum Directive {
     Integers(usize),
     Floats(usize),
-    Strings { ends_with_zero: bool },
-    Leb128 { is_signed: bool },
+    Strings {
+        ends_with_zero: bool,
+    },
+    Leb128 {
+        is_signed: bool,
+    },
     Space,
     Fill,
     Origin,
-    Align { is_log2: bool, size: usize },
+    Align {
+        is_log2: bool,
+        size: usize,
+    },
     UsualSection,
-    Section { pushes: bool },
+    Section {
+        pushes: bool,
+    },
     PopSection,
     PreviousSection,
-    Set { may_replace: bool },
+    Set {
+        may_replace: bool,
+    },
     Bind(Binding),
     Show(Visibility),
     Type,
     Size,
-    Common { is_local: bool },
+    Common {
+        is_local: bool,
+    },
     Lds,
     Macro,
     ForgetMacro,
     ExitMacro,
     Repeat,
-    RepeatForEach { by_character: bool },
+    RepeatForEach {
+        by_character: bool,
+    },
     Error,
     End,
     Ident,
@@ -120,13 +136,17 @@ const DIRECTIVES: &[(&str, Directive)] = &[
 ];
 
 fn all() -> impl Iterator<Item = (&'static str, Directive)> {
-    DIRECTIVES.iter().flat_map(|&(names, directive)| names.split(' ').map(move |name| (name, directive)))
+    DIRECTIVES
+        .iter()
+        .flat_map(|&(names, directive)| names.split(' ').map(move |name| (name, directive)))
 }
 
 impl Assembler {
     pub(super) fn directive(&mut self, at: usize, name: &str, cursor: &mut Cursor) -> Result<()> {
         let known = all().find(|it| it.0.eq_ignore_ascii_case(name));
-        let Some((name, directive)) = known.or(name.starts_with(".cfi_").then_some((name, Ignored))) else {
+        let Some((name, directive)) =
+            known.or(name.starts_with(".cfi_").then_some((name, Ignored)))
+        else {
             let hint = nearest(name, all().map(|it| it.0));
             return fault(at, format_args!("unknown directive `{name}`{hint}"));
         };
@@ -149,7 +169,9 @@ impl Assembler {
                 cursor.expect(",")?;
                 self.assign(at, &name, cursor, may_replace)?;
             }
-            Bind(binding) => self.mark(cursor, |it| (it.binding, it.is_temporary) = (Some(binding), false))?,
+            Bind(binding) => {
+                self.mark(cursor, |it| (it.binding, it.is_temporary) = (Some(binding), false))?
+            }
             Show(visibility) => self.mark(cursor, |it| it.visibility = visibility)?,
             Type => self.symbol_type(cursor)?,
             Size => self.symbol_size(cursor)?,
@@ -160,7 +182,12 @@ impl Assembler {
             ExitMacro => self.exit_macro(at, cursor)?,
             Repeat => self.repeat(at, cursor),
             RepeatForEach { by_character } => self.repeat_for_each(at, cursor, by_character),
-            Error => return fault(at, cursor.string().unwrap_or(format!("the file has reached `{name}`"))),
+            Error => {
+                return fault(
+                    at,
+                    cursor.string().unwrap_or(format!("the file has reached `{name}`")),
+                );
+            }
             End => cursor.finish().map(|()| self.source.stop())?,
             Ident => self.ident(cursor)?,
             Target => self.check_target(name, cursor)?,
@@ -173,11 +200,18 @@ impl Assembler {
             PipelinePairs => self.pipeline_pairs(at, cursor)?,
             Ignored => _ = cursor.advance(arguments.len()),
             Stray => return fault(at, format_args!("`{name}` has nothing to end")),
-            ReadsFile => return fault(at, format_args!("`{name}` is not supported: the assembler reads one file")),
+            ReadsFile => {
+                return fault(
+                    at,
+                    format_args!("`{name}` is not supported: the assembler reads one file"),
+                );
+            }
         }
         // The others list what they have made.
         match directive {
-            UsualSection | PopSection | PreviousSection => self.listing.line(format_args!("{name}")),
+            UsualSection | PopSection | PreviousSection => {
+                self.listing.line(format_args!("{name}"))
+            }
             Section { .. } | Bind(_) | Show(_) | Type | Ident | Ignored => {
                 self.listing.line(format_args!("{}", format!("{name}\t{arguments}").trim_end()));
             }
@@ -186,14 +220,24 @@ impl Assembler {
         Ok(())
     }
 
-    pub(super) fn assign(&mut self, at: usize, name: &str, cursor: &mut Cursor, may_replace: bool) -> Result<()> {
+    pub(super) fn assign(
+        &mut self,
+        at: usize,
+        name: &str,
+        cursor: &mut Cursor,
+        may_replace: bool,
+    ) -> Result<()> {
         if name == "." {
             return self.move_to(cursor).and_then(|()| cursor.finish());
         }
         let value = self.expression(cursor)?;
         cursor.finish()?;
         self.symbols.set(name, value.clone(), may_replace).or_else(|cause| fault(at, cause))?;
-        self.listing.unindented(format_args!(".set {}, {}", Name(name), Shown(&self.symbols, &value)));
+        self.listing.unindented(format_args!(
+            ".set {}, {}",
+            Name(name),
+            Shown(&self.symbols, &value)
+        ));
         Ok(())
     }
 
@@ -219,7 +263,11 @@ impl Assembler {
         let id = self.symbol(cursor)?;
         cursor.expect(",")?;
         let (position, size) = (self.source.position(cursor.at()), self.expression(cursor)?);
-        self.listing.line(format_args!(".size\t{}, {}", Name(&self.symbols[id].name), Shown(&self.symbols, &size)));
+        self.listing.line(format_args!(
+            ".size\t{}, {}",
+            Name(&self.symbols[id].name),
+            Shown(&self.symbols, &size)
+        ));
         self.symbols[id].size = Some((size, position));
         Ok(())
     }
@@ -236,9 +284,13 @@ impl Assembler {
         self.symbols.define(id, definition).or_else(|cause| fault(at, cause))?;
         let entry = &mut self.symbols[id];
         entry.kind = SymbolKind::Variable;
-        entry.size = Some((crate::parse::expression::Expression::Number(size as i64), entry.position));
+        entry.size = Some((Expression::Number(size as i64), entry.position));
         let directive = if is_local { ".lcomm" } else { ".comm" };
-        self.listing.line(format_args!("{directive}\t{},{size},{}", Name(&entry.name), align.ilog2()));
+        self.listing.line(format_args!(
+            "{directive}\t{},{size},{}",
+            Name(&entry.name),
+            align.ilog2()
+        ));
         Ok(())
     }
 
@@ -255,7 +307,8 @@ impl Assembler {
         let align = if cursor.eat(",") { self.alignment(cursor, false)? } else { LDS_ALIGN };
         let definition = Definition::Reserved { kind: SymbolKind::Lds, size, align };
         self.symbols.define(id, definition).or_else(|cause| fault(at, cause))?;
-        self.listing.line(format_args!(".amdgpu_lds {}, {size}, {align}", Name(&self.symbols[id].name)));
+        self.listing
+            .line(format_args!(".amdgpu_lds {}, {size}, {align}", Name(&self.symbols[id].name)));
         Ok(())
     }
 }

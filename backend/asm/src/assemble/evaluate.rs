@@ -52,12 +52,16 @@ impl Value {
 }
 
 fn no_arithmetic() -> Stop {
-    Stop::Fails("an address can only have a number added, or an address of its own section subtracted".into())
+    Stop::Fails(
+        "an address can only have a number added, or an address of its own section subtracted"
+            .into(),
+    )
 }
 
 fn part_named(name: &str) -> Result<RelocationKind, Stop> {
     use RelocationKind::*;
-    let written = [Abs32Lo, Abs32Hi, Abs64, Rel32Lo, Rel32Hi, Rel64, Gotpcrel, Gotpcrel32Lo, Gotpcrel32Hi];
+    let written =
+        [Abs32Lo, Abs32Hi, Abs64, Rel32Lo, Rel32Hi, Rel64, Gotpcrel, Gotpcrel32Lo, Gotpcrel32Hi];
     let spelling = |kind: &RelocationKind| kind.name().replace('_', "@");
     written.into_iter().find(|kind| spelling(kind) == name).ok_or_else(|| {
         let known: Vec<_> = written.iter().map(spelling).collect();
@@ -90,7 +94,9 @@ impl Symbols {
                 Some(id) if !self[id].is_defined() => self[id].undefined(),
                 _ => "expected a number, not an address".into(),
             }),
-            Err(Stop::Waits(id)) => Err(format!("the value is needed here, but {} yet", self[id].undefined())),
+            Err(Stop::Waits(id)) => {
+                Err(format!("the value is needed here, but {} yet", self[id].undefined()))
+            }
             Err(Stop::Fails(cause)) => Err(cause),
         }
     }
@@ -121,7 +127,10 @@ impl Symbols {
             if is_ready {
                 self[id].memo = self.value(expression).map_or_else(Memo::Stopped, |value| {
                     let base = value.plus.filter(|_| value.minus.is_none() && value.part.is_none());
-                    let moved = |it: Place| Place { offset: it.offset.wrapping_add_signed(value.addend), ..it };
+                    let moved = |it: Place| Place {
+                        offset: it.offset.wrapping_add_signed(value.addend),
+                        ..it
+                    };
                     Memo::Known(value, base.and_then(|base| self.place(base)).map(moved))
                 });
             } else if self.is_stale(id) {
@@ -148,13 +157,15 @@ impl Symbols {
             Expression::Unary(Unary::Plus, inner) => return self.value(inner),
             Expression::Unary(Unary::Minus, inner) => return self.value(inner)?.negated(),
             Expression::Unary(operator, inner) => operator.apply(number(inner)?),
-            Expression::Binary(Binary::Add, sides) => return self.sum(self.value(&sides[0])?, self.value(&sides[1])?),
+            Expression::Binary(Binary::Add, sides) => {
+                return self.sum(self.value(&sides[0])?, self.value(&sides[1])?);
+            }
             Expression::Binary(Binary::Subtract, sides) => {
                 return self.sum(self.value(&sides[0])?, self.value(&sides[1])?.negated()?);
             }
-            Expression::Binary(operator, sides) => {
-                operator.apply(number(&sides[0])?, number(&sides[1])?).ok_or_else(divides_by_zero)?
-            }
+            Expression::Binary(operator, sides) => operator
+                .apply(number(&sides[0])?, number(&sides[1])?)
+                .ok_or_else(divides_by_zero)?,
             Expression::Call(function, arguments) => {
                 self.call(*function, &arguments.iter().map(number).collect::<Result<Vec<_>, _>>()?)?
             }
@@ -163,12 +174,14 @@ impl Symbols {
     }
 
     fn not_a_number(&self, value: &Value) -> Stop {
-        let undefined = [value.plus, value.minus].into_iter().flatten().find(|&id| !self[id].is_defined());
+        let undefined =
+            [value.plus, value.minus].into_iter().flatten().find(|&id| !self[id].is_defined());
         undefined.map_or_else(no_arithmetic, |id| Stop::Fails(self[id].undefined()))
     }
 
     fn symbol_value(&self, id: SymbolId) -> Result<Value, Stop> {
-        let (entry, address) = (&self[id], Value { plus: Some(id), uses_labels: true, ..Value::default() });
+        let (entry, address) =
+            (&self[id], Value { plus: Some(id), uses_labels: true, ..Value::default() });
         match (&entry.definition, &entry.memo) {
             (Definition::None, _) if !self.is_complete => Err(Stop::Waits(id)),
             (Definition::Set(_), Memo::Known(value, None)) => Ok(*value),
@@ -183,9 +196,15 @@ impl Symbols {
     fn part_of(&self, id: SymbolId, part: RelocationKind) -> Result<Value, Stop> {
         let value = self.symbol_value(id)?;
         match (value.number(), part) {
-            (Some(number), RelocationKind::Abs32Lo) => Ok(Value { addend: (number as u32).into(), ..value }),
-            (Some(number), RelocationKind::Abs32Hi) => Ok(Value { addend: number >> u32::BITS, ..value }),
-            (None, _) if value.minus.is_none() && value.part.is_none() => Ok(Value { part: Some(part), ..value }),
+            (Some(number), RelocationKind::Abs32Lo) => {
+                Ok(Value { addend: (number as u32).into(), ..value })
+            }
+            (Some(number), RelocationKind::Abs32Hi) => {
+                Ok(Value { addend: number >> u32::BITS, ..value })
+            }
+            (None, _) if value.minus.is_none() && value.part.is_none() => {
+                Ok(Value { part: Some(part), ..value })
+            }
             _ => Err(Stop::Fails(format!("`{}` has no address to take a part of", self[id].name))),
         }
     }
@@ -193,7 +212,8 @@ impl Symbols {
     fn sum(&self, a: Value, b: Value) -> Result<Value, Stop> {
         let (mut added, mut taken) = ([a.plus, b.plus], [a.minus, b.minus]);
         let (mut addend, part) = (a.addend.wrapping_add(b.addend), a.part.or(b.part));
-        for (plus, minus) in [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().filter(|_| part.is_none()) {
+        for (plus, minus) in [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().filter(|_| part.is_none())
+        {
             let place = |id: Option<SymbolId>| self.place(id?);
             if let Some((to, from)) = place(added[plus]).zip(place(taken[minus]))
                 && to.section == from.section
@@ -203,7 +223,9 @@ impl Symbols {
             }
         }
         let only = |pair: [Option<SymbolId>; 2]| match pair {
-            [Some(_), Some(_)] => Err(self.not_a_number(&Value { plus: pair[0], minus: pair[1], ..a })),
+            [Some(_), Some(_)] => {
+                Err(self.not_a_number(&Value { plus: pair[0], minus: pair[1], ..a }))
+            }
             [first, second] => Ok(first.or(second)),
         };
         let uses_labels = a.uses_labels || b.uses_labels;
@@ -226,7 +248,9 @@ impl Symbols {
             }
             Function::TotalVgprs => target.all_vgprs(count(1), count(0)).into(),
             // The first four restate what the target says.
-            Function::Occupancy => target.waves_for_registers(count(5), count(6)).min(count(4)).into(),
+            Function::Occupancy => {
+                target.waves_for_registers(count(5), count(6)).min(count(4)).into()
+            }
         })
     }
 }

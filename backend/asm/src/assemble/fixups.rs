@@ -2,6 +2,7 @@
 
 use wavec_object::Relocation;
 use wavec_target::abi::RelocationKind::{self, *};
+use wavec_target::abi::ScratchBase;
 
 use super::evaluate::{Stop, Value};
 use super::sections::WORD_BYTES;
@@ -42,7 +43,9 @@ pub(super) fn is_relative(expression: &Expression) -> bool {
     match expression {
         Expression::Symbol(_, part) => !part.as_ref().is_some_and(|part| part.starts_with("abs")),
         Expression::Unary(_, inner) => is_relative(inner),
-        Expression::Binary(operator, sides) => *operator != Binary::Subtract && sides.iter().any(is_relative),
+        Expression::Binary(operator, sides) => {
+            *operator != Binary::Subtract && sides.iter().any(is_relative)
+        }
         Expression::Number(_) | Expression::Call(..) => false,
     }
 }
@@ -58,7 +61,9 @@ impl Assembler {
                 (Ok(value), Field::Literal) => {
                     self.apply_number(&fixup, value, LITERAL_BYTES, is_relative(&fixup.expression))
                 }
-                (Ok(value), Field::Branch(instruction, end)) => self.apply_branch(&fixup, value, **instruction, *end),
+                (Ok(value), Field::Branch(instruction, end)) => {
+                    self.apply_branch(&fixup, value, **instruction, *end)
+                }
             };
             if let Err(cause) = applied {
                 self.error(fixup.position, cause);
@@ -73,10 +78,19 @@ impl Assembler {
     /// The symbol's offset, if it is in `section` and no linker can put another in its stead.
     fn settled_offset(&self, id: SymbolId, section: usize) -> Option<u64> {
         let is_settled = self.symbols[id].is_local() || self.output == Output::Loadable;
-        self.symbols.place(id).filter(|place| is_settled && place.section == section).map(|place| place.offset)
+        self.symbols
+            .place(id)
+            .filter(|place| is_settled && place.section == section)
+            .map(|place| place.offset)
     }
 
-    fn apply_number(&mut self, fixup: &Fixup, value: Value, size: usize, mut is_relative: bool) -> Result<(), String> {
+    fn apply_number(
+        &mut self,
+        fixup: &Fixup,
+        value: Value,
+        size: usize,
+        mut is_relative: bool,
+    ) -> Result<(), String> {
         let (here, mut number) = (fixup.place, value.addend);
         if let Some(minus) = value.minus {
             let from = self.symbols.place(minus).filter(|it| it.section == here.section);
@@ -86,19 +100,28 @@ impl Assembler {
                     false => self.symbols[minus].undefined(),
                 });
             };
-            (number, is_relative) = (number.wrapping_add(here.offset.wrapping_sub(from.offset) as i64), true);
+            (number, is_relative) =
+                (number.wrapping_add(here.offset.wrapping_sub(from.offset) as i64), true);
         }
         if let Some(symbol) = value.plus {
             let is_wide = size == size_of::<u64>();
-            let plain = [[Abs32, Abs64], [Rel32, Rel64]][usize::from(is_relative)][usize::from(is_wide)];
-            let kind = value.part.unwrap_or(plain);
+            let plain =
+                [[Abs32, Abs64], [Rel32, Rel64]][usize::from(is_relative)][usize::from(is_wide)];
+            let is_word = ScratchBase::is_symbol(&self.symbols[symbol].name);
+            let kind = value.part.unwrap_or(if is_word { Abs32Lo } else { plain });
             let is_distance = matches!(kind, Rel32 | Rel64) && value.part.is_none()
                 || matches!(kind, Rel32Lo | Rel32Hi | Rel64) && self.is_fragment;
             match self.settled_offset(symbol, here.section).filter(|_| is_distance) {
-                Some(offset) => number = number.wrapping_add(offset.wrapping_sub(here.offset) as i64),
+                Some(offset) => {
+                    number = number.wrapping_add(offset.wrapping_sub(here.offset) as i64)
+                }
                 None if size < LITERAL_BYTES || is_wide != matches!(kind, Abs64 | Rel64) => {
                     self.check_relocatable(symbol)?;
-                    return Err(format!("this address of `{}` does not go in {} bits", self.symbols[symbol].name, 8 * size));
+                    return Err(format!(
+                        "this address of `{}` does not go in {} bits",
+                        self.symbols[symbol].name,
+                        8 * size
+                    ));
                 }
                 None => return self.relocate(fixup, kind, symbol, number),
             }
@@ -109,20 +132,37 @@ impl Assembler {
         Ok(())
     }
 
-    fn apply_branch(&mut self, fixup: &Fixup, value: Value, mut branch: Instruction, end: u64) -> Result<(), String> {
+    fn apply_branch(
+        &mut self,
+        fixup: &Fixup,
+        value: Value,
+        mut branch: Instruction,
+        end: u64,
+    ) -> Result<(), String> {
         let dwords = match value {
-            Value { plus: None, minus: None, addend, .. } => check_fit(addend, size_of::<i16>()).map(|()| addend as i16)?,
+            Value { plus: None, minus: None, addend, .. } => {
+                check_fit(addend, size_of::<i16>()).map(|()| addend as i16)?
+            }
             Value { plus: Some(label), minus: None, part: None, addend, .. } => {
                 let bytes = match self.settled_offset(label, fixup.place.section) {
                     Some(offset) => (offset.wrapping_sub(end) as i64).wrapping_add(addend),
-                    None if !self.symbols[label].is_defined() => return Err(self.symbols[label].undefined()),
-                    None if self.output == Output::Loadable => return Err("a branch cannot leave its section".into()),
-                    None => self.relocate(fixup, Rel16, label, addend).map(|()| -(WORD_BYTES as i64))?,
+                    None if !self.symbols[label].is_defined() => {
+                        return Err(self.symbols[label].undefined());
+                    }
+                    None if self.output == Output::Loadable => {
+                        return Err("a branch cannot leave its section".into());
+                    }
+                    None => {
+                        self.relocate(fixup, Rel16, label, addend).map(|()| -(WORD_BYTES as i64))?
+                    }
                 };
                 if bytes % WORD_BYTES as i64 != 0 {
-                    return Err(format!("a branch must go a multiple of {WORD_BYTES} bytes, not {bytes}"));
+                    return Err(format!(
+                        "a branch must go a multiple of {WORD_BYTES} bytes, not {bytes}"
+                    ));
                 }
-                i16::try_from(bytes / WORD_BYTES as i64).map_err(|_| format!("a branch cannot reach {bytes} bytes"))?
+                i16::try_from(bytes / WORD_BYTES as i64)
+                    .map_err(|_| format!("a branch cannot reach {bytes} bytes"))?
             }
             _ => return Err("expected a label".into()),
         };
@@ -139,7 +179,10 @@ impl Assembler {
         if !entry.is_defined() && (is_own || self.is_fragment) {
             Err(entry.undefined())
         } else if self.is_fragment {
-            Err(format!("inline assembly cannot hold the address of `{}`, only its distance", entry.name))
+            Err(format!(
+                "inline assembly cannot hold the address of `{}`, only its distance",
+                entry.name
+            ))
         } else {
             Ok(())
         }
@@ -153,7 +196,8 @@ impl Assembler {
         addend: i64,
     ) -> Result<(), String> {
         self.check_relocatable(symbol)?;
-        let relocation = Relocation { offset: place.offset, kind, symbol: symbol.0 as usize, addend };
+        let relocation =
+            Relocation { offset: place.offset, kind, symbol: symbol.0 as usize, addend };
         self.relocations.push((place.section, relocation, *position));
         Ok(())
     }

@@ -61,7 +61,9 @@ impl Assembler {
     pub(super) fn not_here<T>(&self, at: usize, directive: &str) -> Result<T> {
         match self.is_fragment {
             true => fault(at, format_args!("inline assembly cannot have `{directive}`")),
-            false => fault(at, format_args!("the triple {} has no `{directive}`", self.abi.os.triple)),
+            false => {
+                fault(at, format_args!("the triple {} has no `{directive}`", self.abi.os.triple))
+            }
         }
     }
 
@@ -72,15 +74,20 @@ impl Assembler {
             false => self.not_here(at, ".amdhsa_kernel"),
         };
         cursor.advance(cursor.rest().len());
-        let is_good = self.block_lines(start, kernel.clone().map(drop), ".end_amdhsa_kernel", |this, cursor| {
-            let (at, row) = (cursor.at(), this.descriptor_row(cursor)?);
-            if stated.iter().any(|it| it.0.field == row.field) {
-                return fault(at, "the kernel already has this directive");
-            }
-            let position = this.source.position(cursor.at());
-            stated.push((row, this.expression(cursor)?, position));
-            Ok(())
-        });
+        let is_good = self.block_lines(
+            start,
+            kernel.clone().map(drop),
+            ".end_amdhsa_kernel",
+            |this, cursor| {
+                let (at, row) = (cursor.at(), this.descriptor_row(cursor)?);
+                if stated.iter().any(|it| it.0.field == row.field) {
+                    return fault(at, "the kernel already has this directive");
+                }
+                let position = this.source.position(cursor.at());
+                stated.push((row, this.expression(cursor)?, position));
+                Ok(())
+            },
+        );
         let (true, Ok(kernel)) = (is_good, kernel) else { return };
         let place = self.here();
         match self.place_descriptor(kernel, start) {
@@ -102,18 +109,36 @@ impl Assembler {
             Ok(row)
         } else if self.abi.os.descriptor.knows(name) {
             let (processor, version) = (self.abi.target.name(), self.abi.code_object.version);
-            fault(at, format_args!("{processor} has no `{PREFIX}{name}` in code object version {version}"))
+            fault(
+                at,
+                format_args!(
+                    "{processor} has no `{PREFIX}{name}` in code object version {version}"
+                ),
+            )
         } else {
             let hint = nearest(name, self.abi.descriptor_fields().filter_map(|row| row.directive));
-            fault(at, format_args!("unknown directive `{PREFIX}{name}`{}", hint.replacen('`', "`.amdhsa_", 1)))
+            fault(
+                at,
+                format_args!(
+                    "unknown directive `{PREFIX}{name}`{}",
+                    hint.replacen('`', "`.amdhsa_", 1)
+                ),
+            )
         }
     }
 
     /// Makes room for the descriptor, with its symbol and the distance to its code.
-    fn place_descriptor(&mut self, kernel: SymbolId, position: Position) -> std::result::Result<(), String> {
+    fn place_descriptor(
+        &mut self,
+        kernel: SymbolId,
+        position: Position,
+    ) -> std::result::Result<(), String> {
         let (layout, place) = (self.abi.os.descriptor, self.here());
         if !place.offset.is_multiple_of(layout.alignment.into()) {
-            return Err(format!("a kernel descriptor must be aligned: put `.p2align {}` before it", layout.alignment.ilog2()));
+            return Err(format!(
+                "a kernel descriptor must be aligned: put `.p2align {}` before it",
+                layout.alignment.ilog2()
+            ));
         }
         self.emit_repeated(0, &[UNFILLED], layout.size.into()).map_err(|fault| fault.cause)?;
         self.section().align = self.section().align.max(layout.alignment.into());
@@ -128,9 +153,17 @@ impl Assembler {
         }
         self.symbols[kernel].is_used = true;
         let code = Expression::Symbol(kernel, Some(RelocationKind::Rel64.name().into()));
-        let expression = Expression::Binary(Binary::Add, Box::new([code, Expression::Number(layout.entry_offset.into())]));
+        let expression = Expression::Binary(
+            Binary::Add,
+            Box::new([code, Expression::Number(layout.entry_offset.into())]),
+        );
         let place = Place { offset: place.offset + u64::from(layout.entry_offset), ..place };
-        self.fixups.push(Fixup { field: Field::Data(size_of::<u64>()), place, expression, position });
+        self.fixups.push(Fixup {
+            field: Field::Data(size_of::<u64>()),
+            place,
+            expression,
+            position,
+        });
         Ok(())
     }
 
@@ -138,10 +171,16 @@ impl Assembler {
         let defaults = KernelDescriptor::with_defaults(self.abi);
         self.listing.line(format_args!(".amdhsa_kernel {}", Name(&self.symbols[kernel].name)));
         for row in self.abi.descriptor_fields() {
-            let default = defaults.default_of(row.field).map(|value| Expression::Number(value.into()));
-            let value = stated.iter().find(|it| it.0.field == row.field).map(|it| &it.1).or(default.as_ref());
+            let default =
+                defaults.default_of(row.field).map(|value| Expression::Number(value.into()));
+            let value = stated
+                .iter()
+                .find(|it| it.0.field == row.field)
+                .map(|it| &it.1)
+                .or(default.as_ref());
             if let Some((directive, value)) = row.directive.zip(value) {
-                self.listing.line(format_args!("\t{PREFIX}{directive} {}", Shown(&self.symbols, value)));
+                self.listing
+                    .line(format_args!("\t{PREFIX}{directive} {}", Shown(&self.symbols, value)));
             }
         }
         self.listing.line(format_args!(".end_amdhsa_kernel"));
@@ -150,7 +189,8 @@ impl Assembler {
     pub(super) fn header(&mut self, at: usize, cursor: &mut Cursor) {
         let (start, mut stated) = (self.source.position(at), Stated::<HeaderRow>::new());
         let header = self.abi.os.kernel_header;
-        let heading = header.map_or_else(|| self.not_here(at, ".amd_kernel_code_t"), |_| cursor.finish());
+        let heading =
+            header.map_or_else(|| self.not_here(at, ".amd_kernel_code_t"), |_| cursor.finish());
         cursor.advance(cursor.rest().len());
         let rows = header.map_or(&[][..], |header| header.fields);
         let is_good = self.block_lines(start, heading, ".end_amd_kernel_code_t", |this, cursor| {
@@ -171,14 +211,20 @@ impl Assembler {
         }
         self.listing.line(format_args!(".amd_kernel_code_t"));
         for (row, value, _) in &stated {
-            self.listing.line(format_args!("\t{} = {}", row.directive, Shown(&self.symbols, value)));
+            self.listing.line(format_args!(
+                "\t{} = {}",
+                row.directive,
+                Shown(&self.symbols, value)
+            ));
         }
         self.listing.line(format_args!(".end_amd_kernel_code_t"));
         self.blocks.push(Block { place, start, contents: Contents::Header(header, stated) });
     }
 
     pub(super) fn header_symbol(&mut self, at: usize, cursor: &mut Cursor) -> Result<()> {
-        let Some(header) = self.abi.os.kernel_header else { return self.not_here(at, ".amdgpu_hsa_kernel") };
+        let Some(header) = self.abi.os.kernel_header else {
+            return self.not_here(at, ".amdgpu_hsa_kernel");
+        };
         let id = self.symbol(cursor)?;
         self.symbols[id].kind = SymbolKind::Kernel(header.symbol_type);
         self.listing.line(format_args!(".amdgpu_hsa_kernel {}", Name(&self.symbols[id].name)));
@@ -187,7 +233,11 @@ impl Assembler {
 
     fn values<Row>(&mut self, stated: &Stated<Row>) -> Option<Vec<(&'static Row, i64)>> {
         let values = stated.iter().map(|(row, expression, position)| {
-            self.symbols.absolute(expression).map(|value| (*row, value)).map_err(|it| self.error(*position, it)).ok()
+            self.symbols
+                .absolute(expression)
+                .map(|value| (*row, value))
+                .map_err(|it| self.error(*position, it))
+                .ok()
         });
         values.collect::<Vec<_>>().into_iter().collect()
     }
@@ -200,13 +250,16 @@ impl Assembler {
                     stated.iter().map(|it| it.2).collect(),
                 ),
                 Contents::Header(header, stated) => (
-                    self.values(stated).map(|values| KernelDescriptor::assemble_header(self.abi, header, &values)),
+                    self.values(stated)
+                        .map(|values| KernelDescriptor::assemble_header(self.abi, header, &values)),
                     stated.iter().map(|it| it.2).collect(),
                 ),
             };
             match bytes {
                 Some(Ok(bytes)) => self.overwrite(place, &bytes),
-                Some(Err(bad)) => self.error(bad.index.map_or(start, |index| positions[index]), bad.cause),
+                Some(Err(bad)) => {
+                    self.error(bad.index.map_or(start, |index| positions[index]), bad.cause)
+                }
                 None => {}
             }
         }

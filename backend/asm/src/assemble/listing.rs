@@ -46,14 +46,20 @@ impl Display for Quoted<'_> {
 }
 
 fn binding_of(operator: Binary) -> (&'static str, u8) {
-    BINARY.iter().find(|it| it.1 == operator).map(|it| (it.0, it.2)).expect("every operator has a spelling")
+    BINARY
+        .iter()
+        .find(|it| it.1 == operator)
+        .map(|it| (it.0, it.2))
+        .expect("every operator has a spelling")
 }
 
 impl Shown<'_> {
     /// Writes a part of the expression, in parentheses unless it binds more tightly than `floor`.
     fn part(&self, part: &Expression, floor: u8, f: &mut fmt::Formatter) -> fmt::Result {
         match part {
-            Expression::Binary(operator, _) if binding_of(*operator).1 <= floor => write!(f, "({})", Shown(self.0, part)),
+            Expression::Binary(operator, _) if binding_of(*operator).1 <= floor => {
+                write!(f, "({})", Shown(self.0, part))
+            }
             _ => Shown(self.0, part).fmt(f),
         }
     }
@@ -78,7 +84,12 @@ impl Display for Shown<'_> {
             Expression::Call(function, arguments) => {
                 f.write_str(FUNCTIONS.iter().find(|it| it.1 == *function).map_or("", |it| it.0))?;
                 for (index, argument) in arguments.iter().enumerate() {
-                    write!(f, "{}{}", if index == 0 { "(" } else { ", " }, Shown(self.0, argument))?;
+                    write!(
+                        f,
+                        "{}{}",
+                        if index == 0 { "(" } else { ", " },
+                        Shown(self.0, argument)
+                    )?;
                 }
                 f.write_char(')')
             }
@@ -115,11 +126,25 @@ impl Listing {
         std::mem::take(&mut symbols.dots).into_iter().for_each(|id| self.label(symbols, id));
     }
 
-    pub fn instruction(&mut self, symbols: &mut Symbols, instruction: &Instruction, pending: Option<&Pending>, bytes: &[u8]) {
+    pub fn instruction(
+        &mut self,
+        symbols: &mut Symbols,
+        instruction: &Instruction,
+        pending: Option<&Pending>,
+        bytes: &[u8],
+    ) {
         self.dots(symbols);
         let Some(text) = &mut self.text else { return };
         let (expression, hole, kind) = match pending {
-            None => return show(&symbols.target, instruction, None, self.encodings.then_some((bytes, 0..0)), text),
+            None => {
+                return show(
+                    &symbols.target,
+                    instruction,
+                    None,
+                    self.encodings.then_some((bytes, 0..0)),
+                    text,
+                );
+            }
             Some(Pending::Branch(label)) => (label, 0..size_of::<i16>(), "fixup_si_sopp_br"),
             Some(Pending::Literal(value)) => {
                 let kind = if is_relative(value) { "FK_PCRel_4" } else { "FK_Data_4" };
@@ -127,9 +152,19 @@ impl Listing {
             }
         };
         let (value, offset) = (Shown(symbols, expression).to_string(), hole.start);
-        show(&symbols.target, instruction, Some(&value), self.encodings.then_some((bytes, hole)), text);
+        show(
+            &symbols.target,
+            instruction,
+            Some(&value),
+            self.encodings.then_some((bytes, hole)),
+            text,
+        );
         if self.encodings {
-            _ = writeln!(text, "{:COMMENT_COLUMN$};   fixup A - offset: {offset}, value: {value}, kind: {kind}", "");
+            _ = writeln!(
+                text,
+                "{:COMMENT_COLUMN$};   fixup A - offset: {offset}, value: {value}, kind: {kind}",
+                ""
+            );
         }
     }
 }

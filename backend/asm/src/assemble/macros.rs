@@ -53,7 +53,9 @@ impl Assembler {
     /// `body` with each `\name` replaced. It stops once the text is too long to be accepted.
     fn substitute<'a>(&self, body: &Body, value_of: impl Fn(&str) -> Option<&'a str>) -> Body {
         let (mut text, mut rest) = (String::new(), &*body.text);
-        while let Some((before, after)) = rest.split_once('\\').filter(|_| text.len() <= self.source.room()) {
+        while let Some((before, after)) =
+            rest.split_once('\\').filter(|_| text.len() <= self.source.room())
+        {
             text.push_str(before);
             let length = after.bytes().take_while(|&byte| is_name_byte(byte)).count();
             rest = if let Some(value) = value_of(&after[..length]) {
@@ -74,7 +76,13 @@ impl Assembler {
     }
 
     /// Takes the lines of a block even if its `heading` is bad, so that they are not taken for statements.
-    fn block<T>(&mut self, at: usize, heading: Result<T>, starts: &[&str], ends: &[&str]) -> Option<(T, Body)> {
+    fn block<T>(
+        &mut self,
+        at: usize,
+        heading: Result<T>,
+        starts: &[&str],
+        ends: &[&str],
+    ) -> Option<(T, Body)> {
         let start = self.source.position(at);
         let heading = heading.map_err(|fault| self.report(Err(fault))).ok();
         let body = self.source.take_body(starts, ends);
@@ -87,7 +95,9 @@ impl Assembler {
     pub(super) fn define_macro(&mut self, at: usize, cursor: &mut Cursor) {
         let heading = self.macro_heading(cursor);
         cursor.advance(cursor.rest().len());
-        if let Some(((name, parameters), body)) = self.block(at, heading, &[".macro"], &[".endm", ".endmacro"]) {
+        if let Some(((name, parameters), body)) =
+            self.block(at, heading, &[".macro"], &[".endm", ".endmacro"])
+        {
             self.macros.insert(name, Rc::new(Macro { parameters, body }));
         }
     }
@@ -126,7 +136,9 @@ impl Assembler {
 
     pub(super) fn forget_macro(&mut self, cursor: &mut Cursor) -> Result<()> {
         let (at, name) = (cursor.at(), cursor.word());
-        self.macros.remove(name).map_or_else(|| fault(at, format_args!("`{name}` is not a macro")), |_| Ok(()))
+        self.macros
+            .remove(name)
+            .map_or_else(|| fault(at, format_args!("`{name}` is not a macro")), |_| Ok(()))
     }
 
     pub(super) fn expand(&mut self, at: usize, known: &Macro, mut cursor: Cursor) -> Result<()> {
@@ -151,7 +163,9 @@ impl Assembler {
             cursor.eat(",");
             index += 1;
         }
-        for (value, parameter) in values.iter_mut().zip(&known.parameters).filter(|it| it.0.is_empty()) {
+        for (value, parameter) in
+            values.iter_mut().zip(&known.parameters).filter(|it| it.0.is_empty())
+        {
             if parameter.is_required {
                 return fault(at, format_args!("the macro needs a value for `{}`", parameter.name));
             }
@@ -165,14 +179,18 @@ impl Assembler {
 
     pub(super) fn exit_macro(&mut self, at: usize, cursor: &Cursor) -> Result<()> {
         cursor.finish()?;
-        let Some(conditions) = self.source.exit_macro() else { return fault(at, "`.exitm` is outside any macro") };
+        let Some(conditions) = self.source.exit_macro() else {
+            return fault(at, "`.exitm` is outside any macro");
+        };
         self.conditions.truncate(conditions);
         Ok(())
     }
 
     pub(super) fn repeat(&mut self, at: usize, cursor: &mut Cursor) {
         let start = self.source.position(at);
-        let count = self.number_in(cursor, 0..=i64::MAX, "the count").and_then(|it| cursor.finish().map(|()| it));
+        let count = self
+            .number_in(cursor, 0..=i64::MAX, "the count")
+            .and_then(|it| cursor.finish().map(|()| it));
         cursor.advance(cursor.rest().len());
         if let Some((count, body)) = self.block(at, count, REPETITIONS, &[".endr"]) {
             self.enter(start, vec![body], count as u64, None);
@@ -203,7 +221,13 @@ impl Assembler {
     }
 
     /// Past a limit the assembler stops, for each expansion in progress would only reach it again.
-    fn enter(&mut self, start: super::Position, bodies: Vec<Body>, times: u64, conditions: Option<usize>) {
+    fn enter(
+        &mut self,
+        start: super::Position,
+        bodies: Vec<Body>,
+        times: u64,
+        conditions: Option<usize>,
+    ) {
         if let Err(cause) = self.source.push(bodies, times, conditions) {
             self.error(start, cause);
             self.source.stop();

@@ -39,7 +39,9 @@ pub use notes::stated_target;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Output {
     /// The statements as the assembler understands them.
-    Listing { encodings: bool },
+    Listing {
+        encodings: bool,
+    },
     Relocatable,
     /// What the driver of the OS loads.
     Loadable,
@@ -56,10 +58,18 @@ pub struct Diagnostic {
 
 /// The output and the faults. With any fault, a listing has the good lines, and an object is empty.
 /// The `symbols` are set before the first line.
-pub fn assemble(abi: Abi, source: &[u8], symbols: &[(String, i64)], output: Output) -> (Vec<u8>, Vec<Diagnostic>) {
+pub fn assemble(
+    abi: Abi,
+    source: &[u8],
+    symbols: &[(String, i64)],
+    output: Output,
+) -> (Vec<u8>, Vec<Diagnostic>) {
     let mut assembler = Assembler::new(abi, source, output);
     for (name, value) in symbols {
-        assembler.symbols.set(name, Expression::Number(*value), true).expect("there are no labels yet");
+        assembler
+            .symbols
+            .set(name, Expression::Number(*value), true)
+            .expect("there are no labels yet");
     }
     assembler.run();
     let bytes = assembler.finish();
@@ -72,12 +82,15 @@ pub fn assemble(abi: Abi, source: &[u8], symbols: &[(String, i64)], output: Outp
 ///
 /// The line, column and cause of its first fault.
 pub fn assemble_fragment(target: &Target, text: &str) -> std::result::Result<Vec<u8>, String> {
-    let mut assembler = Assembler::new(Abi::default_for(*target), text.as_bytes(), Output::Loadable);
+    let mut assembler =
+        Assembler::new(Abi::default_for(*target), text.as_bytes(), Output::Loadable);
     assembler.is_fragment = true;
     assembler.run();
     assembler.apply_fixups();
     match assembler.sorted_errors().first() {
-        Some(Diagnostic { line, column, cause }) => Err(format!("line {line}, column {column}: {cause}")),
+        Some(Diagnostic { line, column, cause }) => {
+            Err(format!("line {line}, column {column}: {cause}"))
+        }
         None => Ok(assembler.sections.swap_remove(0).bytes),
     }
 }
@@ -147,10 +160,12 @@ impl Assembler {
         while self.source.next_line(line) {
             let cursor = Cursor::new(line);
             match self.condition(cursor) {
-                Ok(false) if !cursor.is_done() && !self.is_skipping() => match self.source.check_text(line) {
-                    Ok(()) => return true,
-                    error => self.report(error),
-                },
+                Ok(false) if !cursor.is_done() && !self.is_skipping() => {
+                    match self.source.check_text(line) {
+                        Ok(()) => return true,
+                        error => self.report(error),
+                    }
+                }
                 result => self.report(result.map(drop)),
             }
         }
@@ -166,7 +181,8 @@ impl Assembler {
             };
             if !name.is_empty() && cursor.eat(":") {
                 let here = self.here();
-                let id = self.symbols.define_label(&name, here).or_else(|cause| fault(at, cause))?;
+                let id =
+                    self.symbols.define_label(&name, here).or_else(|cause| fault(at, cause))?;
                 self.listing.label(&self.symbols, id);
                 if self.condition(cursor)? {
                     break;
@@ -193,12 +209,21 @@ impl Assembler {
         let pending = parser.pending;
         self.emit(cursor.at(), &bytes)?;
         self.symbols.count_registers(&instruction);
-        self.listing.instruction(&mut self.symbols, &instruction, pending.as_ref().map(|it| &it.1), &bytes);
+        self.listing.instruction(
+            &mut self.symbols,
+            &instruction,
+            pending.as_ref().map(|it| &it.1),
+            &bytes,
+        );
         if let Some((at, pending)) = pending {
             let end = start.offset + bytes.len() as u64;
             let (field, offset, expression) = match pending {
-                Pending::Branch(label) => (Field::Branch(Box::new(instruction), end), start.offset, label),
-                Pending::Literal(value) => (Field::Literal, end - fixups::LITERAL_BYTES as u64, value),
+                Pending::Branch(label) => {
+                    (Field::Branch(Box::new(instruction), end), start.offset, label)
+                }
+                Pending::Literal(value) => {
+                    (Field::Literal, end - fixups::LITERAL_BYTES as u64, value)
+                }
             };
             let (place, position) = (Place { offset, ..start }, self.source.position(at));
             self.fixups.push(Fixup { field, place, expression, position });
@@ -230,11 +255,19 @@ impl Assembler {
         self.symbols.absolute(&expression).or_else(|cause| fault(at, cause))
     }
 
-    fn number_in(&mut self, cursor: &mut Cursor, range: RangeInclusive<i64>, what: &str) -> Result<i64> {
+    fn number_in(
+        &mut self,
+        cursor: &mut Cursor,
+        range: RangeInclusive<i64>,
+        what: &str,
+    ) -> Result<i64> {
         let (at, value) = (cursor.at(), self.number(cursor)?);
         if !range.contains(&value) {
             let (least, greatest) = range.into_inner();
-            return fault(at, format_args!("{what} must be from {least} to {greatest}, not {value}"));
+            return fault(
+                at,
+                format_args!("{what} must be from {least} to {greatest}, not {value}"),
+            );
         }
         Ok(value)
     }

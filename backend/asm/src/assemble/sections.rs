@@ -25,7 +25,8 @@ pub(super) struct Selection {
 fn usual_kind(name: &str) -> SectionKind {
     use SectionKind::*;
     let is = |kind: &SectionKind| {
-        name.strip_prefix(kind.usual_name()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        name.strip_prefix(kind.usual_name())
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     };
     [Code, ReadOnly, Relocated, Data, Zero, Note].into_iter().find(is).unwrap_or(Unloaded)
 }
@@ -43,7 +44,9 @@ fn stated_kind(name: &str, cursor: &mut Cursor) -> Result<Option<SectionKind>> {
     }
     while cursor.eat("#") {
         let known = [("alloc", 'a'), ("write", 'w'), ("execinstr", 'x')];
-        let Some(flag) = known.iter().find(|it| cursor.eat_word(it.0)) else { return cursor.expected("a flag") };
+        let Some(flag) = known.iter().find(|it| cursor.eat_word(it.0)) else {
+            return cursor.expected("a flag");
+        };
         flags.push(flag.1);
         cursor.eat(",");
     }
@@ -75,7 +78,10 @@ impl Assembler {
     }
 
     pub(super) fn here(&self) -> Place {
-        Place { section: self.selection.current, offset: self.sections[self.selection.current].size }
+        Place {
+            section: self.selection.current,
+            offset: self.sections[self.selection.current].size,
+        }
     }
 
     pub(super) fn section(&mut self) -> &mut Section {
@@ -94,7 +100,12 @@ impl Assembler {
         self.section_named(kind.usual_name(), kind)
     }
 
-    pub(super) fn select(&mut self, at: usize, name: &str, stated: Option<SectionKind>) -> Result<()> {
+    pub(super) fn select(
+        &mut self,
+        at: usize,
+        name: &str,
+        stated: Option<SectionKind>,
+    ) -> Result<()> {
         let index = self.section_named(name, stated.unwrap_or(usual_kind(name)));
         if index >= MAX_SECTIONS {
             return fault(at, format_args!("an object has at most {MAX_SECTIONS} sections"));
@@ -116,7 +127,8 @@ impl Assembler {
         if name.contains('\0') {
             return fault(at, "a name cannot hold a zero byte");
         }
-        let (kind, before) = (stated_kind(&name, cursor)?, (self.selection.current, self.selection.previous));
+        let (kind, before) =
+            (stated_kind(&name, cursor)?, (self.selection.current, self.selection.previous));
         self.select(at, &name, kind)?;
         self.selection.pushed.extend(pushes.then_some(before));
         Ok(())
@@ -135,7 +147,13 @@ impl Assembler {
     }
 
     pub(super) fn only_zeros(&self, at: usize) -> Result<()> {
-        fault(at, format_args!("the section `{}` can hold only zeros", self.sections[self.selection.current].name))
+        fault(
+            at,
+            format_args!(
+                "the section `{}` can hold only zeros",
+                self.sections[self.selection.current].name
+            ),
+        )
     }
 
     pub(super) fn emit(&mut self, at: usize, bytes: &[u8]) -> Result<()> {
@@ -143,7 +161,10 @@ impl Assembler {
     }
 
     pub(super) fn emit_repeated(&mut self, at: usize, pattern: &[u8], times: u64) -> Result<()> {
-        let (size, section) = ((pattern.len() as u64).saturating_mul(times), &mut self.sections[self.selection.current]);
+        let (size, section) = (
+            (pattern.len() as u64).saturating_mul(times),
+            &mut self.sections[self.selection.current],
+        );
         let is_stored = section.kind != SectionKind::Zero;
         if size.saturating_add(if is_stored { self.stored } else { section.size }) > MAX_BYTES {
             return fault(at, format_args!("the sections would have over {} GiB", MAX_BYTES >> 30));

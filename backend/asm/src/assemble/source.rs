@@ -85,7 +85,9 @@ fn strip(line: &str, comment: &mut Option<usize>, out: &mut String) {
             [b'"', ..] => quoted_length(rest),
             [b'\'', _, b'\'', ..] => 3,
             [b'\'', b'\\', _, b'\'', ..] => 4,
-            [_, after @ ..] => 1 + after.iter().position(|it| b";/\"'".contains(it)).unwrap_or(after.len()),
+            [_, after @ ..] => {
+                1 + after.iter().position(|it| b";/\"'".contains(it)).unwrap_or(after.len())
+            }
             [] => break,
         };
         out.push_str(&rest[..length]);
@@ -118,7 +120,8 @@ impl Source {
     pub fn unused_prefix(&self) -> String {
         const USUAL: &str = ".Ltmp";
         let uses = self.frames[0].body.text.split(USUAL).skip(1);
-        let longest = uses.map(|rest| 1 + rest.bytes().take_while(|&byte| byte == b'_').count()).max();
+        let longest =
+            uses.map(|rest| 1 + rest.bytes().take_while(|&byte| byte == b'_').count()).max();
         USUAL.to_owned() + &"_".repeat(longest.unwrap_or(0))
     }
 
@@ -151,7 +154,9 @@ impl Source {
         while !self.next_line_here(out) {
             let top = self.top_mut();
             match top.repeats.checked_sub(1) {
-                Some(repeats) => (top.at, top.line, top.repeats) = (0, top.body.first_line, repeats),
+                Some(repeats) => {
+                    (top.at, top.line, top.repeats) = (0, top.body.first_line, repeats)
+                }
                 None if top.depth == 0 => return false,
                 None => drop(self.frames.pop()),
             }
@@ -218,11 +223,15 @@ impl Source {
         let (depth, position) = (self.top().depth + 1, self.position(0));
         self.expanded = self.expanded.saturating_add(bytes.saturating_mul(times));
         if self.expanded > MAX_EXPANDED_BYTES {
-            return Err(format!("macros and repetitions make over {} MiB of text", MAX_EXPANDED_BYTES >> 20));
+            return Err(format!(
+                "macros and repetitions make over {} MiB of text",
+                MAX_EXPANDED_BYTES >> 20
+            ));
         } else if depth > MAX_DEPTH {
             return Err(format!("macros and repetitions nest over {MAX_DEPTH} deep"));
         }
-        let call = if position.call == 0 && conditions.is_some() { position.line } else { position.call };
+        let call =
+            if position.call == 0 && conditions.is_some() { position.line } else { position.call };
         for body in bodies.into_iter().rev().filter(|_| times > 0) {
             let (line, repeats) = (body.first_line, times - 1);
             self.frames.push(Frame { body, at: 0, line, repeats, call, depth, conditions });

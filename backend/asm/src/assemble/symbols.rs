@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 use wavec_object::{Binding, SymbolKind, Visibility};
-use wavec_target::{Operand, Target};
+use wavec_target::{Operand, Target, Unit};
 
 use super::evaluate::{Memo, Stop};
 use super::source::Position;
@@ -17,8 +17,16 @@ use crate::parse::expression::{Expression, Scope, SymbolId};
 const NEXT_FREE: [&str; 2] = [".amdgcn.next_free_vgpr", ".amdgcn.next_free_sgpr"];
 /// The three parts of the processor's version, under two sets of names.
 const VERSION: [[&str; 3]; 2] = [
-    [".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping"],
-    [".option.machine_version_major", ".option.machine_version_minor", ".option.machine_version_stepping"],
+    [
+        ".amdgcn.gfx_generation_number",
+        ".amdgcn.gfx_generation_minor",
+        ".amdgcn.gfx_generation_stepping",
+    ],
+    [
+        ".option.machine_version_major",
+        ".option.machine_version_minor",
+        ".option.machine_version_stepping",
+    ],
 ];
 /// A symbol whose name starts so stays out of the object.
 const TEMPORARY: &str = ".L";
@@ -35,7 +43,11 @@ pub(super) enum Definition {
     Label(Place),
     Set(Expression),
     /// Room that a linker or a loader finds.
-    Reserved { kind: SymbolKind, size: u64, align: u64 },
+    Reserved {
+        kind: SymbolKind,
+        size: u64,
+        align: u64,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -122,7 +134,8 @@ impl Symbols {
             dots: Vec::new(),
             is_complete: false,
         };
-        let versions = VERSION.into_iter().flat_map(|names| names.into_iter().zip(target.version()));
+        let versions =
+            VERSION.into_iter().flat_map(|names| names.into_iter().zip(target.version()));
         for (name, value) in versions.chain(NEXT_FREE.map(|name| (name, 0))) {
             let id = symbols.named(name);
             symbols[id].definition = Definition::Set(Expression::Number(value.into()));
@@ -177,7 +190,8 @@ impl Symbols {
 
     pub fn define_label(&mut self, name: &str, place: Place) -> Result<SymbolId, String> {
         let id = if is_number(name) {
-            let id = self.numbered.get(name).and_then(|it| it[1]).unwrap_or_else(|| self.temporary());
+            let id =
+                self.numbered.get(name).and_then(|it| it[1]).unwrap_or_else(|| self.temporary());
             self.numbered.insert(name.into(), [Some(id), None]);
             id
         } else if name == "." {
@@ -188,7 +202,21 @@ impl Symbols {
         self.define(id, Definition::Label(place))
     }
 
-    pub fn set(&mut self, name: &str, value: Expression, may_replace: bool) -> Result<SymbolId, String> {
+    /// A section's name stands for its start, unless the file gives it another meaning.
+    pub fn name_section(&mut self, name: &str, section: usize) {
+        if let Some(&id) = self.ids.get(name)
+            && self.define(id, Definition::Label(Place { section, offset: 0 })).is_ok()
+        {
+            self[id].is_temporary = true;
+        }
+    }
+
+    pub fn set(
+        &mut self,
+        name: &str,
+        value: Expression,
+        may_replace: bool,
+    ) -> Result<SymbolId, String> {
         let mut id = self.named(name);
         if may_replace && matches!(self[id].definition, Definition::Set(_)) {
             if self[id].is_used {
@@ -208,8 +236,11 @@ impl Symbols {
     pub fn count_registers(&mut self, instruction: &Instruction) {
         let mut ends = [0; NEXT_FREE.len()];
         let insts = std::iter::once(&instruction.first).chain(&instruction.second);
-        for operand in insts.flat_map(|inst| inst.defs.iter().chain(&inst.srcs)) {
-            if let Operand::Reg { reg, dwords } = *operand
+        let is_image = instruction.first.opcode.info().unit == Unit::Image;
+        let addresses = is_image.then(|| self.target.image_addresses(&instruction.first));
+        let operands = insts.flat_map(|inst| inst.defs.into_iter().chain(inst.srcs));
+        for operand in operands.chain(addresses.into_iter().flatten()) {
+            if let Operand::Reg { reg, dwords } = operand
                 && let Some(file) = [reg.is_vgpr(), reg.is_sgpr()].iter().position(|&is| is)
             {
                 ends[file] = ends[file].max(i64::from(reg.index()) + i64::from(dwords));

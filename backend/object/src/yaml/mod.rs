@@ -34,14 +34,17 @@ impl Document {
     }
 
     pub fn to_yaml(&self, in_hexadecimal: bool) -> String {
-        let (mut text, numbers) = (String::new(), if in_hexadecimal { Numbers::Hexadecimal } else { Numbers::Decimal });
+        let (mut text, numbers) =
+            (String::new(), if in_hexadecimal { Numbers::Hexadecimal } else { Numbers::Decimal });
         print_document(&self.0.as_ref(), numbers, &mut text);
         text
     }
 
     /// The contents of the note that lists kernels. It fails if a runtime could not launch them from it.
     pub fn to_kernel_metadata(&self) -> Result<Vec<u8>, Error> {
-        if let Some(key) = ["amdhsa.version", "amdhsa.kernels"].into_iter().find(|&key| !self.0[key].is_array()) {
+        if let Some(key) =
+            ["amdhsa.version", "amdhsa.kernels"].into_iter().find(|&key| !self.0[key].is_array())
+        {
             return Err(Error(format!("the metadata lacks the list `{key}`")));
         }
         let bytes = to_message_pack(&self.0);
@@ -52,12 +55,15 @@ impl Document {
     pub fn to_pipeline_note(&self, abi: &Abi) -> Result<Section, Error> {
         let mut root = self.0.clone();
         if let Some(Value::Array(pipelines)) = child(&mut root, PIPELINES) {
-            for registers in pipelines.iter_mut().filter_map(|pipeline| child(pipeline, REGISTERS)) {
+            for registers in pipelines.iter_mut().filter_map(|pipeline| child(pipeline, REGISTERS))
+            {
                 let Value::Map(registers) = registers else { continue };
                 for (key, _) in registers {
                     let Some(text) = key.as_str() else { continue };
                     let number = text.split(' ').next().and_then(read::integer);
-                    *key = number.ok_or_else(|| Error(format!("the metadata has no number for the register {key}")))?;
+                    *key = number.ok_or_else(|| {
+                        Error(format!("the metadata has no number for the register {key}"))
+                    })?;
                 }
             }
         }

@@ -36,8 +36,12 @@ pub(super) fn document(text: &str) -> Result<Value> {
     reader.eat_marker("...");
     match (reader.rest().is_empty(), root.is_map()) {
         (true, true) => Ok(root),
-        (true, false) => Reader { at: 0, line: 0, line_start: 0, ..reader }.fault("metadata must be a map"),
-        (false, _) => reader.fault("this does not line up with the map or list that it would be in"),
+        (true, false) => {
+            Reader { at: 0, line: 0, line_start: 0, ..reader }.fault("metadata must be a map")
+        }
+        (false, _) => {
+            reader.fault("this does not line up with the map or list that it would be in")
+        }
     }
 }
 
@@ -129,7 +133,9 @@ impl<'a> Reader<'a> {
             Some(b'[' | b'{') => self.bracketed(),
             _ if self.in_brackets => self.scalar(),
             _ if self.is_at_marker("-") => self.list(),
-            _ if ahead.scalar().is_ok() && ahead.line == self.line && ahead.is_at_marker(":") => self.map(),
+            _ if ahead.scalar().is_ok() && ahead.line == self.line && ahead.is_at_marker(":") => {
+                self.map()
+            }
             _ => self.scalar(),
         };
         self.depth -= 1;
@@ -169,7 +175,8 @@ impl<'a> Reader<'a> {
         while self.column() == column && !self.is_at_end() && !self.is_at_marker("-") {
             let (start, key) = (*self, self.key(&mut seen)?);
             // A list may stand at its key's own column.
-            let has_value = self.column() > column || self.column() == column && self.is_at_marker("-");
+            let has_value =
+                self.column() > column || self.column() == column && self.is_at_marker("-");
             if self.is_at_end() || !has_value {
                 return start.fault(format!("the key {key} has no value"));
             }
@@ -179,7 +186,8 @@ impl<'a> Reader<'a> {
     }
 
     fn bracketed(&mut self) -> Result<Value> {
-        let (is_map, was_inside) = (self.rest().starts_with('{'), std::mem::replace(&mut self.in_brackets, true));
+        let (is_map, was_inside) =
+            (self.rest().starts_with('{'), std::mem::replace(&mut self.in_brackets, true));
         let end = if is_map { "}" } else { "]" };
         let (mut keys, mut items, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         self.advance(1);
@@ -193,14 +201,21 @@ impl<'a> Reader<'a> {
             }
         }
         self.in_brackets = was_inside;
-        Ok(if is_map { Value::Map(keys.into_iter().zip(items).collect()) } else { Value::Array(items) })
+        Ok(if is_map {
+            Value::Map(keys.into_iter().zip(items).collect())
+        } else {
+            Value::Array(items)
+        })
     }
 
     fn scalar(&mut self) -> Result<Value> {
         let is_text = self.eat_marker("!str") || self.eat_marker("!!str");
-        let is_typed = !is_text && ["!int", "!bool", "!float"].iter().any(|tag| self.eat_marker(tag));
+        let is_typed =
+            !is_text && ["!int", "!bool", "!float"].iter().any(|tag| self.eat_marker(tag));
         match self.rest().chars().next() {
-            Some(quote @ ('"' | '\'')) => self.quoted(quote).map(|it| if is_typed { typed(&it) } else { it.into() }),
+            Some(quote @ ('"' | '\'')) => {
+                self.quoted(quote).map(|it| if is_typed { typed(&it) } else { it.into() })
+            }
             Some(first @ ('!' | '&' | '*' | '|' | '>' | '?' | '%')) => {
                 self.fault(format!("metadata cannot use YAML's `{first}`; put text in quotes"))
             }
@@ -229,7 +244,9 @@ impl<'a> Reader<'a> {
         loop {
             text.push(match chars.next() {
                 None | Some('\n') => return self.fault("the string has no closing quote"),
-                Some('\'') if quote == '\'' && chars.as_str().starts_with('\'') => chars.next().unwrap_or(quote),
+                Some('\'') if quote == '\'' && chars.as_str().starts_with('\'') => {
+                    chars.next().unwrap_or(quote)
+                }
                 Some(end) if end == quote => break,
                 Some('\\') if quote == '"' => match unescape(&mut chars) {
                     Some(meant) => meant,
@@ -253,5 +270,7 @@ fn unescape(chars: &mut std::str::Chars) -> Option<char> {
         'U' => 8,
         letter => return MEANINGS.chars().nth(LETTERS.find(letter)?),
     };
-    (0..count).try_fold(0, |code, _| Some(code << 4 | chars.next()?.to_digit(16)?)).and_then(char::from_u32)
+    (0..count)
+        .try_fold(0, |code, _| Some(code << 4 | chars.next()?.to_digit(16)?))
+        .and_then(char::from_u32)
 }

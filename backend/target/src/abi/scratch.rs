@@ -43,6 +43,14 @@ pub struct FlatScratch {
     pub offset_shift: u8,
 }
 
+impl ScratchBase {
+    /// Whether some loader defines a symbol of this name as a word of the descriptor.
+    pub fn is_symbol(name: &str) -> bool {
+        let mut rules = super::Os::all().iter().flat_map(|os| os.scratch_bases);
+        rules.any(|rule| matches!(rule.base, Self::Symbols(names) if names.contains(&name)))
+    }
+}
+
 impl Abi {
     pub fn scratch_base(&self, role: &Role) -> Option<&'static ScratchRule> {
         self.os.scratch_bases.iter().find(|rule| self.applies_to(&rule.when, role))
