@@ -90,6 +90,8 @@ impl Scratch {
 }
 
 pub struct Wave {
+    /// Among its work-group's waves.
+    pub index: usize,
     pub pc: u64,
     pub state: State,
     pub size: usize,
@@ -123,6 +125,7 @@ impl Wave {
     ) -> Wave {
         let (first_agpr, registers) = declared.storage();
         Wave {
+            index: 0,
             pc,
             state: State::Running,
             size: target.wave_size() as usize,

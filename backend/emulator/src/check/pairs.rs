@@ -46,7 +46,9 @@ impl ReadPairs {
         let (inst, info) = (&step.inst, step.inst.opcode.info());
         let (reads, writes) = (set_of(&step.reads), set_of(&step.writes));
         match info.unit {
-            Unit::Smem | Unit::Buffer | Unit::Image => (self.written_by_salu, self.written_by_valu) = (0, 0),
+            Unit::Smem | Unit::Buffer | Unit::Image => {
+                (self.written_by_salu, self.written_by_valu) = (0, 0)
+            }
             Unit::Salu if inst.opcode == Opcode::s_waitcnt_depctr => {
                 let drains = |it: Dependency| it.count(inst.mods.offset as u16) == 0;
                 if drains(Dependency::SaSdst) {
@@ -66,7 +68,12 @@ impl ReadPairs {
                 self.written_by_salu &= !writes;
                 self.written_by_valu |= writes & self.at_risk;
             }
-            Unit::Lds | Unit::LdsDirect | Unit::Flat | Unit::Global | Unit::Scratch | Unit::Export => {}
+            Unit::Lds
+            | Unit::LdsDirect
+            | Unit::Flat
+            | Unit::Global
+            | Unit::Scratch
+            | Unit::Export => {}
         }
     }
 

@@ -66,6 +66,12 @@ pub struct Waits {
     scalar_reads: Vec<Range<u64>>,
     /// The dwords of LDS that vector loads in flight write, each with its load's number.
     lds_writes: Vec<(u32, u32)>,
+    /// The bytes of LDS that LDS instructions in flight write, each with its instruction's number.
+    lds_stores: Vec<(Range<u32>, u32)>,
+    /// The bytes of LDS that other waves were still writing when they last came to the barrier.
+    pub unreleased: Vec<Range<u32>>,
+    /// Whether the last instruction reached one of those.
+    pub has_raced: bool,
     drains_before_barrier: bool,
     /// The counter of scalar loads and messages.
     pub scalar: Counter,
@@ -84,6 +90,9 @@ impl Waits {
             writers: [[0; _]; _],
             scalar_reads: Vec::new(),
             lds_writes: Vec::new(),
+            lds_stores: Vec::new(),
+            unreleased: Vec::new(),
+            has_raced: false,
             drains_before_barrier: !target.has(Feature::BackOffBarrier),
         }
     }
@@ -103,6 +112,9 @@ impl Waits {
             self.writers[usize::from(reg.0)][counter as usize] =
                 queue.completed + queue.in_flight.len() as u32;
         }
+        if counter == Counter::Lgkm {
+            self.lds_stores.retain(|&(_, store)| store > queue.completed);
+        }
         queue.drain_to(queue.limit)
     }
 
@@ -115,6 +127,26 @@ impl Waits {
         let queue = &self.queues[Counter::Vm as usize];
         self.lds_writes.retain(|&(_, load)| load > queue.completed);
         self.lds_writes.push((address, queue.completed + queue.in_flight.len() as u32 + 1));
+    }
+
+    /// The LDS instruction that is about to be counted writes these bytes.
+    #[inline]
+    pub fn note_lds_store(&mut self, address: u32, size: usize) {
+        let queue = &self.queues[Counter::Lgkm as usize];
+        let number = queue.completed + queue.in_flight.len() as u32 + 1;
+        let end = address.saturating_add(size as u32);
+        match self.lds_stores.last_mut() {
+            Some((bytes, store)) if (bytes.end, *store) == (address, number) => bytes.end = end,
+            _ => self.lds_stores.push((address..end, number)),
+        }
+    }
+
+    /// The bytes of LDS that the wave is not yet known to have written.
+    pub fn unfinished_lds(&self) -> impl Iterator<Item = Range<u32>> {
+        let [loaded, stored] =
+            [Counter::Vm, Counter::Lgkm].map(|it| self.queues[it as usize].completed);
+        let loads = self.lds_writes.iter().filter(move |it| it.1 > loaded).map(|it| it.0..it.0 + 4);
+        loads.chain(self.lds_stores.iter().filter(move |it| it.1 > stored).map(|it| it.0.clone()))
     }
 
     /// The last result in `reg` has arrived, whatever its counter says.
@@ -190,11 +222,12 @@ impl Waits {
     }
 
     #[inline]
-    pub fn check_lds(&self, address: u32, size: usize) -> Result<(), String> {
+    pub fn check_lds(&mut self, address: u32, size: usize) -> Result<(), String> {
+        let end = address.saturating_add(size as u32);
+        self.has_raced |= self.unreleased.iter().any(|it| it.start < end && address < it.end);
         let completed = self.queues[Counter::Vm as usize].completed;
-        let is_pending = |&(dword, load): &(u32, u32)| {
-            load > completed && dword < address.saturating_add(size as u32) && address < dword + 4
-        };
+        let is_pending =
+            |&(dword, load): &(u32, u32)| load > completed && dword < end && address < dword + 4;
         match self.lds_writes.iter().any(is_pending) {
             true => Err("LDS is reached before the wait for a load that writes it".into()),
             false => Ok(()),

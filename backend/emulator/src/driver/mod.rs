@@ -121,6 +121,8 @@ impl<'a> Dispatch<'a> {
     ) -> Result<Self, String> {
         let cu_mode = values.get(DescriptorField::WorkgroupProcessorMode) == 0;
         let target = values.abi().target.with_feature(Feature::CuMode, cu_mode);
+        // The hardware has the halves, whether or not the code's assembler knew of them.
+        let target = target.with_feature(Feature::True16, target.has(Feature::HalfRegisters));
         let (items, limit) = (launch.block_items(), most_items.min(target.limits().workgroup_size));
         if items == 0 || launch.grid.contains(&0) {
             return Err("`grid` and `block` are at least 1 on each axis".into());
@@ -250,6 +252,7 @@ impl<'a> Dispatch<'a> {
         let scratch_offset = u64::from((index + 1) * slice);
         let scratch = Scratch::new(SCRATCH.start + scratch_offset, self.scratch_bytes);
         let mut wave = Wave::new(target, self.entry, &self.declared, self.mode(), scratch);
+        wave.index = index as usize;
         let lanes = 0..at.items.len();
         wave.set_scalar(Reg::EXEC, 2, Tracked::known(low_bits(lanes.len() as u32)));
         if target.has(Feature::ArchitectedFlatScratch) {
@@ -273,6 +276,7 @@ impl<'a> Dispatch<'a> {
                     None
                 }
                 Input::DispatchId => Some(0),
+                Input::WaveId => Some(index.into()),
                 Input::FlatScratchInit => Some(flat_scratch_init(target, self.scratch_bytes)),
                 Input::PrivateSegmentSize => Some(self.scratch_bytes.into()),
                 Input::PrivateSegmentWavefrontOffset => Some(scratch_offset),

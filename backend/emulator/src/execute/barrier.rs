@@ -1,5 +1,7 @@
 //! The work-group's barrier. A wave signals it and then waits for it, in one instruction or in two.
 
+use std::ops::Range;
+
 use wavec_target::{Inst, Opcode, Reg, Target};
 
 use crate::unwritten::Tracked;
@@ -41,6 +43,9 @@ pub struct Barrier {
     /// In modelled cycles: the latest signal, and the end of the last round.
     signalled_at: u64,
     opened_at: u64,
+    /// The bytes of LDS that each wave was still writing when it signalled, in this round and the last.
+    unfinished: Vec<(usize, Range<u32>)>,
+    unreleased: Vec<(usize, Range<u32>)>,
 }
 
 impl Barrier {
@@ -64,6 +69,7 @@ impl Barrier {
             if action == Synchronize::SignalFirst && self.waves > 1 {
                 wave.set_scalar(Reg::SCC, 1, Tracked::known((self.signals == 0).into()));
             }
+            self.unfinished.extend(wave.waits.unfinished_lds().map(|it| (wave.index, it)));
             self.signals += 1;
             self.signalled_at = self.signalled_at.max(completion);
             self.end_round_if_full();
@@ -88,12 +94,15 @@ impl Barrier {
         if wave.state == State::AtBarrier && wave.signalled != Some(self.round) {
             (wave.state, wave.signalled) = (State::Running, None);
             wave.clock.stall_until(self.opened_at);
+            let others = self.unreleased.iter().filter(|it| it.0 != wave.index);
+            wave.waits.unreleased = others.map(|it| it.1.clone()).collect();
         }
     }
 
     fn end_round_if_full(&mut self) {
         if self.signals == self.members {
             (self.signals, self.round, self.opened_at) = (0, self.round + 1, self.signalled_at);
+            self.unreleased = std::mem::take(&mut self.unfinished);
         }
     }
 }

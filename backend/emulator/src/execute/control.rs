@@ -179,7 +179,7 @@ fn write_hwreg(wave: &mut Wave, register: HwRegister, value: Tracked) -> Result<
             return Err("a never-written value reaches the mode register".into());
         }
         HwRegister::Mode => {
-            let unmodelled = [HwField::ModeFp16Overflow, HwField::ModeGprIndex, HwField::ModeVskip];
+            let unmodelled = [HwField::ModeGprIndex, HwField::ModeVskip];
             if let Some(field) =
                 unmodelled.iter().find(|field| field.bits().extract(value.bits) != 0)
             {

@@ -112,7 +112,7 @@ impl Convert {
             let random = (0..index).fold(dword(1)? as u32, |state, _| next_random(state));
             value = self.to.round_at_random(value, random);
         }
-        Some(self.to.encode(value))
+        Some(self.to.encode(if wave.mode.saturates() { self.to.saturate(value) } else { value }))
     }
 
     pub fn execute(&self, inst: &Inst, wave: &mut Wave) {

@@ -2,6 +2,7 @@
 
 mod address;
 mod barrier;
+mod block;
 mod buffer;
 mod control;
 mod convert;
@@ -89,6 +90,11 @@ impl<'a> Executor<'a> {
                     self.check_flat_in_lds(step, wave)?;
                 }
             }
+            Action::Transfers(parts) => {
+                for (transfer, inst) in parts {
+                    transfer.execute(&self.target, inst, wave, &mut self.spaces)?;
+                }
+            }
             Action::Formatted(access) => {
                 access.execute(&self.target, inst, wave, &mut self.spaces)?
             }
@@ -107,11 +113,19 @@ impl<'a> Executor<'a> {
                 }
                 next = destination.unwrap_or(next);
             }
-            Action::Relative => unreachable!("a relative move is replaced before it executes"),
+            Action::Relative | Action::Block(_) => {
+                unreachable!("it is replaced before it executes")
+            }
         }
         if step.writes_exec && wave.mask(Reg::EXEC).unwritten != 0 {
             let lanes = wave.mask(Reg::EXEC).unwritten;
             return Err(format!("a never-written value reaches a branch: bits {lanes:#x} of EXEC"));
+        }
+        // A program may have left out the fence, so its code is not to blame.
+        if std::mem::take(&mut wave.waits.has_raced) {
+            let complaint =
+                "it reaches LDS that another wave had not finished writing at the barrier";
+            self.warnings.insert((wave.pc, complaint.into()));
         }
         self.count(step, wave, completion, reached_lds);
         wave.history.record(&self.target, step);

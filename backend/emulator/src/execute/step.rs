@@ -12,7 +12,7 @@ use super::salu::Salu;
 use super::transfer::Transfer;
 use super::transpose::Transpose;
 use super::valu::Valu;
-use super::{lanes, smem};
+use super::{block, lanes, smem};
 use crate::check::{Usage, Watch, spoiled};
 use crate::wave::Wave;
 
@@ -35,6 +35,9 @@ pub enum Action {
     Barrier(Synchronize),
     /// Stands for a plain move, once M0 is known.
     Relative,
+    /// Stands for several of this access, once M0 is known.
+    Block(Opcode),
+    Transfers(Vec<(Transfer, Inst)>),
 }
 
 pub struct Step {
@@ -89,8 +92,9 @@ impl Action {
             Unit::Smem | Unit::Image | Unit::LdsDirect => None,
             Unit::Export => Some(Action::Export),
             Unit::Lds | Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch => {
-                Formatted::new(target, inst)
-                    .map(Action::Formatted)
+                block::single(opcode)
+                    .map(Action::Block)
+                    .or_else(|| Formatted::new(target, inst).map(Action::Formatted))
                     .or_else(|| Transpose::new(inst).map(Action::Transpose))
                     .or_else(|| Transfer::new(target, inst).map(Action::Transfer))
             }
@@ -177,10 +181,11 @@ impl Step {
         })
     }
 
-    /// The step that this one stands for now, if M0 is added to its register numbers.
+    /// The step that this one stands for now, if M0 decides which registers it names.
     #[inline]
     pub fn indexed(&self, target: &Target, wave: &Wave) -> Result<Option<Box<Step>>, String> {
         match self.action {
+            Action::Block(single) => self.block(target, wave, single).map(Some),
             Action::Relative => self.relative_move(target, wave).map(Some),
             Action::Valu(_) | Action::Convert(_) | Action::Lanes if wave.indexing => {
                 self.under_indexing(target, wave).map(Some)
@@ -211,6 +216,20 @@ impl Step {
         (inst.srcs[0], inst.defs[0]) =
             (advance(inst.srcs[0], source)?, advance(inst.defs[0], destination)?);
         self.replaced_by(target, inst)
+    }
+
+    fn block(&self, target: &Target, wave: &Wave, single: Opcode) -> Result<Box<Step>, String> {
+        let m0 = Location::Scalar { reg: Reg::M0, dwords: 1 };
+        let parts = block::split(&self.inst, single, m0.written(wave, 0, "a register index")?)?;
+        let mut address = Inst { opcode: single, ..self.inst };
+        (address.defs[0], address.srcs[2]) = (Operand::None, Operand::None);
+        let mut step = self.replaced_by(target, address)?;
+        step.reads.extend(parts.iter().flat_map(|part| registers(part.srcs[2])));
+        step.writes.extend(parts.iter().flat_map(|part| registers(part.defs[0])));
+        step.usage = Usage::of(step.reads.iter().chain(&step.writes));
+        let transfers = parts.into_iter().filter_map(|it| Some((Transfer::new(target, &it)?, it)));
+        step.action = Action::Transfers(transfers.collect());
+        Ok(step)
     }
 
     fn under_indexing(&self, target: &Target, wave: &Wave) -> Result<Box<Step>, String> {
@@ -274,7 +293,7 @@ mod tests {
     const UNMODELLED: &str = "_src2_ _addtid _gws_ _gs_reg _ordered_ _bvh_ v_interp_ _cdbg _fork \
         _join _rfe_ _saved _setkill _setvskip _subvector_ _wait_event s_store_ s_scratch_ \
         s_buffer_store_ s_atomic_ s_buffer_atomic_ s_atc_ _discard condxchg wrxchg2 _partition_ \
-        pkaccum swaprel mullit store_lds _waveid_ _tr_b4 _tr_b6$ _block s_alloc_vgpr \
+        pkaccum swaprel mullit store_lds _waveid_ _tr_b4 _tr_b6$ s_alloc_vgpr \
         _barrier_state _barrier_init _barrier_leave image_ lds_param_load lds_direct_load";
 
     /// The instruction with just the operands that decide whether it has a meaning.

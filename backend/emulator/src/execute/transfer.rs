@@ -40,7 +40,7 @@ pub struct Spaces<'a> {
 impl Transfer {
     pub fn new(target: &Target, inst: &Inst) -> Option<Transfer> {
         let (info, key) = (inst.opcode.info(), inst.opcode.name());
-        let unmodelled = ["format", "addtid", "src2", "store_lds", "_block"];
+        let unmodelled = ["format", "addtid", "src2", "store_lds"];
         let unmodelled = unmodelled.iter().any(|word| key.contains(word))
             || info.cross_lane()
             || inst.mods.has(Flags::LDS) && !fits_into_lds(target, info.bytes);
@@ -170,7 +170,12 @@ impl Transfer {
             Place::Global { address, .. } if self.access != Access::Load => {
                 wave.waits.check_store(address, size)?
             }
-            Place::Local(address) => wave.waits.check_lds(address, size)?,
+            Place::Local(address) => {
+                wave.waits.check_lds(address, size)?;
+                if self.access != Access::Load {
+                    wave.waits.note_lds_store(address, size);
+                }
+            }
             _ => {}
         }
         let (second, mode) = (self.update.map(|_| self.second.read(wave, lane)), wave.mode);

@@ -148,6 +148,16 @@ impl Element {
         ((value.abs() / place + nudge).floor() * place).copysign(value)
     }
 
+    /// Brings a finite value into the range of a half or a narrow float.
+    pub fn saturate(self, value: f64) -> f64 {
+        let greatest = match self {
+            Element::Float(format @ Format::Half) => format.decode(format.infinity() - 1),
+            Element::Narrow(narrow) => narrow.decode(narrow.greatest()),
+            Element::Integer(_) | Element::Float(_) => return value,
+        };
+        if value.is_finite() { value.clamp(-greatest, greatest) } else { value }
+    }
+
     /// The nearest float, or the integer's low bits.
     pub fn encode(self, value: f64) -> u64 {
         match self {

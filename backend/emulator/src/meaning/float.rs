@@ -224,13 +224,22 @@ pub struct Float {
     pub flush_inputs: bool,
     pub flush_results: bool,
     pub signaling: Signaling,
+    /// Whether an overflow gives the greatest finite value.
+    pub saturates: bool,
 }
 
 impl Float {
     /// For an instruction that ignores the mode register: it rounds to nearest and keeps denormals.
     pub const fn plain(format: Format) -> Float {
         let (rounding, signaling) = (Rounding::NearestEven, Signaling::Propagates);
-        Float { format, rounding, flush_inputs: false, flush_results: false, signaling }
+        Float {
+            format,
+            rounding,
+            flush_inputs: false,
+            flush_results: false,
+            signaling,
+            saturates: false,
+        }
     }
 
     /// The same, for an instruction that has no denormals whatever the mode.
@@ -251,7 +260,13 @@ impl Float {
     }
 
     pub fn result(self, value: f64) -> u64 {
-        self.output(self.format.encode(value, self.rounding))
+        let bits = self.format.encode(value, self.rounding);
+        if value.is_finite() { self.rounded(bits) } else { bits }
+    }
+
+    /// The result for `bits`, which is a finite value after rounding.
+    fn rounded(self, bits: u64) -> u64 {
+        self.output(bits - u64::from(self.saturates && !self.format.is_finite(bits)))
     }
 
     /// The first NaN among `inputs`, made quiet.
@@ -317,7 +332,7 @@ impl Float {
             return c;
         }
         let sum = format.exact(a).times(format.exact(b)).plus(format.exact(c), self.rounding);
-        self.output(format.round(sum.scaled(power), self.rounding))
+        self.rounded(format.round(sum.scaled(power), self.rounding))
     }
 
     pub fn ldexp(self, a: u64, power: i64) -> u64 {

@@ -121,7 +121,7 @@ pub fn carrying(stem: &str) -> Option<FlagFunction> {
 /// One step of the hardware's shift register.
 pub fn next_random(state: u32) -> u32 {
     const TAPS: u32 = 197;
-    state << 1 ^ (state >> 31) * TAPS
+    (state << 1) ^ ((state >> 31) * TAPS)
 }
 
 fn carry(x: &Context, value: i128) -> (u64, bool) {

@@ -107,6 +107,12 @@ impl Mode {
         field.bits().extract(self.bits.into())
     }
 
+    /// Whether a result of 16 or 8 bits that overflows is the greatest finite value.
+    #[inline]
+    pub fn saturates(self) -> bool {
+        self.get(HwField::ModeFp16Overflow) != 0
+    }
+
     #[inline]
     pub fn float(self, format: Format) -> Float {
         use Rounding::*;
@@ -117,6 +123,7 @@ impl Mode {
         Float {
             format,
             rounding: [NearestEven, Up, Down, TowardZero][rounding as usize],
+            saturates: format == Format::Half && self.saturates(),
             flush_inputs: denormals & 1 == 0,
             flush_results: denormals & 2 == 0,
             signaling: match self.get(HwField::ModeIeee) {

@@ -1,7 +1,7 @@
 //! The registers, the start of a wave and the memory instructions of CDNA.
 
 use wavec_target::Opcode::*;
-use wavec_target::{Counter, Flags, Inst, Modifiers, Operand, Reg};
+use wavec_target::{Counter, Flags, HwField, Inst, Modifiers, Operand, Reg};
 
 use crate::kernel::*;
 
@@ -166,4 +166,22 @@ fn a_sliding_sum_of_differences_fills_four_registers() {
         mov(RESULT, v(11)),
     ];
     Kernel { vgprs: 12, ..Kernel::on("gfx90a") }.gives(&body, |_| 103);
+}
+
+#[test]
+fn the_overflow_bit_keeps_narrow_results_finite_but_not_an_infinity() {
+    let kernel = Kernel::on("gfx950");
+    let bit = kernel.target.hw_field(HwField::ModeFp16Overflow).unwrap().pack();
+    let set = offset(op(s_setreg_imm32_b32, &[], &[Operand::Literal(1)]), bit.into());
+    let [large, infinity] = [-1e9, f32::INFINITY].map(|it| int(it.to_bits().into()));
+    let setup =
+        [mov(RESULT, int(0)), mov(v(3), large), mov(v(4), infinity), mov(v(5), int(0x7000))];
+    for (inst, overflowed, saturated) in [
+        (op(v_cvt_pk_bf8_f32, &[RESULT], &[v(3), v(4), RESULT]), 0x7cfc, 0x7cfb),
+        (op(v_cvt_pk_f16_f32, &[RESULT], &[v(3), v(4)]), 0x7c00_fc00, 0x7c00_fbff),
+        (op(v_mul_f16, &[RESULT], &[v(5), v(5)]), 0x7c00, 0x7bff),
+    ] {
+        kernel.gives(&[&setup[..], &[inst]].concat(), |_| overflowed);
+        kernel.gives(&[&[set], &setup[..], &[inst]].concat(), |_| saturated);
+    }
 }

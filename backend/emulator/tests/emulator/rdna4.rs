@@ -1,7 +1,10 @@
 //! What RDNA 3.5 and RDNA 4 add: split counters and barriers, scalar floats and loads, and errata.
 
 use wavec_target::Opcode::*;
-use wavec_target::{Counter, Dependency, ExportKind, Flags, Inst, Operand, Reg};
+use wavec_target::abi::Input;
+use wavec_target::{
+    Counter, Dependency, ExportKind, Feature, Flags, Inst, Modifiers, Operand, Reg,
+};
 
 use crate::kernel::*;
 
@@ -20,7 +23,7 @@ fn barrier_wait() -> Inst {
 #[test]
 fn the_work_group_id_is_in_a_trap_register_that_cannot_be_written() {
     let kernel = Kernel { work_items: 96, ..rdna4() };
-    let id = kernel.input(wavec_target::abi::Input::WorkgroupIdX);
+    let id = kernel.input(Input::WorkgroupIdX);
     kernel.gives(&[mov(RESULT, id)], |id| id / 32);
     kernel.refuses(&[mov(id, int(0))], "not a register that a kernel can use");
     Kernel::on("gfx1151").refuses(&[mov(RESULT, id)], "not a register that a kernel can use");
@@ -75,6 +78,7 @@ fn a_split_barrier_holds_a_wave_only_at_its_wait() {
         kernel.wait(Counter::Lgkm, 0),
     ];
     kernel.needs(&body, 4, |id| id ^ 32, "never");
+    kernel.prefers(&body, 1, |id| id ^ 32, "another wave had not finished");
     kernel.refuses(&[barrier_wait()], "has not signalled");
     kernel.refuses(&[signal(), signal()], "signals the barrier again");
 }
@@ -96,10 +100,7 @@ fn a_scalar_load_of_a_byte_or_a_half_extends_it() {
     let kernel = rdna4();
     let body = |opcode, at| {
         [
-            offset(
-                op(opcode, &[s(8)], &[kernel.input(wavec_target::abi::Input::KernargSegmentPtr)]),
-                at,
-            ),
+            offset(op(opcode, &[s(8)], &[kernel.input(Input::KernargSegmentPtr)]), at),
             kernel.wait_for_scalars(),
             op(s_bfe_u32, &[s(9)], &[s(21), int(8 << 16 | 8)]),
             op(s_cmp_eq_u32, &[], &[s(8), s(9)]),
@@ -218,4 +219,45 @@ fn exports_need_a_raised_priority_and_a_pause_after_them() {
         kernel.needs(&body, index, |id| id, cause);
     }
     rdna4().gives(&[export, mov(RESULT, ID)], |id| id);
+}
+
+#[test]
+fn a_block_access_moves_only_the_registers_that_m0_names() {
+    let (kernel, m0) = (rdna4(), Operand::reg(Reg::M0, 1));
+    let body = |loaded| {
+        [
+            mov(m0, int(0b101)),
+            mov(v(3), int(1)),
+            mov(v(5), ID),
+            op(scratch_store_block, &[], &[NONE, NONE, Operand::vgpr(3, 32)]),
+            mov(m0, int(loaded)),
+            offset(op(scratch_load_block, &[Operand::vgpr(1, 32)], &[]), 4),
+            kernel.wait(Counter::Vm, 0),
+        ]
+    };
+    kernel.needs(&body(0b10), 6, |id| id, "v2 is read before its wait");
+    kernel.refuses(&body(0x82), "needs 9 VGPRs");
+}
+
+#[test]
+fn a_store_of_system_scope_should_wait_for_earlier_loads() {
+    let kernel = rdna4();
+    let store = flagged(op(global_store_dword, &[], &[OFFSET, BUFFER, ID]), Flags::SCOPE);
+    let body = [load(v(3)), kernel.wait(Counter::Vm, 0), store, mov(RESULT, ID)];
+    kernel.prefers(&body, 1, |id| id, "system scope");
+}
+
+#[test]
+fn a_wave_finds_its_number_in_a_trap_register() {
+    let kernel = Kernel { work_items: 192, block: 96, ..rdna4() };
+    let body = [op(v_bfe_u32, &[RESULT], &[kernel.input(Input::WaveId), int(25), int(5)])];
+    kernel.gives(&body, |id| id % 96 / 32);
+}
+
+#[test]
+fn halves_of_registers_work_although_the_code_object_does_not_say_so() {
+    let kernel = Kernel::for_target(rdna4().target.with_feature(Feature::True16, true));
+    let high = Modifiers { op_sel: Modifiers::RESULT_HIGH, ..Modifiers::NONE };
+    let body = [mov(RESULT, int(1)), op(v_mov_b16, &[RESULT], &[ID]).with_mods(high)];
+    kernel.gives(&body, |id| id << 16 | 1);
 }
