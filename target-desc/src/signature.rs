@@ -8,7 +8,8 @@ const MAX_SRCS: usize = 4;
 
 const TYPES: &[&str] = &[
     "b16", "f16", "bf16", "b32", "f32", "b16x2", "f16x2", "bf16x2", "b64", "f64", "b32x2", "f32x2",
-    "b96", "b128", "b192", "b256", "f64x4", "b320", "b512", "b1024", "mask", "tile", "tile16", "tile8",
+    "b96", "b128", "b192", "b256", "f64x4", "b320", "b512", "b1024", "mask", "tile", "tile16",
+    "tile8",
 ];
 
 /// What may stand in an operand's position.

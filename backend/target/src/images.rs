@@ -262,7 +262,8 @@ impl Target {
     /// Whether the instruction can be used in the dimension that it names.
     pub(crate) fn takes_dimension(&self, inst: &Inst) -> bool {
         let (info, longest) = (inst.opcode.info(), inst.opcode.info().longest_address());
-        self.address_dwords(inst) <= if longest > CHANNELS { longest.max(ROUND_TUPLE) } else { longest }
+        self.address_dwords(inst)
+            <= if longest > CHANNELS { longest.max(ROUND_TUPLE) } else { longest }
             && (!info.multisampled() || inst.mods.image().dimension.is_multisampled())
     }
 

@@ -32,7 +32,10 @@ impl Swizzle {
 }
 
 fn quad_lane(index: usize) -> Bits {
-    Bits::new(SWIZZLE_QUAD_LANE.low + SWIZZLE_QUAD_LANE.width * index as u8, SWIZZLE_QUAD_LANE.width)
+    Bits::new(
+        SWIZZLE_QUAD_LANE.low + SWIZZLE_QUAD_LANE.width * index as u8,
+        SWIZZLE_QUAD_LANE.width,
+    )
 }
 
 impl Target {

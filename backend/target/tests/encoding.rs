@@ -2,7 +2,8 @@
 
 use wavec_target::Opcode::*;
 use wavec_target::{
-    Accepts, Dimension, Flags, Form, Inst, Modifiers, Opcode, Operand, OperandType, Reg, Target, Unit,
+    Accepts, Dimension, Flags, Form, Inst, Modifiers, Opcode, Operand, OperandType, Reg, Target,
+    Unit,
 };
 
 fn gfx900() -> Target {
@@ -64,6 +65,9 @@ fn plain(target: &Target, opcode: Opcode) -> Inst {
     }
     inst.mods.flags.set(Flags::GDS, info.gds_only());
     inst.mods.flags.set(Flags::LDS, info.always_lds());
+    if info.src_count() > 0 && target.waits_of(&inst).is_some() {
+        inst.srcs[0] = Operand::reg(Reg::NULL, 1);
+    }
     if info.names_barrier() {
         inst.srcs[0] = Operand::MINUS_ONE;
     }

@@ -101,19 +101,24 @@ impl Parser<'_, '_> {
         let (at, word) = (self.cursor.at(), self.cursor.peek_word());
         let is_split = self.target.split_format(0).is_some();
         let code = match word.strip_prefix(WHOLE_FORMAT) {
-            Some(name) => self.whole_format(name).filter(|_| !is_split).inspect(|_| _ = self.cursor.word()),
+            Some(name) => {
+                self.whole_format(name).filter(|_| !is_split).inspect(|_| _ = self.cursor.word())
+            }
             None if is_split => {
-                let (data, number) = self.target.split_format(self.default_format()).unwrap_or_default();
+                let (data, number) =
+                    self.target.split_format(self.default_format()).unwrap_or_default();
                 let halves = self.format_halves()?;
                 let code = |half: usize, default: u8| {
-                    let code = halves[half].and_then(|it| self.target.keyword_code(HALVES[half], it));
+                    let code =
+                        halves[half].and_then(|it| self.target.keyword_code(HALVES[half], it));
                     code.unwrap_or(default.into()).into()
                 };
                 self.target.split_format_code(code(0, data), code(1, number))
             }
             None => {
                 let halves = self.format_halves()?;
-                let [data, number] = [0, 1].map(|half| halves[half]?.strip_prefix(SPLIT_FORMAT[half]));
+                let [data, number] =
+                    [0, 1].map(|half| halves[half]?.strip_prefix(SPLIT_FORMAT[half]));
                 let default = format_name(&self.target, self.default_format()).unwrap_or_default();
                 let usual = default.split_once('_').unwrap_or_default();
                 let (data, number) = (data.unwrap_or(usual.0), number.unwrap_or(usual.1));

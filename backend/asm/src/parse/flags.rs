@@ -25,14 +25,22 @@ impl<'a> Parser<'a, '_> {
                 }
                 (_, Some(&(_, flag))) => flag,
                 ("th", _) if target.holds_flag(opcode, Flags::th(1)) => {
-                    hint = parser.temporal_hint(inst)?;
-                    Flags::th(hint.map_or(0, |(_, hint)| hint.code))
+                    parser.cursor.expect(":")?;
+                    // A code that has no name is printed as a number.
+                    if parser.at_number() {
+                        let greatest = Flags::TH.temporal_hint().into();
+                        Flags::th(parser.number_in(0..=greatest, "the hint")? as u8)
+                    } else {
+                        hint = parser.temporal_hint(inst)?;
+                        Flags::th(hint.map_or(0, |(_, hint)| hint.code))
+                    }
                 }
                 ("scope", _) if target.holds_flag(opcode, Flags::SCOPE) => parser.scope()?,
                 _ => return other(parser, inst, name),
             };
             if !target.holds_flag(opcode, set) {
-                let cause = format_args!("this instruction does not take that on {}", target.name());
+                let cause =
+                    format_args!("this instruction does not take that on {}", target.name());
                 return fault(at, cause);
             }
             seen |= set;
@@ -47,14 +55,15 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    /// What follows `th`, with where it is written. The default is a hint for any instruction.
+    /// The name after `th:`, with where it is written. The default is a hint for any instruction.
     fn temporal_hint(&mut self, inst: &Inst) -> Result<Option<(usize, TemporalHint)>> {
-        self.cursor.expect(":")?;
         let (start, word) = (self.cursor, self.cursor.word());
         match TemporalHint::ALL.iter().find(|it| it.name == word) {
             None if word == "TH_DEFAULT" => Ok(None),
             None => start.expected("a temporal hint such as `TH_LOAD_NT`"),
-            Some(hint) if hint.code == 0 || hint.is_for(inst.opcode) => Ok(Some((start.at(), *hint))),
+            Some(hint) if hint.code == 0 || hint.is_for(inst.opcode) => {
+                Ok(Some((start.at(), *hint)))
+            }
             Some(_) => fault(start.at(), format_args!("`{word}` is for another kind of access")),
         }
     }

@@ -40,7 +40,9 @@ impl Parser<'_, '_> {
             }
             Immediate::Hex if opcode == Opcode::s_version => self.version()?,
             Immediate::Number => return Ok(self.number_in(signed, "the immediate")? as i32),
-            Immediate::Hex if info.writes_scc() => self.number_in(unsigned, "the immediate")? as u16,
+            Immediate::Hex if info.writes_scc() => {
+                self.number_in(unsigned, "the immediate")? as u16
+            }
             Immediate::Optional | Immediate::Hwreg | Immediate::Message => {
                 self.number_in(unsigned, "the immediate")? as u16
             }

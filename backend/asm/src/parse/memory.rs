@@ -25,7 +25,9 @@ impl Parser<'_, '_> {
             inst.srcs[0] = self.scalar_register(info.srcs[0])?;
             if self.at_operand() {
                 inst.srcs[1] = self.scalar_register(info.srcs[1])?;
-            } else if self.cursor.eat(",") && !self.at_modifiers(&["glc", "dlc"]) || self.at_number() {
+            } else if self.cursor.eat(",") && !self.at_modifiers(&["glc", "dlc"])
+                || self.at_number()
+            {
                 self.scalar_offset(inst)?;
             }
         }
@@ -82,11 +84,11 @@ impl Parser<'_, '_> {
         for (operand, ty) in [&mut inst.defs[0], a, b, c].into_iter().zip(types) {
             if ty != OperandType::None {
                 let placed = self.placed(ty)?;
-                *operand = self.vector_register(placed, self.width(ty))?;
+                *operand = match info.odd_result() {
+                    true => placed.operand,
+                    false => self.vector_register(placed, self.width(ty))?,
+                };
             }
-        }
-        if inst.opcode == Opcode::ds_nop {
-            return self.modifiers(|_, _| Ok(false));
         }
         self.memory_modifiers(inst, &[&[("gds", Flags::GDS)]], |parser, inst, name| {
             match (name, info.two_offsets()) {
@@ -127,10 +129,11 @@ impl Parser<'_, '_> {
     pub(super) fn flat(&mut self, inst: &mut Inst) -> Result<()> {
         let info = inst.opcode.info();
         let mut operands = self.leading_vectors()?;
-        if info.unit != Unit::Flat && info.srcs[1] != OperandType::None {
-            if self.at_operand() || operands.pop_if(|it| it.operand.is_none()).is_none() {
-                inst.srcs[1] = self.scalar_register(info.srcs[1])?;
-            }
+        // With no register after them, an `off` at their end stands for the scalar base.
+        if info.srcs[1] != OperandType::None
+            && (self.at_operand() || operands.pop_if(|it| it.operand.is_none()).is_none())
+        {
+            inst.srcs[1] = self.scalar_register(info.srcs[1])?;
         }
         let end = self.cursor.at();
         let flags: &[_] = if info.always_lds() { &[] } else { &[("lds", Flags::LDS)] };

@@ -66,7 +66,10 @@ impl Parser<'_, '_> {
         match operand {
             Operand::Reg { reg, dwords } if !reg.is_vgpr() && dwords == width => {
                 if reg.is_sgpr() && reg.index() % alignment != 0 {
-                    return fault(at, format_args!("the first SGPR must be a multiple of {alignment}"));
+                    return fault(
+                        at,
+                        format_args!("the first SGPR must be a multiple of {alignment}"),
+                    );
                 }
                 Ok(operand)
             }
@@ -79,7 +82,12 @@ impl Parser<'_, '_> {
         match placed.operand {
             Operand::None if width == 0 => Ok(Operand::None),
             _ if width == 0 => fault(placed.at, "expected `off`"),
-            Operand::Reg { reg, dwords } if reg.is_vgpr() && dwords == width => Ok(placed.operand),
+            Operand::Reg { reg, dwords } if reg.is_vgpr() && dwords == width => {
+                match reg.index() % self.target.vgpr_alignment(dwords) {
+                    0 => Ok(placed.operand),
+                    _ => fault(placed.at, "a tuple of VGPRs must start at an even one"),
+                }
+            }
             _ => fault(placed.at, format_args!("expected {}", registers(width, "VGPR"))),
         }
     }

@@ -37,7 +37,8 @@ impl Parser<'_, '_> {
             _ => return start.expected("a mode such as `QUAD_PERM`"),
         };
         self.cursor.expect(")")?;
-        let lacks = || fault(start.at(), format_args!("{} has no mode `{mode}`", self.target.name()));
+        let lacks =
+            || fault(start.at(), format_args!("{} has no mode `{mode}`", self.target.name()));
         self.target.pack_swizzle(swizzle).map_or_else(lacks, Ok)
     }
 

@@ -139,9 +139,6 @@ impl Printer<'_> {
     }
 
     fn index_mode(&mut self, value: u16) {
-        if value >> INDEXED_OPERANDS.len() != 0 {
-            return write!(self, "{value:#x}");
-        }
         let names: Vec<&str> = (0..INDEXED_OPERANDS.len())
             .filter(|i| value >> i & 1 != 0)
             .map(|i| INDEXED_OPERANDS[i])

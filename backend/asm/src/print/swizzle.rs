@@ -29,7 +29,11 @@ fn arguments(swizzle: Swizzle) -> Option<String> {
                 format!("SWAP,{xor}")
             } else if swizzle == flip(xor) && xor != 0 && (xor + 1).is_power_of_two() {
                 format!("REVERSE,{}", xor + 1)
-            } else if size > 1 && size.is_power_of_two() && or < size && swizzle == broadcast(size, or) {
+            } else if size > 1
+                && size.is_power_of_two()
+                && or < size
+                && swizzle == broadcast(size, or)
+            {
                 format!("BROADCAST,{size},{or}")
             } else {
                 let letters = (0..MASK_LENGTH).rev().map(|bit| {

@@ -370,7 +370,6 @@ impl<'a> Waiter<'a> {
                 }
             }
             Unit::Salu if info.immediate == Immediate::Message => start(Event::Scalar),
-            Unit::LdsDirect => start(Event::Export),
             Unit::Salu | Unit::Valu | Unit::Export => {}
             _ if inst.mods.has(Flags::LDS) => start(Event::LoadIntoLds),
             _ if info.load() || info.store() => start(vector),

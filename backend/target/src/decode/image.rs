@@ -39,7 +39,8 @@ impl Decoder<'_> {
             let first = pieces.next()?;
             let list = self.bytes.get(4 * usize::from(word.layout.dwords)..self.length())?;
             for index in 0..pieces.count() {
-                let vgpr = if in_fields { word.byte(PIECE_FIELDS[index]) } else { *list.get(index)? };
+                let vgpr =
+                    if in_fields { word.byte(PIECE_FIELDS[index]) } else { *list.get(index)? };
                 inst.more_addresses.push(vgpr)?;
             }
             first

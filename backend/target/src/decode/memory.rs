@@ -4,7 +4,9 @@ use super::Decoder;
 use crate::encode::export_sources;
 use crate::layout::{FLAG_FIELDS, Field};
 use crate::register::code;
-use crate::{Attribute, DirectWaits, Feature, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit};
+use crate::{
+    Attribute, DirectWaits, Feature, Flags, Immediate, Inst, Operand, OperandType, Reg, Unit,
+};
 
 impl Decoder<'_> {
     pub(super) fn scalar_memory(&mut self, inst: &mut Inst) -> Option<()> {

@@ -84,7 +84,9 @@ fn address(sources: &Sources, inst: &Inst, word: &mut Word) -> Checked<Encoded> 
         let vgpr = sources.vgpr(piece, dwords)?;
         match index.checked_sub(1) {
             None => word.put(Field::Address, vgpr),
-            Some(nth) if target.needs_address_list(inst.opcode) => word.put(PIECE_FIELDS[nth], vgpr),
+            Some(nth) if target.needs_address_list(inst.opcode) => {
+                word.put(PIECE_FIELDS[nth], vgpr)
+            }
             Some(_) => {}
         }
     }

@@ -3,7 +3,7 @@
 use super::{Checked, NO_SUCH_FLAG, Sources, Word, require};
 use crate::layout::Field;
 use crate::register::code;
-use crate::{Feature, Flags, Immediate, Inst, Opcode, Operand, OperandType, Reg, Unit};
+use crate::{Feature, Flags, Immediate, Inst, Modifiers, Opcode, Operand, OperandType, Reg, Unit};
 
 pub(super) fn scalar(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<()> {
     let info = inst.opcode.info();
@@ -12,7 +12,9 @@ pub(super) fn scalar(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Che
     require(info.bytes != 0 || flags == Flags::NONE, "it takes no flags")?;
     word.put_flags(flags)?;
     require(
-        ![inst.defs[0], data].iter().any(|it| matches!(it.register(), Some(Reg::M0 | Reg::EXEC | Reg::EXEC_HI))),
+        ![inst.defs[0], data]
+            .iter()
+            .any(|it| matches!(it.register(), Some(Reg::M0 | Reg::EXEC | Reg::EXEC_HI))),
         "it cannot load or store M0 or EXEC",
     )?;
     if info.srcs[2] != OperandType::None {
@@ -70,6 +72,10 @@ pub(super) fn lds(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checke
     let info = inst.opcode.info();
     let gds = inst.mods.has(Flags::GDS);
     require(gds || !info.gds_only(), "it works only on GDS")?;
+    require(
+        inst.opcode != Opcode::ds_nop || inst.mods == Modifiers::NONE,
+        "it takes no modifiers",
+    )?;
     require(!gds || !info.cross_lane() || info.src_count() == 1, "a permutation cannot use GDS")?;
     require(
         !gds || info.gds_only() || sources.target.has(Feature::GlobalDataShare),
@@ -117,6 +123,8 @@ pub(super) fn lds_direct(sources: &Sources, inst: &Inst, word: &mut Word) -> Che
         "it takes no attribute or offset",
     )?;
     require(!attribute.high && attribute.parameter == 0, "it loads a whole attribute")?;
+    let last = sources.target.limits().last_attribute;
+    require(u32::from(attribute.index) <= last, "there is no such attribute")?;
     word.put(Field::Vdst, sources.def(inst, 0)?);
     word.put(Field::Attribute, attribute.index);
     word.put(Field::Channel, attribute.channel);
@@ -195,10 +203,7 @@ pub(super) fn flat(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Check
         // LLVM assembles a load into LDS with no address wherever the format has a code for that.
         let into_lds = inst.mods.has(Flags::LDS) && word.layout.no_address != 0;
         let needs_none = into_lds || target.has(Feature::ScratchWithoutAddress);
-        require(
-            !address.is_none() || !base.is_none() || needs_none,
-            "it needs an address",
-        )?;
+        require(!address.is_none() || !base.is_none() || needs_none, "it needs an address")?;
         require(
             address.is_none() || base.is_none() || target.has(Feature::ScratchWithBothAddresses),
             "it takes only one address",

@@ -2,7 +2,7 @@
 
 use super::{Checked, Sources, Word, require};
 use crate::layout::{Field, Format};
-use crate::{Accepts, Feature, Immediate, Inst, Modifiers, Operand, Reg};
+use crate::{Accepts, Feature, Immediate, Inst, M0Fields, Modifiers, Operand, Reg};
 
 /// The field of each source. Of three sources, the second or the third is tied or the literal, and needs none.
 pub(crate) const SOURCE_FIELDS: [Field; 3] = [Field::Src0, Field::Src1, Field::Src1];
@@ -54,6 +54,7 @@ pub(super) fn encode(
     let value = inst.mods.offset;
     let in_range = match info.immediate {
         Immediate::None => value == 0,
+        Immediate::IndexMode => value as u32 <= M0Fields::INDEXED_OPERANDS.max(),
         Immediate::Branch | Immediate::SignedHex => i16::try_from(value).is_ok(),
         Immediate::Number => i16::try_from(value).is_ok() || u16::try_from(value).is_ok(),
         _ => u16::try_from(value).is_ok(),

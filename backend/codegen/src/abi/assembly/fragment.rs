@@ -1,7 +1,7 @@
 //! Assembled inline assembly, as instructions between which waits can still be put.
 
 use crate::mir::RegSet;
-use wavec_target::{Immediate, Inst, Operand, Reg, Target};
+use wavec_target::{Immediate, Inst, Operand, Reg, Target, Unit};
 
 const WORD_BYTES: usize = 4;
 
@@ -40,6 +40,12 @@ impl Fragment {
                 (None, Some((inst, len))) => (Piece::Single(inst), len),
                 (None, None) => (Piece::Data(u32::from_le_bytes(word)), WORD_BYTES),
             };
+            if let Piece::Single(inst) = piece
+                && matches!(inst.opcode.info().unit, Unit::Image | Unit::LdsDirect)
+            {
+                let name = target.mnemonic(inst.opcode);
+                return Err(format!("the waits and hazards of `{name}` are not supported"));
+            }
             at += len;
             pieces.push(piece);
             starts.push(at);
