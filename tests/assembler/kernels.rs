@@ -32,6 +32,7 @@ fn the_example_runs() {
 fn a_descriptor_has_each_generation_s_defaults_and_granules() {
     let counts = "next_free_vgpr 33, next_free_sgpr 20";
     assert_eq!(words("gfx900", counts), [0, 0x00ac_00c8, 0x80, 0]);
+    assert_eq!(words("gfx600", "next_free_vgpr 1, next_free_sgpr 104")[1], 0x00ac_0300);
     assert_eq!(words("gfx1030", counts), [0, 0xe0ac_0004, 0x80, 0x400]);
     assert_eq!(
         words("gfx1201", &format!("{counts}, inst_pref_size 255, round_robin_scheduling 1")),

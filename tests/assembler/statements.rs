@@ -10,6 +10,21 @@ fn branches_reach_named_and_numbered_labels_either_way() {
 }
 
 #[test]
+fn a_branch_of_the_distance_that_goes_wrong_gets_a_nop() {
+    let start = |processor, source: &str| {
+        hex::encode(&section(&made(source, &options(processor, FileType::Object)), ".text")[..16])
+    };
+    // Padding the second gives the first that distance.
+    let source = "s_branch a\ns_branch b\n.zero 4 * 61\na: .zero 8\nb:";
+    assert_eq!(start("gfx1030", source), "3e0082bf3f0082bf0000000000000000");
+    assert_eq!(start("gfx1010", source), "400082bf000080bf400082bf000080bf");
+    assert_eq!(
+        errors_with("s_branch . + 256", &options("gfx1010", FileType::Object)),
+        ["1:10: gfx1010 cannot branch 63 words on; put an `s_nop` between"]
+    );
+}
+
+#[test]
 fn a_value_that_is_not_yet_known_takes_a_literal() {
     assert_eq!(text("n = 3\ns_mov_b32 s0, n"), "830080be");
     assert_eq!(text("s_mov_b32 s0, n\nn = 3"), "ff0080be03000000");

@@ -18,6 +18,9 @@ const PROCESSORS: [&str; 13] = [
     "gfx600", "gfx700", "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010",
     "gfx1030", "gfx1100", "gfx1151", "gfx1201",
 ];
+/// The types of two sections that only let a linker drop duplicates.
+const GROUP: u32 = object::elf::SHT_GROUP;
+const ADDRESS_TABLE: u32 = 0x6fff_4c03;
 const LARGE_MODULE_BYTES: u64 = 100_000;
 
 /// All that a linker or a driver takes from an object, by name.
@@ -37,14 +40,24 @@ fn facts(bytes: &[u8]) -> BTreeMap<String, Vec<u8>> {
         let (name, address, size) = (symbol.name().unwrap(), symbol.address(), symbol.size());
         note(format!("symbol {name}"), format!("{home} {address} {size} {:?}", symbol.flags()));
     }
-    let is_content =
-        |kind| !matches!(kind, SectionKind::Metadata | SectionKind::Linker | SectionKind::Elf(_));
+    let is_content = |kind| {
+        !matches!(
+            kind,
+            SectionKind::Metadata | SectionKind::Linker | SectionKind::Elf(GROUP | ADDRESS_TABLE)
+        )
+    };
     for section in file.sections().filter(|it| is_content(it.kind()) && it.size() > 0) {
         let name = section.name().unwrap();
         facts.insert(format!("section {name}"), section.data().unwrap().to_vec());
         facts.insert(
             format!("shape of {name}"),
-            format!("{} {}", section.size(), section.align()).into(),
+            format!(
+                "{} {} {}",
+                section.elf_section_header().sh_type.get(LE),
+                section.size(),
+                section.align()
+            )
+            .into(),
         );
         for (offset, relocation) in section.relocations() {
             let RelocationTarget::Symbol(index) = relocation.target() else {
@@ -135,6 +148,17 @@ fn compare_module(
     let assembly = folder.join("module.s");
     let flags = [format!("-mtriple={triple}"), format!("-mcpu={processor}")];
     run(Command::new("llc-22").args(flags).arg(module).arg("-o").arg(&assembly)).ok()?;
+    if processor == "gfx600" {
+        // llvm-mc counts four SGPRs here that llc does not, and refuses over 104.
+        let text = std::fs::read_to_string(&assembly).unwrap();
+        let lowered = (101..=104).fold(text, |text, count| {
+            text.replace(
+                &format!(".amdhsa_next_free_sgpr {count}\n"),
+                ".amdhsa_next_free_sgpr 100\n",
+            )
+        });
+        std::fs::write(&assembly, lowered).unwrap();
+    }
     let name = module.file_stem().unwrap().display();
     Some(
         compare(&assembly, triple, processor)

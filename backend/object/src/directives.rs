@@ -96,8 +96,9 @@ impl KernelDescriptor {
         descriptor
             .check(user_sgprs)
             .map_err(|(field, cause)| BadDirective { index: index_of(field), cause })?;
-        if abi.target.has(Feature::SgprInitBug) {
-            descriptor.set(SgprCount, abi.target.limits().sgprs_per_wave);
+        let most = abi.target.limits().sgprs_per_wave;
+        if abi.target.has(Feature::SgprInitBug) || descriptor.get(SgprCount) > most {
+            descriptor.set(SgprCount, most);
         }
         descriptor.count_blocks();
         descriptor.to_bytes().map_err(|error| BadDirective { index: None, cause: error.0 })
@@ -114,14 +115,13 @@ impl KernelDescriptor {
         };
         let agprs = if target.has(Feature::UnifiedVgprs) { limits.vgprs } else { 0 };
         at_most(NextFreeVgpr, limits.vgprs + agprs, "")?;
-        if target.has(Feature::SgprInitBug) {
-            at_most(
-                NextFreeSgpr,
-                limits.sgprs_per_wave - self.reserved_sgprs(),
-                " beside the special SGPRs",
-            )?;
-        } else if target.has(Feature::SgprsLimitOccupancy) {
+        if target.has(Feature::SgprsLimitOccupancy) {
             at_most(NextFreeSgpr, limits.sgprs, "")?;
+            // Special SGPRs that are only assumed give way to those that are stated.
+            if self.has(ReserveFlatScratch) {
+                let rest = limits.sgprs_per_wave - self.reserved_sgprs();
+                at_most(NextFreeSgpr, rest, " beside the special SGPRs")?;
+            }
         }
         if self.has(AccumOffset) {
             let granule = limits.first_agpr_granule;

@@ -229,7 +229,11 @@ impl Section {
             SectionKind::Unloaded => (elf::SHT_PROGBITS, 0),
             SectionKind::Note => (elf::SHT_NOTE, 0),
         };
-        let header = loaded_header(name, sh_type, place, self.size, self.align);
+        let lists = [(".init_array", elf::SHT_INIT_ARRAY), (".fini_array", elf::SHT_FINI_ARRAY)];
+        let list =
+            lists.iter().find(|it| self.kind == SectionKind::Data && self.name.starts_with(it.0));
+        let header =
+            loaded_header(name, list.map_or(sh_type, |it| it.1), place, self.size, self.align);
         SectionHeader { sh_flags: flags.into(), ..header }
     }
 }

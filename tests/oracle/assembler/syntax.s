@@ -87,5 +87,7 @@ end:
 weak:	.long 1, .text + 4
 	.previous
 	s_nop 5
+	.section .init_array.5, "aw", @init_array
+	.quad far
 	.lcomm zeros, 24
 	later = 9

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use wavec_object::SectionKind;
-use wavec_target::{Inst, Opcode};
 
 use super::Assembler;
+use super::branches::nop;
 use super::fixups::{Field, Fixup, check_fit};
 use super::listing::{Quoted, Shown};
 use super::sections::{MAX_BYTES, WORD_BYTES};
@@ -192,12 +192,8 @@ impl Assembler {
         let gap = self.section().size.next_multiple_of(align) - self.section().size;
         let gap = if most.is_some_and(|most| gap > most as u64) { 0 } else { gap };
         if item.is_none() && self.section().kind == SectionKind::Code {
-            let mut nop = Vec::new();
-            let inst = self.abi.target.shortest_form(&Inst::new(Opcode::s_nop, &[], &[]));
-            inst.and_then(|inst| self.abi.target.encode(&inst, &mut nop).ok())
-                .expect("every processor has `s_nop`");
             self.emit_repeated(at, &[0], gap % WORD_BYTES)?;
-            self.emit_repeated(at, &nop, gap / WORD_BYTES)?;
+            self.emit_repeated(at, &nop(&self.abi.target), gap / WORD_BYTES)?;
         } else if gap.is_multiple_of(size as u64) {
             self.emit_repeated(at, &item.unwrap_or(0).to_le_bytes()[..size], gap / size as u64)?;
         } else {

@@ -4,12 +4,11 @@ use wavec_object::Relocation;
 use wavec_target::abi::RelocationKind::{self, *};
 use wavec_target::abi::ScratchBase;
 
+use super::branches::Branch;
 use super::evaluate::{Stop, Value};
-use super::sections::WORD_BYTES;
 use super::source::Position;
 use super::symbols::Place;
 use super::{Assembler, Output};
-use crate::Instruction;
 use crate::parse::expression::{Binary, Expression, SymbolId};
 
 pub(super) const LITERAL_BYTES: usize = 4;
@@ -18,8 +17,7 @@ pub(super) enum Field {
     /// A number of this many bytes.
     Data(usize),
     Literal,
-    /// The instruction, and the offset of the next.
-    Branch(Box<Instruction>, u64),
+    Branch(Box<Branch>),
 }
 
 pub(super) struct Fixup {
@@ -61,9 +59,7 @@ impl Assembler {
                 (Ok(value), Field::Literal) => {
                     self.apply_number(&fixup, value, LITERAL_BYTES, is_relative(&fixup.expression))
                 }
-                (Ok(value), Field::Branch(instruction, end)) => {
-                    self.apply_branch(&fixup, value, **instruction, *end)
-                }
+                (Ok(value), Field::Branch(branch)) => self.apply_branch(&fixup, value, branch),
             };
             if let Err(cause) = applied {
                 self.error(fixup.position, cause);
@@ -76,7 +72,7 @@ impl Assembler {
     }
 
     /// The symbol's offset, if it is in `section` and no linker can put another in its stead.
-    fn settled_offset(&self, id: SymbolId, section: usize) -> Option<u64> {
+    pub(super) fn settled_offset(&self, id: SymbolId, section: usize) -> Option<u64> {
         let is_settled = self.symbols[id].is_local() || self.output == Output::Loadable;
         self.symbols
             .place(id)
@@ -132,47 +128,6 @@ impl Assembler {
         Ok(())
     }
 
-    fn apply_branch(
-        &mut self,
-        fixup: &Fixup,
-        value: Value,
-        mut branch: Instruction,
-        end: u64,
-    ) -> Result<(), String> {
-        let dwords = match value {
-            Value { plus: None, minus: None, addend, .. } => {
-                check_fit(addend, size_of::<i16>()).map(|()| addend as i16)?
-            }
-            Value { plus: Some(label), minus: None, part: None, addend, .. } => {
-                let bytes = match self.settled_offset(label, fixup.place.section) {
-                    Some(offset) => (offset.wrapping_sub(end) as i64).wrapping_add(addend),
-                    None if !self.symbols[label].is_defined() => {
-                        return Err(self.symbols[label].undefined());
-                    }
-                    None if self.output == Output::Loadable => {
-                        return Err("a branch cannot leave its section".into());
-                    }
-                    None => {
-                        self.relocate(fixup, Rel16, label, addend).map(|()| -(WORD_BYTES as i64))?
-                    }
-                };
-                if bytes % WORD_BYTES as i64 != 0 {
-                    return Err(format!(
-                        "a branch must go a multiple of {WORD_BYTES} bytes, not {bytes}"
-                    ));
-                }
-                i16::try_from(bytes / WORD_BYTES as i64)
-                    .map_err(|_| format!("a branch cannot reach {bytes} bytes"))?
-            }
-            _ => return Err("expected a label".into()),
-        };
-        let mut bytes = Vec::new();
-        branch.first.mods.offset = dwords.into();
-        branch.encode(&self.abi.target, &mut bytes).map_err(|error| error.cause.to_string())?;
-        self.overwrite(fixup.place, &bytes);
-        Ok(())
-    }
-
     fn check_relocatable(&self, id: SymbolId) -> Result<(), String> {
         let entry = &self.symbols[id];
         let is_own = entry.is_temporary || entry.binding == Some(wavec_object::Binding::Local);
@@ -188,7 +143,7 @@ impl Assembler {
         }
     }
 
-    fn relocate(
+    pub(super) fn relocate(
         &mut self,
         Fixup { place, position, .. }: &Fixup,
         kind: RelocationKind,

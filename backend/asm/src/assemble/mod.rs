@@ -2,7 +2,9 @@
 //!
 //! It makes one pass. An operand whose value is not yet known takes a literal, so every instruction has its size
 //! at once and a label never moves. What depends on later lines is filled in at the end.
+//! Only an erratum of [`branches`] can make it start again.
 
+mod branches;
 mod conditions;
 mod data;
 mod directives;
@@ -28,6 +30,7 @@ use wavec_target::abi::Abi;
 use crate::parse::expression::{Expression, SymbolId};
 use crate::parse::mnemonic::Mnemonics;
 use crate::parse::{Cursor, Parser, Pending, Result, fault};
+use branches::Padding;
 use fixups::{Field, Fixup};
 use listing::Listing;
 use source::{Position, Source};
@@ -64,16 +67,20 @@ pub fn assemble(
     symbols: &[(String, i64)],
     output: Output,
 ) -> (Vec<u8>, Vec<Diagnostic>) {
-    let mut assembler = Assembler::new(abi, source, output);
-    for (name, value) in symbols {
-        assembler
-            .symbols
-            .set(name, Expression::Number(*value), true)
-            .expect("there are no labels yet");
+    let mut padding = Padding::default();
+    loop {
+        let mut assembler = Assembler { padding, ..Assembler::new(abi, source, output) };
+        for (name, value) in symbols {
+            let set = assembler.symbols.set(name, Expression::Number(*value), true);
+            set.expect("there are no labels yet");
+        }
+        assembler.run();
+        let (bytes, errors) = (assembler.finish(), assembler.sorted_errors());
+        match assembler.padding.again().filter(|_| errors.is_empty()) {
+            Some(next) => padding = next,
+            None => return (bytes, errors),
+        }
     }
-    assembler.run();
-    let bytes = assembler.finish();
-    (bytes, assembler.sorted_errors())
 }
 
 /// The code of a piece of inline assembly, which may refer to nothing outside itself.
@@ -109,6 +116,7 @@ struct Assembler {
     /// The bytes of all sections, but for those that take no room in the file.
     stored: u64,
     fixups: Vec<Fixup>,
+    padding: Padding,
     /// A relocation's `symbol` is still the number of a [`SymbolId`].
     relocations: Vec<(usize, wavec_object::Relocation, Position)>,
     blocks: Vec<kernels::Block>,
@@ -133,6 +141,7 @@ impl Assembler {
             selection: sections::Selection::default(),
             stored: 0,
             fixups: Vec::new(),
+            padding: Padding::default(),
             relocations: Vec::new(),
             blocks: Vec::new(),
             notes: notes::Notes::default(),
@@ -218,9 +227,7 @@ impl Assembler {
         if let Some((at, pending)) = pending {
             let end = start.offset + bytes.len() as u64;
             let (field, offset, expression) = match pending {
-                Pending::Branch(label) => {
-                    (Field::Branch(Box::new(instruction), end), start.offset, label)
-                }
+                Pending::Branch(label) => (self.branch(at, instruction)?, start.offset, label),
                 Pending::Literal(value) => {
                     (Field::Literal, end - fixups::LITERAL_BYTES as u64, value)
                 }
