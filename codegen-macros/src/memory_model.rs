@@ -34,6 +34,7 @@ fn rule(rule: &Rule) -> TokenStream {
 fn flags(bits: &[CacheBit]) -> TokenStream {
     let bits = bits.iter().map(|bit| match bit {
         CacheBit::Scope(code) => quote!(Flags::scope(#code)),
+        CacheBit::Th(code) => quote!(Flags::th(#code)),
         _ => {
             let name = format_ident!("{}", format!("{bit:?}").to_uppercase());
             quote!(Flags::#name)

@@ -19,6 +19,8 @@ pub(crate) struct MemoryModelFile {
     system: Table<OrAbsent<Rule>>,
     /// By generation, what a volatile access needs.
     volatile: Table<OrAbsent<Rule>>,
+    /// By generation, the bits of an access whose data will not be used again soon.
+    nontemporal: Table<OrAbsent<Rule>>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -35,6 +37,8 @@ pub enum CacheBit {
     Scc,
     /// The code in the instruction's scope field.
     Scope(u8),
+    /// The code in the instruction's temporal hint.
+    Th(u8),
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -57,10 +61,10 @@ pub struct Rule {
     pub maintenance: Vec<CacheBit>,
 }
 
-/// The rules for a work-group, a split one, an agent, the system and a volatile access, each by generation.
+/// The rules for a work-group, a split one, an agent, the system, a volatile and a nontemporal access, each by generation.
 pub fn load(files: &Files, tree: &Tree, instructions: &[String]) -> Result<Vec<Vec<Rule>>> {
     let file = files.get("memory_model.toml")?;
-    let MemoryModelFile { workgroup, split_workgroup, agent, system, volatile } = file.parse()?;
+    let MemoryModelFile { workgroup, split_workgroup, agent, system, volatile, nontemporal } = file.parse()?;
     let resolve = |rules: Table<OrAbsent<Rule>>| {
         for (place, rule) in rules.iter() {
             for name in rule.0.iter().flat_map(|it| it.invalidate.iter().chain(&it.write_back)) {
@@ -71,5 +75,5 @@ pub fn load(files: &Files, tree: &Tree, instructions: &[String]) -> Result<Vec<V
         let missing = |name| file.error_at(0..0, format!("a table has no rule for {name}"));
         resolved.map(|(rule, it)| rule.ok_or_else(|| missing(&it.name))).collect()
     };
-    [workgroup, split_workgroup, agent, system, volatile].into_iter().map(resolve).collect()
+    [workgroup, split_workgroup, agent, system, volatile, nontemporal].into_iter().map(resolve).collect()
 }

@@ -121,6 +121,30 @@ fn a_loop_inside_can_be_there_twice() {
 }
 
 #[test]
+fn a_pair_is_waited_for_as_a_whole() {
+    Items::new(
+        r#"%pair = call { i32, i32 } asm "v_dual_mov_b32 v0, v4 :: v_dual_mov_b32 v1, v5", "={v0},={v1},{v4},{v5}"(i32 %id, i32 %x)
+           %a = extractvalue { i32, i32 } %pair, 0
+           %b = extractvalue { i32, i32 } %pair, 1
+           %r = sub i32 %a, %b"#,
+    )
+    .program(|id, x| id.wrapping_sub(x))
+    .on(["gfx1100", "gfx1201"].map(Processor::from).into())
+    .check();
+}
+
+#[test]
+fn text_that_reads_the_program_counter_keeps_its_length() {
+    Items::new(
+        r#"%distance = call i32 asm "s_getpc_b64 s[20:21]\0Av_readfirstlane_b32 s22, $1\0Av_readlane_b32 s22, $1, 0\0As_getpc_b64 s[22:23]\0As_sub_u32 $0, s22, s20", "=s,v"(i32 %x)
+           %r = add i32 %distance, %x"#,
+    )
+    .program(|_, x| x.wrapping_add(16))
+    .on(["gfx900", "gfx942"].map(Processor::from).into())
+    .check();
+}
+
+#[test]
 fn a_matrix_instruction_gets_its_wait_states_in_accumulation_registers() {
     // Each block of four lanes multiplies a column of A by a row of B.
     Items::new(

@@ -28,6 +28,17 @@ pub enum Remedy {
     SeparateRegisters,
 }
 
+impl Remedy {
+    /// The most wait states that it asks for after any instruction.
+    pub fn most_wait_states(self) -> u8 {
+        match self {
+            Self::WaitStates(count) => count,
+            Self::ByPasses { xdl, other, double } => [xdl, other, double].into_iter().flatten().max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+}
+
 /// The most instructions of each kind that may lie within a hazard while it lasts. Zero where a rule has no such bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {

@@ -14,6 +14,8 @@ pub enum Coherence {
     Agent,
     System,
     Volatile,
+    /// No one soon: the caches need not keep it.
+    Nontemporal,
 }
 
 #[derive(Debug)]

@@ -223,7 +223,7 @@ fn inputs(plan: &Plan, target: &Target) -> Vec<Placement> {
         let location = match input.place {
             place @ Place { reg, shift, width, .. } if place.is_architected() => {
                 let mut words = String::new();
-                words += &format!("{reg:?}");
+                wavec_asm::print_register(target, reg, 1, &mut words);
                 if width > 0 {
                     words += &format!(" bits {shift}-{}", shift + width - 1);
                 }

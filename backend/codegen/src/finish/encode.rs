@@ -4,6 +4,7 @@ use super::range::Offsets;
 use super::stream::{Item, Label, Role, Stream};
 use super::{Code, Relocation, RelocationKind};
 use std::fmt::Write;
+use wavec_asm::Instruction;
 use wavec_ir::{FunctionId, SymbolId};
 use wavec_target::{Inst, Opcode, Target};
 
@@ -23,13 +24,14 @@ pub fn bytes(
         let (mut inst, end) = (item.inst, offsets.items[index + 1]);
         match item.role {
             Role::Label(_) | Role::Comment(_) | Role::DualSecond => continue,
-            Role::Data(word) => {
-                code.bytes.extend(word.to_le_bytes());
+            Role::Opaque { first, count } => {
+                let words = &stream.words[first as usize..][..count as usize];
+                code.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
                 continue;
             }
             Role::DualFirst => {
-                let second = &stream.items[index + 1].inst;
-                target.encode_dual(&inst, second, &mut code.bytes).map_err(|_| inst)?;
+                let pair = Instruction::new(inst, Some(stream.items[index + 1].inst));
+                pair.encode(target, &mut code.bytes).map_err(|_| inst)?;
                 continue;
             }
             Role::Branch(to) | Role::Jump(to) => {
@@ -82,8 +84,10 @@ pub fn listing(
                 _ = writeln!(text, "\t{}", stream.comments[comment as usize]);
                 continue;
             }
-            Role::Data(word) => {
-                _ = writeln!(text, "\t.long\t{word:#010x}");
+            Role::Opaque { first, count } => {
+                for word in &stream.words[first as usize..][..count as usize] {
+                    _ = writeln!(text, "\t.long\t{word:#010x}");
+                }
                 continue;
             }
             Role::Branch(to) | Role::Jump(to) => label(to, &mut symbol),
@@ -99,7 +103,8 @@ pub fn listing(
         }
         text.push('\t');
         if *role == Role::DualFirst {
-            wavec_asm::print_dual(target, inst, &stream.items[index + 1].inst, &mut text);
+            Instruction::new(*inst, Some(stream.items[index + 1].inst))
+                .print(target, None, &mut text);
         } else if symbol.is_empty() {
             wavec_asm::print(target, inst, &mut text);
         } else {

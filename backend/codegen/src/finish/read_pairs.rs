@@ -53,6 +53,7 @@ pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) {
     let insertions = flow::walk(stream, entry, |index, pairs, insertions| {
         let issued = match items[index].role {
             Role::Label(_) | Role::Comment(_) | Role::DualSecond => return,
+            Role::Opaque { .. } => return pairs.read = AT_RISK,
             Role::DualFirst => &items[index..index + 2],
             _ => &items[index..=index],
         };

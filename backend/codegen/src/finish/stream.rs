@@ -20,8 +20,11 @@ pub enum Role {
     Global,
     /// An instruction of inline assembly, which stays as it is written.
     Assembly,
-    /// A word of inline assembly that is no instruction; the item's instruction means nothing.
-    Data(u32),
+    /// These of [`Stream::words`], which stay as they are; the item's instruction means nothing.
+    Opaque {
+        first: u32,
+        count: u32,
+    },
     /// Takes no space, and shows this entry of [`Stream::comments`] in the listing.
     Comment(u32),
     /// Takes no space; the item's instruction means nothing.
@@ -37,7 +40,7 @@ pub enum Role {
     Reference(u32),
     /// A wait that [`super::waits`] has yet to make real, or drop.
     SoftWait(Counters),
-    /// Issues together with the next item, which is `DualSecond`.
+    /// Nothing may come between it and the next item, which is `DualSecond`: the two issue together.
     DualFirst,
     DualSecond,
 }
@@ -61,6 +64,7 @@ pub struct Stream {
     pub items: Vec<Item>,
     pub references: Vec<Reference>,
     pub comments: Vec<String>,
+    pub words: Vec<u32>,
     /// Every label is below this.
     pub label_count: usize,
 }
@@ -124,8 +128,11 @@ impl Item {
     pub fn size(&self, next: Option<&Item>, target: &Target) -> u32 {
         match (self.role, next) {
             (Role::Label(_) | Role::Comment(_) | Role::SoftWait(_) | Role::DualSecond, _) => 0,
-            (Role::Data(word), _) => size_of_val(&word) as u32,
-            (Role::DualFirst, Some(second)) => target.dual_size(&self.inst, &second.inst),
+            (Role::Opaque { count, .. }, _) => count * size_of::<u32>() as u32,
+            (Role::DualFirst, Some(second)) if second.inst.form == Form::Vopd => {
+                target.dual_size(&self.inst, &second.inst)
+            }
+            (Role::DualFirst, Some(second)) => target.size(&self.inst) + target.size(&second.inst),
             _ => target.size(&self.inst),
         }
     }

@@ -166,7 +166,11 @@ impl<'a> Waiter<'a> {
         if state.pending.is_empty() && unit == Unit::Valu {
             return;
         }
-        let wait = self.needed(index, state);
+        let mut wait = self.needed(index, state);
+        if item.role == Role::DualFirst {
+            let second = self.needed(index + 1, state);
+            Counter::ALL.into_iter().for_each(|counter| limit(&mut wait, counter, second[counter]));
+        }
         if wait != Waitcnt::NONE {
             self.emit(wait, index, insertions);
             self.apply(wait, state);

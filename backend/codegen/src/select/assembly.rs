@@ -45,7 +45,7 @@ impl Selector<'_> {
         let text = fill(text, &operands, &immediates, unique, &cx.target).map_err(fault)?;
         let code = Fragment::assemble(&text, &cx.target).map_err(fault)?;
         let reads = registers_of(&operands.inputs);
-        let writes = registers_of(&operands.outputs) | operands.clobbers | code.written();
+        let writes = registers_of(&operands.outputs) | operands.clobbers | code.written;
         let preserved = Reg::agpr(cx.plan.convention.first_preserved_agpr);
         if !cx.plan.is_entry
             && cx.target.has(Feature::UnifiedVgprs)
@@ -55,7 +55,7 @@ impl Selector<'_> {
                 "only a kernel's may use the AGPRs from {preserved:?} on, which a callee must preserve"
             )));
         }
-        let changes: RegSet = reads | registers_of(&operands.outputs) | code.written();
+        let changes: RegSet = reads | registers_of(&operands.outputs) | code.written;
         let assembly = Some(Box::new(mir::Assembly { code, changes, line }));
         let boundary = self.boundary(Boundary { reads, writes, assembly, ..<_>::default() });
         self.b.push(Inst::new(mir::Op::Assembly(boundary), &[], &[]));

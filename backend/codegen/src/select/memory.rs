@@ -262,6 +262,7 @@ impl Selector<'_> {
                 };
                 self.access(value, opcode, part, address, none);
                 self.set_cache_bits(access, unit, |rule| rule.load);
+                self.set_reuse_hint(value, access, unit, |rule| rule.load);
             }
         }
         self.after_access(value, access, unit);
@@ -315,6 +316,7 @@ impl Selector<'_> {
             let opcode = Width::of(bits, high.is_some()).opcode(&STORES, self.serving(unit));
             self.access(value, opcode, Operand::None, address, [data, Operand::None]);
             self.set_cache_bits(access, unit, |rule| rule.store);
+            self.set_reuse_hint(value, access, unit, |rule| rule.store);
         }
         self.after_access(value, access, unit);
         Ok(())

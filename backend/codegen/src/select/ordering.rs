@@ -90,9 +90,37 @@ impl Selector<'_> {
         !matches!(unit, Unit::Buffer | Unit::Scratch)
     }
 
+    /// Only its own work-group can see an access to LDS, whatever scope that states.
+    fn within_reach(access: Access, unit: Unit) -> Access {
+        match (unit, access.scope) {
+            (Unit::Lds, Scope::Agent | Scope::System) => {
+                Access { scope: Scope::Workgroup, ..access }
+            }
+            _ => access,
+        }
+    }
+
+    /// Gives the plain access just appended the bits that keep it out of the caches, if `value` asks.
+    #[inline]
+    pub(super) fn set_reuse_hint(
+        &mut self,
+        value: Value,
+        access: Access,
+        unit: Unit,
+        bits: fn(&CacheRule) -> Flags,
+    ) {
+        if self.body[value].flags.has(wavec_ir::Flags::NONTEMPORAL)
+            && access.is_simple()
+            && unit != Unit::Lds
+        {
+            self.b.last().mods.flags |= bits(self.cx.target.cache_rule(Coherence::Nontemporal));
+        }
+    }
+
     #[inline]
     pub(super) fn before_access(&mut self, value: Value, access: Access, unit: Unit) {
         if access.ordering.releases() && Self::is_shared(unit) {
+            let access = Self::within_reach(access, unit);
             if !matches!(self.body[value].op, Op::Load(_)) {
                 self.write_back(access, Some(unit));
             }
@@ -108,6 +136,7 @@ impl Selector<'_> {
             self.finish_volatile(stores);
         }
         if access.ordering.acquires() && !stores && Self::is_shared(unit) {
+            let access = Self::within_reach(access, unit);
             self.drain(access, Some(unit));
             self.invalidate(access, Some(unit));
         }

@@ -65,7 +65,7 @@ impl Constraints {
 
 fn named(text: &str, target: &Target) -> Option<(Reg, u8)> {
     let name = text.strip_prefix('{')?.strip_suffix('}')?.to_ascii_lowercase();
-    match super::text::parse_register(target, &name)? {
+    match wavec_asm::parse_register(target, &name)? {
         Operand::Reg { reg, dwords } if reg.special().is_none_or(|it| !it.read_only) => {
             Some((reg, dwords))
         }

@@ -7,7 +7,6 @@
 mod constraints;
 mod fragment;
 mod template;
-mod text;
 
 use super::Plan;
 use crate::frame::DESCRIPTOR_DWORDS;

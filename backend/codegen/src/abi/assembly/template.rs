@@ -37,7 +37,7 @@ pub fn fill(
                     all[..index].iter().filter(|it| it.place == Place::Immediate).count();
                 match (all[index].place, modifier) {
                     (Place::Registers { first, dwords }, "" | "r") => {
-                        super::text::print_register(target, first, dwords, &mut text)
+                        wavec_asm::print_register(target, first, dwords, &mut text)
                     }
                     (Place::Immediate, "" | "c" | "r") => {
                         print_constant(immediates[constants], &mut text)

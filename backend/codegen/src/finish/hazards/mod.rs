@@ -89,7 +89,7 @@ impl Resolver<'_> {
     fn step(&self, index: usize, risks: &mut Risks, insertions: &mut Insertions) {
         let item = &self.items[index];
         let issued = match item.role {
-            Role::Label(_) | Role::Comment(_) | Role::Data(_) | Role::DualSecond => return,
+            Role::Label(_) | Role::Comment(_) | Role::DualSecond => return,
             Role::DualFirst => &self.items[index..index + 2],
             _ => std::slice::from_ref(item),
         };
@@ -107,7 +107,7 @@ impl Resolver<'_> {
                 false => self.open(&self.rules, inst, risks),
             }
         }
-        if item.role == Role::Call {
+        if matches!(item.role, Role::Call | Role::Opaque { .. }) {
             self.assume_unseen_code(risks);
         }
     }
