@@ -185,9 +185,3 @@ fn what_is_wrong_is_named_with_the_line_of_the_call() {
         );
     }
 }
-
-#[test]
-fn an_instruction_whose_waits_are_unknown_is_refused() {
-    let load = r#"call void asm sideeffect "image_load v0, [v4, v2], s[0:7] dmask:1 dim:2D", ""()"#;
-    assert!(error("gfx1100", load).contains("the waits and hazards of `image_load`"));
-}

@@ -157,7 +157,7 @@ fn the_status_word_of_a_load_that_succeeds_is_zero() {
     ));
     check_on(
         items,
-        |_| true,
+        |processor| !["gfx90a", "gfx942", "gfx950"].contains(&processor.name()),
         |_, x| x & 0xffff ^ Items::input(x % 64 / 4 + 2) ^ Items::input(x % 64 / 4 + 3),
     );
 }

@@ -36,10 +36,15 @@ fn an_old_name_gives_the_code_of_its_processor() {
 }
 
 #[test]
-fn the_example_shader_passes_its_launch_on_every_processor() {
+fn the_example_shader_passes_its_launch_on_every_processor_that_exports() {
     for processor in wavec::processors() {
         let options = wavec::Options::for_processor(processor);
-        let code = wavec::compile(include_str!("../../examples/tint.ll"), &options).unwrap();
+        let code = wavec::compile(include_str!("../../examples/tint.ll"), &options);
+        if ["gfx90a", "gfx942", "gfx950", "gfx9-4-generic"].contains(&processor) {
+            assert!(code.unwrap_err().to_string().contains("has no export instruction"));
+            continue;
+        }
+        let code = code.unwrap();
         let launches = include_str!("../../examples/tint.json");
         assert_eq!(wavec::run(&code, launches, &Default::default()).unwrap().launches, 1);
     }

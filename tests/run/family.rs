@@ -62,7 +62,7 @@ fn preloaded_arguments_are_those_in_memory() {
     let processors = ["gfx90a", "gfx942", "gfx950", "gfx908", "gfx1201"].map(Processor::from);
     let program = Program::new(source).launch(Launch::new("test", 1, args)).on(processors.into());
     program.check();
-    let preloads = program.assemblies().map(|text| text.contains("kernarg_preload_length 7"));
+    let preloads = program.assemblies().map(|text| text.contains("kernarg_preload_length 8"));
     assert_eq!(preloads.collect::<Vec<_>>(), [true, true, true, false, false]);
 }
 

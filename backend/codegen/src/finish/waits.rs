@@ -380,6 +380,10 @@ impl<'a> Waiter<'a> {
             _ if self.target.cache_rule(Coherence::System).write_back.contains(&inst.opcode) => {
                 start(Event::VectorStore)
             }
+            // An invalidation counts as a load. No other wait is made weaker for that.
+            _ if self.target.has(Feature::DrainBeforeSystemStore) => {
+                state.latest[Event::VectorLoad as usize] = 0
+            }
             _ => {}
         }
     }

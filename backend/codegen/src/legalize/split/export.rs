@@ -13,6 +13,9 @@ impl Splitter<'_> {
         let &[code, channels, ref data @ .., done, last] = old.args(value) else {
             return Err(self.unsupported(value));
         };
+        if !target.supports(Opcode::exp) {
+            return Err(self.error(format!("{} has no export instruction", target.name())));
+        }
         let is_possible = data.iter().all(|&arg| old[arg].ty.bits() == 32)
             && (data.len() == 4 || target.holds_flag(Opcode::exp, Bits::COMPR))
             && (!has_row || target.holds_flag(Opcode::exp, Bits::ROW) && old[last].ty == Type::I32);

@@ -136,7 +136,10 @@ impl Splitter<'_> {
         results: u32,
         data: &[Value],
     ) -> Option<Parts> {
-        if !self.cx.target.supports(opcode) {
+        let target = self.cx.target;
+        if !target.supports(opcode)
+            || transfer.status.is_some() && !target.holds_flag(opcode, wavec_target::Flags::TFE)
+        {
             return None;
         }
         let place = &transfer.place;
