@@ -34,7 +34,7 @@ fn argument<'a>(cursor: &mut Cursor<'a>) -> &'a str {
             b')' | b']' => depth = depth.saturating_sub(1),
             b',' if depth == 0 => break,
             b' ' | b'\t' if depth == 0 => {
-                let (before, after) = (text[..at].as_bytes(), text[at..].trim_ascii_start());
+                let (before, after) = (&text.as_bytes()[..at], text[at..].trim_ascii_start());
                 if !before.last().into_iter().chain(after.as_bytes().first()).any(is_operator) {
                     break;
                 }
