@@ -38,9 +38,9 @@ impl Decoder<'_> {
             let mut pieces = target.address_pieces(inst);
             let first = pieces.next()?;
             let list = self.bytes.get(4 * usize::from(word.layout.dwords)..self.length())?;
-            for index in 0..pieces.count() {
-                let vgpr =
-                    if in_fields { word.byte(PIECE_FIELDS[index]) } else { *list.get(index)? };
+            let fields = PIECE_FIELDS.map(|field| word.byte(field));
+            let vgprs = if in_fields { &fields } else { list };
+            for &vgpr in vgprs.get(..pieces.count())? {
                 inst.more_addresses.push(vgpr)?;
             }
             first
