@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use wavec_target_desc::formats::{self, Bits, Layout};
 use wavec_target_desc::processors::Tree;
@@ -23,13 +23,14 @@ pub fn generate(files: &Files, tree: &Tree) -> Result<TokenStream> {
             let Layout { dwords, fixed, fixed_mask, offset_unit, no_base, no_address, offsets: [least, greatest], .. } = layout;
             let fixed = fixed | layout.filler;
             let vop3_base = layout.vop3_base.unwrap_or(0);
-            let bits = array(fields.iter().map(|field| {
+            let bits = fields.iter().flat_map(|field| {
                 let Bits { low, width } = layout.fields.get(*field).copied().unwrap_or_default();
-                quote!(Bits::new(#low, #width))
-            }));
+                [low, width]
+            });
+            let bits = Literal::byte_string(&bits.collect::<Vec<_>>());
             quote!(Layout {
                 fixed: #fixed, fixed_mask: #fixed_mask, dwords: #dwords, vop3_base: #vop3_base,
-                offsets: [#least, #greatest], offset_unit: #offset_unit, no_base: #no_base, no_address: #no_address, fields: #bits,
+                offsets: [#least, #greatest], offset_unit: #offset_unit, no_base: #no_base, no_address: #no_address, fields: *#bits,
             })
         }))
     }));

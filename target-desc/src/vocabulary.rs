@@ -54,6 +54,8 @@ const KINDS: &[Kind] = &[
     kind("message", "controls.toml messages"),
     kind("export target", "controls.toml export_targets"),
     kind("lane pattern", "controls.toml lane_patterns").needs("the emulator has no meaning for it"),
+    kind("dimension", "controls.toml dimensions"),
+    kind("list of keywords", "keywords.toml lists").needs("no syntax takes its words"),
     kind("buffer field", "buffers.toml fields"),
     kind("input", "inputs.toml inputs").needs("the emulator does not know its value"),
     kind("relocation", "elf.toml relocations").needs("nothing applies it"),

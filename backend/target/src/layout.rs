@@ -74,13 +74,14 @@ pub(crate) struct Layout {
     pub offset_unit: u8,
     pub no_base: u8,
     pub no_address: u8,
-    fields: [Bits; FIELDS],
+    /// The low bit and the width of each field. As a byte string, the table takes rustc no time.
+    fields: [u8; 2 * FIELDS],
 }
 
 impl Layout {
     #[inline]
     pub fn bits(&self, field: Field) -> Bits {
-        self.fields[field as usize]
+        Bits::new(self.fields[2 * field as usize], self.fields[2 * field as usize + 1])
     }
 
     #[inline]
