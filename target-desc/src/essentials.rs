@@ -130,7 +130,8 @@ impl Checker<'_> {
         if let Some(&value) = values.iter().find(|value| !(least..=most).contains(value)) {
             return self.refuse([node], cause(value, format!("from {least} to {most}")));
         }
-        let rules: [(_, _, fn(u32, u32) -> bool); 2] = [
+        type Holds = fn(u32, u32) -> bool;
+        let rules: [(_, _, Holds); 2] = [
             (&bounds.at_least, "at least", |value, other| value >= other),
             (&bounds.multiple_of, "a multiple of", u32::is_multiple_of),
         ];

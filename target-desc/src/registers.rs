@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::processors::Tree;
+use crate::processors::{Processor, Tree};
 use crate::{Files, Name, OrAbsent, Result, Table};
 
 #[derive(Deserialize)]
@@ -91,6 +91,14 @@ pub fn load(files: &Files, tree: &Tree) -> Result<Registers> {
     let limit = file.lookup("limit", &Name::new(0..0, "sgprs".into()), &tree.limits)?;
     let sgprs: Vec<u8> =
         tree.generations.iter().map(|it| it.capabilities.limits[limit][1].min(255) as u8).collect();
+    let has_more = |it: &&Processor| it.capabilities.limits[limit][1] > sgprs[it.generation].into();
+    if let Some(Processor { name, .. }) = tree.processors.iter().find(has_more) {
+        let processors = files.get("processors.toml")?.tree()?;
+        let stated = processors.get(name).and_then(|row| row.get("limits")?.get("sgprs"));
+        let cause =
+            format!("{name} has more `sgprs` than its generation has codes for; raise that one's");
+        return Err(stated.unwrap_or(&processors).place.error(cause));
+    }
     let mut special: Vec<Register> = Vec::new();
     for (rows, read_only) in [(&parsed.registers, false), (&parsed.sources, true)] {
         for (name, row) in rows.iter() {

@@ -80,6 +80,13 @@ fn an_opcode_must_be_free_and_its_format_must_hold_the_sources() {
 
 #[test]
 fn what_the_compiler_cannot_do_without_must_stay() {
+    refuses(
+        PROCESSOR,
+        "",
+        "limits.sgprs = 72",
+        "has more `sgprs` than its generation has codes for",
+    );
+    refuses("abi/none.toml", "", "kernel.user_sgprs = []", "must have `kernarg_segment_ptr`");
     refuses("registers.toml", "", "registers.vcc.code.wren = false", "wren1 must have `vcc`");
     refuses(INSTRUCTIONS, "v_lshl_add_u32", "s_endpgm", "wren1 must have `s_endpgm`");
     refuses(

@@ -137,7 +137,9 @@ impl Target {
                 .then(|| code::FIRST_VGPR + reg.index());
         }
         let code = NUMBER_TO_CODE[self.generation()][usize::from(reg.0)];
-        (code != ABSENT).then_some(code.into())
+        // A processor may have fewer SGPRs than its generation has codes for.
+        let is_beyond = reg.is_sgpr() && u32::from(reg.0) >= self.limits().sgprs;
+        (code != ABSENT && !is_beyond).then_some(code.into())
     }
 
     #[inline]

@@ -386,6 +386,10 @@ impl Os {
         self.pipeline.iter().try_for_each(|pipeline| pipeline.check(file, known))?;
 
         let check = |when: &When| when.check(file, known, &self.code_objects);
+        if kernel.user_sgprs.iter().all(|rule| rule.input.get_ref() != "kernarg_segment_ptr") {
+            let cause = "a kernel's `user_sgprs` must have `kernarg_segment_ptr`, or it cannot read its arguments";
+            return Err(file.error(&self.triple, cause));
+        }
         for rule in &kernel.user_sgprs {
             rule.check(file, known, &self.code_objects, false)?;
         }
