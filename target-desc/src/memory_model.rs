@@ -64,7 +64,8 @@ pub struct Rule {
 /// The rules for a work-group, a split one, an agent, the system, a volatile and a nontemporal access, each by generation.
 pub fn load(files: &Files, tree: &Tree, instructions: &[String]) -> Result<Vec<Vec<Rule>>> {
     let file = files.get("memory_model.toml")?;
-    let MemoryModelFile { workgroup, split_workgroup, agent, system, volatile, nontemporal } = file.parse()?;
+    let MemoryModelFile { workgroup, split_workgroup, agent, system, volatile, nontemporal } =
+        file.parse()?;
     let resolve = |rules: Table<OrAbsent<Rule>>| {
         for (place, rule) in rules.iter() {
             for name in rule.0.iter().flat_map(|it| it.invalidate.iter().chain(&it.write_back)) {
@@ -75,5 +76,8 @@ pub fn load(files: &Files, tree: &Tree, instructions: &[String]) -> Result<Vec<V
         let missing = |name| file.error_at(0..0, format!("a table has no rule for {name}"));
         resolved.map(|(rule, it)| rule.ok_or_else(|| missing(&it.name))).collect()
     };
-    [workgroup, split_workgroup, agent, system, volatile, nontemporal].into_iter().map(resolve).collect()
+    [workgroup, split_workgroup, agent, system, volatile, nontemporal]
+        .into_iter()
+        .map(resolve)
+        .collect()
 }
