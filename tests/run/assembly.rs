@@ -161,6 +161,29 @@ fn a_matrix_instruction_gets_its_wait_states_in_accumulation_registers() {
 }
 
 #[test]
+fn a_callee_preserves_accumulation_registers() {
+    let callee = r#"define internal void @callee() noinline {
+        call void asm sideeffect "v_accvgpr_write_b32 $0, 0", "~{a40}"()
+        ret void
+    }"#;
+    let caller = r#"call void asm sideeffect "v_accvgpr_write_b32 a40, $0", "v,~{a40}"(i32 %x)
+        call void @callee()
+        %r = call i32 asm sideeffect "v_accvgpr_read_b32 $0, a40", "=v"()"#;
+    Items::with(callee, caller).program(|_, x| x).on(with_agprs().split_off(1)).check();
+}
+
+#[test]
+fn a_vector_of_pointers_passes_through() {
+    Items::new(
+        r#"%both = insertelement <2 x ptr addrspace(1)> poison, ptr addrspace(1) %x.at, i32 1
+           %same = call <2 x ptr addrspace(1)> asm "", "=v,0"(<2 x ptr addrspace(1)> %both)
+           %at = extractelement <2 x ptr addrspace(1)> %same, i32 1
+           %r = load i32, ptr addrspace(1) %at"#,
+    )
+    .gives(|_, x| x);
+}
+
+#[test]
 fn what_is_wrong_is_named_with_the_line_of_the_call() {
     for (processor, instructions, cause) in [
         ("gfx900", r#"call void asm "v_nothing v0", ""()"#, "v_nothing"),

@@ -33,7 +33,9 @@ impl Remedy {
     pub fn most_wait_states(self) -> u8 {
         match self {
             Self::WaitStates(count) => count,
-            Self::ByPasses { xdl, other, double } => [xdl, other, double].into_iter().flatten().max().unwrap_or(0),
+            Self::ByPasses { xdl, other, double } => {
+                [xdl, other, double].into_iter().flatten().max().unwrap_or(0)
+            }
             _ => 0,
         }
     }

@@ -117,8 +117,8 @@ impl Place<'_> {
         let code_objects = Self::code_objects(os);
         let allows_unaligned_access = os.allows_unaligned_access;
         let trap_handler = option(os.trap_handler.as_ref().map(|handler| {
-            let queue_ptr = first(handler.queue_ptr.get_ref());
-            quote!(TrapHandler { queue_ptr: #queue_ptr })
+            let (queue_ptr, abort) = (first(handler.queue_ptr.get_ref()), &handler.abort);
+            quote!(TrapHandler { queue_ptr: #queue_ptr, abort: #abort })
         }));
         let [kernarg, hidden] =
             [&kernel.kernarg_alignment, &kernel.hidden_alignment].map(Spanned::get_ref);

@@ -68,6 +68,8 @@ pub struct Os {
 pub struct TrapHandler {
     /// The SGPRs in which it wants the queue's address, on a processor without `doorbell_id`.
     pub queue_ptr: Spanned<Registers>,
+    /// Assembly that aborts the dispatch as the handler would, and never goes on. It follows `s_trap` on a processor with `privileged_trap_bug`.
+    pub abort: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -372,7 +374,7 @@ impl Os {
         known.roles(file, self.conventions.get_ref())?;
         check_power_of_two(file, &kernel.kernarg_alignment)?;
         check_power_of_two(file, &kernel.hidden_alignment)?;
-        if let Some(TrapHandler { queue_ptr }) = &self.trap_handler
+        if let Some(TrapHandler { queue_ptr, .. }) = &self.trap_handler
             && let Registers { vector, first, count, .. } = *queue_ptr.get_ref()
             && (vector || first % 2 != 0 || count != 2)
         {

@@ -121,6 +121,17 @@ impl Budget {
         }
     }
 
+    /// With as many AGPRs as VGPRs, where the two share a file.
+    pub fn shared_evenly(self, target: &Target) -> Self {
+        let half = (self.vgprs + self.agprs) / 2;
+        let vgprs = (half - half % target.limits().vgpr_granule).min(self.vgprs);
+        if target.has(Feature::UnifiedVgprs) {
+            Self { vgprs, agprs: self.vgprs + self.agprs - vgprs, ..self }
+        } else {
+            self
+        }
+    }
+
     pub fn min(self, other: Self) -> Self {
         Self {
             vgprs: self.vgprs.min(other.vgprs),

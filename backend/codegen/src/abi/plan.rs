@@ -312,6 +312,7 @@ fn budgets(module: &Module, abi: &Abi, graph: &CallGraph) -> IdMap<FunctionId, O
             }
         }
     }
+    let names_agprs = super::assembly::any_has_agprs(module, &abi.target);
     let own = |id| {
         let (function, needs) = (&module.functions[id], &graph.needs[id]);
         function.body.as_ref()?;
@@ -323,7 +324,8 @@ fn budgets(module: &Module, abi: &Abi, graph: &CallGraph) -> IdMap<FunctionId, O
         };
         let is_callable = role_of(abi, &function.signature, true).is_ok();
         let calls = is_callable || needs.calls_indirectly || !needs.callees.is_empty();
-        Some(Budget::new(target, attributes, work_items, calls))
+        let budget = Budget::new(target, attributes, work_items, calls);
+        Some(if names_agprs { budget.shared_evenly(target) } else { budget })
     };
     let mut budgets: IdMap<FunctionId, _> = module.functions.ids().map(own).collect();
     let mut changed: Vec<_> = budgets.ids().collect();

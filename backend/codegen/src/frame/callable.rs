@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::mir::{Function, Inst, Op, Operand, RegFile, RegSet};
 use crate::spill::out_of_registers;
 use wavec_ir::Error;
-use wavec_target::{Opcode, Reg};
+use wavec_target::{Feature, Opcode, Reg};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {
@@ -70,14 +70,15 @@ impl<'a> Saves<'a> {
         let registers = Registers::new(cx, function);
         let calls = function.boundaries.iter().skip(1);
         let written = calls.fold(function.written_registers(), |set, call| set | call.writes);
-        let mut saved = (written & registers.preserved) - function.frame.lane_registers;
+        let agprs = preserved_agprs(cx);
+        let mut saved = (written & (registers.preserved | agprs)) - function.frame.lane_registers;
         cx.plan.results.iter().for_each(|&(reg, len)| saved.remove(reg, len));
         saved.remove(convention.return_address, 2);
         saved.remove(convention.stack_pointer, 1);
         if function.frame.has_calls {
             saved.insert(convention.frame_pointer, 1);
         }
-        let vgprs = saved & RegSet::file(RegFile::Vector);
+        let vgprs = saved & (RegSet::file(RegFile::Vector) | agprs);
 
         let mut idle = idle_sgprs(function, cx, &registers);
         let is_spare = |first: &Reg| (0..3).all(|offset| idle.contains(first.offset(offset)));
@@ -143,6 +144,13 @@ impl<'a> Saves<'a> {
             code.push(Inst::machine(restore, &[exec], &[old]));
         }
     }
+}
+
+/// Memory instructions reach these as they do VGPRs.
+fn preserved_agprs(cx: &Context) -> RegSet {
+    let first = cx.plan.convention.first_preserved_agpr;
+    let end = if cx.target.has(Feature::UnifiedVgprs) { cx.target.limits().vgprs } else { 0 };
+    RegSet::run(Reg::agpr(first), end.saturating_sub(first.into()))
 }
 
 fn move_sgpr(to: Reg, from: Reg) -> Inst {

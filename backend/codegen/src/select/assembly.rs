@@ -5,7 +5,7 @@ use crate::abi::assembly::{Fragment, Place, fill, registers_of};
 use crate::mir::{self, Boundary, Inst, Operand, RegFile, RegSet};
 use wavec_ir::{Error, Op, TargetOp, Value};
 use wavec_target::Opcode::{v_accvgpr_read_b32, v_accvgpr_write_b32};
-use wavec_target::{Feature, Reg};
+use wavec_target::Reg;
 
 impl Selector<'_> {
     pub(super) fn assembly(&mut self, value: Value, index: u32) -> Result {
@@ -46,20 +46,22 @@ impl Selector<'_> {
         let code = Fragment::assemble(&text, &cx.target).map_err(fault)?;
         let reads = registers_of(&operands.inputs);
         let writes = registers_of(&operands.outputs) | operands.clobbers | code.written;
-        let preserved = Reg::agpr(cx.plan.convention.first_preserved_agpr);
-        if !cx.plan.is_entry
-            && cx.target.has(Feature::UnifiedVgprs)
-            && (reads | writes).iter().any(|reg| reg >= preserved)
-        {
-            return Err(fault(format!(
-                "only a kernel's may use the AGPRs from {preserved:?} on, which a callee must preserve"
-            )));
-        }
         let changes: RegSet = reads | registers_of(&operands.outputs) | code.written;
         let assembly = Some(Box::new(mir::Assembly { code, changes, line }));
         let boundary = self.boundary(Boundary { reads, writes, assembly, ..<_>::default() });
         self.b.push(Inst::new(mir::Op::Assembly(boundary), &[], &[]));
         self.take_assembly_results(value);
+        Ok(())
+    }
+
+    /// Code that never goes on, so that what it changes does not matter.
+    pub(super) fn last_words(&mut self, text: &str, line: u32) -> Result {
+        let code = Fragment::assemble(text, &self.cx.target);
+        let code =
+            code.map_err(|cause| Error::at(line, format!("the description's assembly: {cause}")))?;
+        let assembly = Some(Box::new(mir::Assembly { code, changes: RegSet::default(), line }));
+        let boundary = self.boundary(Boundary { assembly, ..<_>::default() });
+        self.b.push(Inst::new(mir::Op::Assembly(boundary), &[], &[]));
         Ok(())
     }
 

@@ -217,7 +217,7 @@ impl Selector<'_> {
             Target(TargetOp::SaveStack) => self.save_stack(value),
             Target(TargetOp::RestoreStack) => self.restore_stack(value),
             Target(TargetOp::Barrier) => self.barrier(),
-            Target(TargetOp::Trap) => self.trap(value),
+            Target(TargetOp::Trap) => self.trap(value)?,
             Target(TargetOp::Wave(op)) => self.wave(value, op),
             op => unreachable!("legalization left {op:?} on line {}", inst.line),
         }

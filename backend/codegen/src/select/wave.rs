@@ -1,6 +1,6 @@
 //! Operations on the wave as a whole: barriers, traps, hardware registers, and moves between lanes.
 
-use super::Selector;
+use super::{Result, Selector};
 use crate::mir::Operand::{self, Literal};
 use crate::mir::{Counters, Inst, Memory, Op, RegFile};
 use wavec_ir::{Space, Value, WaveOp};
@@ -33,15 +33,18 @@ impl Selector<'_> {
         self.b.last().memory = Memory::Ordered;
     }
 
-    pub(super) fn trap(&mut self, value: Value) {
+    pub(super) fn trap(&mut self, value: Value) -> Result {
         let abi = &self.cx.plans.abi;
         if abi.os.trap_handler.is_none() {
-            return self.b.immediate(s_endpgm, 0);
+            self.b.immediate(s_endpgm, 0);
+            return Ok(());
         }
         if let Some(reg) = abi.trap_queue_ptr() {
             self.copy_into(Operand::Physical { reg, len: 2 }, self.body.arg(value, 0));
         }
         self.b.immediate(s_trap, self.cx.target.limits().abort_trap as i32);
+        abi.abort_without_handler()
+            .map_or(Ok(()), |text| self.last_words(text, self.body[value].line))
     }
 
     /// The high half of a flat pointer into `space`.

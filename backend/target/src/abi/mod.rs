@@ -244,6 +244,7 @@ pub struct Abi {
 #[derive(Clone, Copy, Debug)]
 pub struct TrapHandler {
     queue_ptr: Reg,
+    abort: &'static str,
 }
 
 impl Abi {
@@ -264,6 +265,13 @@ impl Abi {
     pub fn trap_queue_ptr(&self) -> Option<Reg> {
         let handler = self.os.trap_handler.filter(|_| !self.target.has(Feature::DoorbellId))?;
         Some(handler.queue_ptr)
+    }
+
+    /// Assembly that does the trap handler's work, where `s_trap` may not reach that.
+    pub fn abort_without_handler(&self) -> Option<&'static str> {
+        let handler =
+            self.os.trap_handler.filter(|_| self.target.has(Feature::PrivilegedTrapBug))?;
+        Some(handler.abort)
     }
 
     /// What an ELF header says, if the description knows its processor, OS and version.

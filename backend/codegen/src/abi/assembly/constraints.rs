@@ -1,6 +1,6 @@
 //! Reads a list of constraints, such as `=v,=&s,0,{m0},i,~{vcc}`.
 
-use crate::mir::{RegFile, RegSet};
+use crate::mir::RegFile;
 use wavec_target::{Operand, Reg, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,8 @@ pub enum Constraint {
 pub struct Constraints {
     pub outputs: Vec<Constraint>,
     pub inputs: Vec<Constraint>,
-    pub clobbers: RegSet,
+    /// `None` for what is no register.
+    pub clobbers: Vec<Option<(Reg, u8)>>,
 }
 
 impl File {
@@ -36,15 +37,22 @@ impl File {
 }
 
 impl Constraints {
+    pub fn has_agprs(&self) -> bool {
+        let is_agpr = |it: &Constraint| match it {
+            Constraint::Named { first, .. } => first.is_agpr(),
+            other => *other == Constraint::Any(File::Accumulation),
+        };
+        self.outputs.iter().chain(&self.inputs).any(is_agpr)
+            || self.clobbers.iter().flatten().any(|it| it.0.is_agpr())
+    }
+
     pub fn parse(list: &str, target: &Target) -> Result<Self, String> {
         let mut all = Self::default();
         for text in list.split(',').map(str::trim).filter(|text| !text.is_empty()) {
             let fault = |cause: &str| format!("the constraint `{text}` {cause}");
             if let Some(clobber) = text.strip_prefix('~') {
                 // Memory and SCC always count as clobbered, and other targets' names mean nothing here.
-                if let Some((first, dwords)) = named(clobber, target) {
-                    all.clobbers.insert(first, dwords);
-                }
+                all.clobbers.push(named(clobber, target));
             } else if let Some(output) = text.strip_prefix('=') {
                 if !all.inputs.is_empty() {
                     return Err(fault("is an output that follows an input"));

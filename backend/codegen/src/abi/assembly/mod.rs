@@ -12,7 +12,7 @@ use super::Plan;
 use crate::frame::DESCRIPTOR_DWORDS;
 use crate::mir::RegSet;
 use constraints::{Constraint, Constraints, File};
-use wavec_ir::{InlineAssembly, Kind, Type, Types};
+use wavec_ir::{InlineAssembly, Kind, Module, Type, Types};
 use wavec_target::{Feature, Reg, Target};
 
 pub use fragment::{Fragment, Piece};
@@ -39,6 +39,8 @@ pub struct Operands {
     pub outputs: Vec<Placed>,
     pub inputs: Vec<Placed>,
     pub clobbers: RegSet,
+    /// The same one by one, as the text numbers them after the inputs.
+    clobbered: Vec<Option<(Reg, u8)>>,
 }
 
 impl Place {
@@ -65,7 +67,7 @@ impl Operands {
         plan: &Plan,
         target: &Target,
     ) -> Result<Self, String> {
-        let Constraints { outputs, inputs, clobbers } =
+        let Constraints { outputs, inputs, clobbers: clobbered } =
             Constraints::parse(&assembly.constraints, target)?;
         let result = assembly.signature.result.ty;
         let results: Vec<Type> = match result.aggregate() {
@@ -82,6 +84,8 @@ impl Operands {
             ));
         }
 
+        let mut clobbers = RegSet::default();
+        clobbered.iter().flatten().for_each(|&(first, dwords)| clobbers.insert(first, dwords));
         let mut free = Free::new(plan, target, clobbers);
         for constraint in outputs.iter().chain(&inputs) {
             if let &Constraint::Named { first, dwords } = constraint {
@@ -102,8 +106,16 @@ impl Operands {
                 return Err(format!("two of its {name} share a register"));
             }
         }
-        Ok(Self { outputs, inputs, clobbers })
+        Ok(Self { outputs, inputs, clobbers, clobbered })
     }
+}
+
+/// Whether the constraints of any inline assembly ask for accumulation registers.
+pub fn any_has_agprs(module: &Module, target: &Target) -> bool {
+    module
+        .assemblies
+        .iter()
+        .any(|it| Constraints::parse(&it.constraints, target).is_ok_and(|it| it.has_agprs()))
 }
 
 pub fn registers_of(operands: &[Placed]) -> RegSet {
@@ -133,9 +145,8 @@ impl<'a> Free<'a> {
         ty: Type,
         outputs: &[Placed],
     ) -> Result<Placed, String> {
-        let has_pointers = ty.is_vector() && ty.element().kind() == Kind::Pointer;
-        if ty.kind() == Kind::Aggregate || has_pointers {
-            return Err("an operand is a number, a pointer or a vector of numbers".into());
+        if ty.kind() == Kind::Aggregate {
+            return Err("an operand is a number, a pointer or a vector".into());
         }
         let mask_dwords = self.target.mask_dwords().into();
         let size = |is_scalar: bool| match ty {

@@ -1,6 +1,6 @@
 //! Fills the operands into the text of inline assembly.
 
-use super::{Operands, Place, Placed};
+use super::{Operands, Place};
 use std::fmt::Write;
 use wavec_target::{Operand, Target};
 
@@ -12,7 +12,12 @@ pub fn fill(
     unique: usize,
     target: &Target,
 ) -> Result<String, String> {
-    let all: Vec<&Placed> = operands.outputs.iter().chain(&operands.inputs).collect();
+    let placed = operands.outputs.iter().chain(&operands.inputs).map(|it| Some(it.place));
+    let clobbered = operands
+        .clobbered
+        .iter()
+        .map(|it| it.map(|(first, dwords)| Place::Registers { first, dwords }));
+    let all: Vec<_> = placed.chain(clobbered).collect();
     let (mut text, mut rest) = (String::new(), template);
     while let Some((before, after)) = rest.split_once('$') {
         text.push_str(before);
@@ -34,17 +39,18 @@ pub fn fill(
                     format!("`${reference}` is none of its {} operands", all.len())
                 })?;
                 let constants =
-                    all[..index].iter().filter(|it| it.place == Place::Immediate).count();
-                match (all[index].place, modifier) {
-                    (Place::Registers { first, dwords }, "" | "r") => {
+                    all[..index].iter().filter(|&&it| it == Some(Place::Immediate)).count();
+                match (all[index], modifier) {
+                    (Some(Place::Registers { first, dwords }), "" | "r") => {
                         wavec_asm::print_register(target, first, dwords, &mut text)
                     }
-                    (Place::Immediate, "" | "c" | "r") => {
+                    (Some(Place::Immediate), "" | "c" | "r") => {
                         print_constant(immediates[constants], &mut text)
                     }
-                    (Place::Immediate, "n") => {
+                    (Some(Place::Immediate), "n") => {
                         print_constant(immediates[constants].wrapping_neg(), &mut text)
                     }
+                    (None, _) => return Err(format!("operand {index} is no register")),
                     _ => {
                         return Err(format!(
                             "operand {index} cannot have the modifier `{modifier}`"

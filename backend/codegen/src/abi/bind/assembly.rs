@@ -5,6 +5,10 @@ use crate::abi::assembly::{Place, Placed};
 use wavec_ir::{Error, Kind, Op, TargetOp, Type, Value, WaveOp};
 use wavec_target::Opcode;
 
+fn without_pointers(ty: Type) -> Type {
+    ty.element().space().map_or(ty, |space| ty.with_element(Type::int(space.pointer_bits())))
+}
+
 impl Binder<'_> {
     /// Rewrites a `call asm`, and gives its result.
     pub(super) fn assembly(&mut self, inst: Value, index: u32) -> Result<Option<Value>, Error> {
@@ -42,8 +46,8 @@ impl Binder<'_> {
         if input.is_mask() {
             return self.emit(Op::Target(TargetOp::Wave(WaveOp::Ballot)), padded, &[value]);
         }
-        let to_bits = if input.ty.kind() == Kind::Pointer { Op::PtrToInt } else { Op::Bitcast };
-        let bits = self.convert(to_bits, value, Type::int(input.ty.bits()));
+        let numbers = self.convert(Op::PtrToInt, value, without_pointers(input.ty));
+        let bits = self.convert(Op::Bitcast, numbers, Type::int(input.ty.bits()));
         self.convert(extend, bits, padded)
     }
 
@@ -51,7 +55,8 @@ impl Binder<'_> {
         let padded = Type::int(u32::BITS * output.place.registers().count());
         let bits = self.join_dwords(padded, dwords);
         if !output.is_mask() {
-            return self.value_within(bits, output.ty, 0);
+            let numbers = self.value_within(bits, without_pointers(output.ty), 0);
+            return self.convert(Op::IntToPtr, numbers, output.ty);
         }
         let (all, zero) = (self.dword(u32::MAX), self.dword(0));
         let counts = [Opcode::v_mbcnt_lo_u32_b32, Opcode::v_mbcnt_hi_u32_b32];
