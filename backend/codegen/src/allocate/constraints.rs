@@ -53,7 +53,7 @@ pub fn isolate(function: &mut Function, target: &Target, return_address: Reg) {
             && inst.opcode().is_some_and(|opcode| opcode.info().wide_shift())
             && inst.srcs[0].as_virtual().is_some_and(|amount| {
                 let info = function.dwords[amount.first];
-                info.file == RegFile::Vector && (info.len == 1 || info.offset % 2 != 0)
+                info.file == RegFile::Vector && (info.len == 1 || !info.offset.is_multiple_of(2))
             })
     };
     let tied_source = |inst: &Inst| {
