@@ -74,6 +74,19 @@ fn vector_registers_spill_to_scratch() {
 }
 
 #[test]
+fn vector_registers_spill_to_idle_accumulation_registers_first() {
+    let items = Items::new(&carried(100, "i32", "%x", "%n", ""));
+    let program =
+        items.program(|_, x| carried_digest(100, "i32", x, Items::N)).on(vec!["gfx908".into()]);
+    program.check();
+    let assembly = program.assemblies().next().unwrap();
+    assert!(
+        assembly.contains("v_accvgpr_write_b32")
+            && assembly.contains("private_segment_fixed_size 0")
+    );
+}
+
+#[test]
 fn scalar_registers_spill_to_lanes() {
     for (count, ty) in [(200, "i32"), (90, "i64")] {
         let items = Items::new(&carried(count, ty, "%n", "%n", ""));

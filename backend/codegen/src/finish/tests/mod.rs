@@ -2,6 +2,7 @@
 
 mod branches;
 mod hazards;
+mod matrix;
 mod selection;
 mod waits;
 

@@ -97,5 +97,5 @@ fn an_address_is_relative_to_the_program_counter() {
 fn usage_counts_the_highest_register_of_each_file() {
     let compare = op(v_cmp_eq_u64, &[special(Reg::VCC, 2)], &[ss(6, 2), vs(3, 2)]);
     let usage = finish(gfx900(), &[(&[compare], Exit::None)]).usage;
-    assert_eq!(usage, Usage { sgprs: 8, vgprs: 5, vcc: true, flat_scratch: false });
+    assert_eq!(usage, Usage { agprs: 0, sgprs: 8, vgprs: 5, vcc: true, flat_scratch: false });
 }
