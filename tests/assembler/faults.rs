@@ -146,3 +146,71 @@ fn a_mistyped_file_never_panics() {
         );
     }
 }
+
+#[test]
+fn another_kind_of_file_gets_one_error() {
+    let options = options("gfx900", FileType::Assembly);
+    for (file, cause) in
+        [(object("s_nop 0"), "ELF object"), (b"\xff\xfea\0\n\0b\0".into(), "UTF-16")]
+    {
+        for made in [wavec::assemble(&file, &options), wavec::disassemble_text(&file, &options)] {
+            assert!(matches!(&made.errors[..], [it] if it.cause().contains(cause)), "{made:?}");
+        }
+    }
+}
+
+#[test]
+fn a_repeated_line_has_one_error() {
+    assert_eq!(
+        errors(".rept 1000\ns_nope\n.endr"),
+        ["2:1: unknown instruction `s_nope`; did you mean `s_nop`?"]
+    );
+}
+
+#[test]
+fn the_padding_between_sections_counts_towards_the_limit() {
+    let source = ".macro m\n.section .rodata.\\@\n.p2align 24\n.endm\n.rept 65\nm\n.endr";
+    assert_eq!(
+        errors_with(source, &options("gfx900", FileType::CodeObject)),
+        ["3:10: the sections would have over 1 GiB (in the macro used on line 6)"]
+    );
+}
+
+#[test]
+fn a_kernel_of_a_loadable_object_is_aligned() {
+    let kernel = "k: s_endpgm\n.rodata\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel";
+    let options = options("gfx900", FileType::CodeObject);
+    assert_eq!(
+        errors_with(&format!("s_nop 0\n{kernel}"), &options),
+        ["4:1: the code of `k` must be aligned: put `.p2align 8` before it"]
+    );
+    let dump = wavec::objdump(&made(kernel, &options), &Default::default()).unwrap();
+    assert!(dump.contains("00 <k>:"), "{dump}");
+}
+
+#[test]
+fn a_stated_target_that_cannot_be_is_refused_at_its_line() {
+    let stating = |id: &str, rest: &str| {
+        let source = format!("\n.amdgcn_target \"amdgcn-amd-amdhsa--{id}\"\n{rest}");
+        errors_with(&source, &AssemblerOptions::default())
+    };
+    assert!(
+        stating("gfx900:fast+", "")[0].starts_with("2:1: a target id of gfx900 has no `fast+`")
+    );
+    assert_eq!(
+        stating("gfx9-generic", ".amdhsa_code_object_version 5"),
+        ["3:29: gfx9-generic needs code object version 6 or later"]
+    );
+}
+
+#[test]
+fn nested_repetitions_past_the_limit_are_refused_before_they_start() {
+    assert_eq!(
+        errors(".rept 1000\n.rept 1000\n.rept 1000\nbad\n.endr\n.endr\n.endr"),
+        ["1:1: macros and repetitions make over 64 MiB of text"]
+    );
+    for unread in [".if 0\n.rept 999999999\nbad\n.endr\n.endif", ".rept 999999999 * 0\nbad\n.endr"]
+    {
+        assert_eq!(text(&format!(".rept 2\n{unread}\n.byte 1\n.endr")), "0101");
+    }
+}

@@ -52,7 +52,7 @@ fn the_compiler_s_assembly_gives_the_compiler_s_object() {
 fn a_dumped_descriptor_assembles_to_the_same_bytes() {
     for processor in wavec::processors() {
         let object = compiled(SAXPY, processor, "amdgcn-amd-amdhsa", FileType::Object);
-        let dump = wavec::objdump(&object, "").unwrap();
+        let dump = wavec::objdump(&object, &Default::default()).unwrap();
         let again = made(
             &format!(".rodata\n{}", dump.split_once(".kd>:").unwrap().1),
             &options(processor, FileType::Object),
@@ -93,7 +93,7 @@ fn the_dump_has_symbols_labels_relocations_and_data() {
 
         Variables:
         0000000000000000 <table>: 8 bytes in .data
-    "#]].assert_eq(&wavec::objdump(&object(source), "").unwrap());
+    "#]].assert_eq(&wavec::objdump(&object(source), &Default::default()).unwrap());
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_kernel_is_decoded_with_the_wave_size_of_its_descriptor() {
     let mut options = options("gfx1030", FileType::CodeObject);
     options.features = "+wavefrontsize64".into();
     assert!(
-        wavec::objdump(&made(source, &options), "")
+        wavec::objdump(&made(source, &options), &Default::default())
             .unwrap()
             .contains("v_cmp_eq_u32_e32 vcc, 0, v0")
     );
@@ -111,17 +111,20 @@ fn a_kernel_is_decoded_with_the_wave_size_of_its_descriptor() {
 #[test]
 fn a_damaged_object_is_shown_or_refused() {
     assert_eq!(
-        wavec::objdump(b"text", "").unwrap_err().cause(),
+        wavec::objdump(b"text", &Default::default()).unwrap_err().cause(),
         "this is not an AMD GPU code object"
     );
     let mut random = fastrand::Rng::with_seed(2);
     for triple in ["amdgcn-amd-amdhsa", "amdgcn-mesa-mesa3d"] {
         let whole = compiled(SAXPY, "gfx900", triple, FileType::CodeObject);
-        assert!(wavec::objdump(&whole[..whole.len() / 2], "").is_err());
+        assert!(wavec::objdump(&whole[..whole.len() / 2], &Default::default()).is_err());
         for _ in 0..300 {
             let mut file = whole.clone();
             (0..8).for_each(|_| file[random.usize(..whole.len())] = random.u8(..));
-            assert!(wavec::objdump(&file, "").map_or(true, |text| text.contains(" for amdgcn-")));
+            assert!(
+                wavec::objdump(&file, &Default::default())
+                    .map_or(true, |text| text.contains(" for amdgcn-"))
+            );
         }
     }
 }

@@ -141,3 +141,41 @@ fn bytes_that_are_no_instruction_are_data() {
         (Some(3), "a byte is at most 0xff")
     );
 }
+
+#[test]
+fn a_carriage_return_ends_a_line_and_its_comment() {
+    assert_eq!(text(".byte 1 ; one\r.byte 2 // two\r\n.byte 3\r"), "010203");
+    assert_eq!(errors("\r\r\n.byte 256"), ["3:7: 256 does not fit in 8 bits"]);
+    let bytes = "0 0 0x80 0xbf # one\r0 0 0x81 0xbf";
+    let listing = wavec::disassemble_text(bytes, &options("gfx900", FileType::Assembly));
+    assert_eq!(listing.into_result().unwrap(), b"\ts_nop 0\n\ts_endpgm\n");
+}
+
+#[test]
+fn exitm_leaves_only_the_innermost_expansion() {
+    assert_eq!(text(".macro m\n.rept 3\n.byte 1\n.exitm\n.endr\n.byte 2\n.endm\nm"), "0102");
+    assert_eq!(text(".irp x, 1, 2, 3\n.if \\x == 2\n.exitm\n.endif\n.byte \\x\n.endr"), "01");
+    assert_eq!(errors(".exitm"), ["1:1: `.exitm` is outside any macro"]);
+}
+
+#[test]
+fn nan_has_llvms_bits() {
+    assert_eq!(text(".float nan, -nan\n.double nan"), "ffffff7fffffffffffffffffffffff7f");
+}
+
+#[test]
+fn a_name_that_looks_like_a_register_or_a_numbered_label_stays_a_name() {
+    let source = r#"v_mov_b32 v1, "NAME"
+        s_add_u32 s0, s0, "NAME"@rel32@lo+4
+        s_mov_b32 s0, "NAME"
+        s_branch "NAME"
+        1: s_nop 0
+        "NAME": s_endpgm"#;
+    let expected = text(&source.replace("NAME", "plain"));
+    for name in ["v0", "s1", "vcc", "exec_lo", "a0", "v0.l", "off", "12", "1f", "1b"] {
+        let source = source.replace("NAME", name);
+        assert_eq!(text(&source), expected, "{name}");
+        let listing = made(&source, &options("gfx900", FileType::Assembly));
+        assert_eq!(text(str::from_utf8(&listing).unwrap()), expected, "the listing of {name}");
+    }
+}

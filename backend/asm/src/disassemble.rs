@@ -6,6 +6,7 @@ use std::ops::Range;
 use wavec_target::Target;
 
 use crate::parse::{Cursor, Result, fault};
+use crate::text::{other_file, text_of};
 use crate::{Diagnostic, Instruction};
 
 /// Where a listing's comments start, not counting a line's tab.
@@ -98,11 +99,12 @@ pub fn disassemble_text(
     text: &[u8],
     encodings: bool,
 ) -> (String, Vec<Diagnostic>) {
+    if let Some(error) = other_file(text) {
+        return (String::new(), vec![error]);
+    }
     let (mut out, mut errors) = (String::new(), Vec::new());
     let (mut bytes, mut line_ends) = (Vec::new(), Vec::new());
-    for (text, line) in
-        String::from_utf8_lossy(text).trim_start_matches('\u{feff}').lines().zip(1..)
-    {
+    for (text, line) in text_of(text).lines().zip(1..) {
         let items = read_line(text).unwrap_or_else(|fault| {
             errors.push(Diagnostic { line, column: fault.at as u32 + 1, cause: fault.cause });
             vec![None]

@@ -8,6 +8,7 @@ mod parse;
 mod print;
 mod registers;
 mod spelling;
+mod text;
 
 pub use assemble::{Diagnostic, Output, assemble, assemble_fragment, stated_target};
 pub use disassemble::{disassemble, disassemble_text};

@@ -46,8 +46,12 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
         }
         Err(_) => replace(path, bytes, None),
     };
-    written
-        .map_err(|error| Failure::at(path.display(), format!("cannot write it: {}", error.kind())))
+    written.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => {
+            Failure::at(path.display(), "cannot write it: its folder does not exist")
+        }
+        kind => Failure::at(path.display(), format!("cannot write it: {kind}")),
+    })
 }
 
 fn replace(path: &Path, bytes: &[u8], existing: Option<fs::Metadata>) -> io::Result<()> {

@@ -20,7 +20,7 @@ pub fn name_of(word: &OsStr) -> Option<&str> {
 }
 
 /// The end of a message about an unknown `name`.
-fn nearest<'a>(name: &str, dash: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn nearest<'a>(name: &str, dash: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let distances =
         known.into_iter().map(|known| (strsim::damerau_levenshtein(name, known), known));
     let near = distances.min().filter(|(distance, _)| *distance <= 1 + name.len() / 4);

@@ -11,9 +11,22 @@ mod run;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 const HELP: &str = include_str!("help.txt");
+
+type Command = fn(&[OsString]) -> Result<(), Failure>;
+
+const COMMANDS: [(&str, Command); 7] = [
+    ("run", run::command),
+    ("abi", abi::command),
+    ("mc", mc::command),
+    ("objdump", objdump::command),
+    ("targets", description::targets::command),
+    ("describe", description::describe::command),
+    ("desc", description::desc::command),
+];
 
 /// Why the command failed: the whole message for standard error.
 struct Failure(String);
@@ -49,16 +62,18 @@ fn command(arguments: &[OsString]) -> Result<(), Failure> {
     if has(&["version"]) {
         return files::print(concat!("wavec ", env!("CARGO_PKG_VERSION"), "\n").as_bytes());
     }
-    match arguments {
-        [first, rest @ ..] if first == "run" => run::command(rest),
-        [first, rest @ ..] if first == "abi" => abi::command(rest),
-        [first, rest @ ..] if first == "mc" => mc::command(rest),
-        [first, rest @ ..] if first == "objdump" => objdump::command(rest),
-        [first, rest @ ..] if first == "targets" => description::targets::command(rest),
-        [first, rest @ ..] if first == "describe" => description::describe::command(rest),
-        [first, rest @ ..] if first == "desc" => description::desc::command(rest),
-        _ => compile::command(arguments),
+    if let Some((first, rest)) = arguments.split_first()
+        && let Some(word) = first.to_str()
+    {
+        if let Some((_, command)) = COMMANDS.iter().find(|it| it.0 == word) {
+            return command(rest);
+        }
+        let hint = flags::nearest(word, "", COMMANDS.iter().map(|it| it.0));
+        if !hint.is_empty() && word.chars().all(char::is_alphabetic) && !Path::new(word).is_file() {
+            return Err(Failure::new(format!("`{word}` is neither a command nor a file{hint}")));
+        }
     }
+    compile::command(arguments)
 }
 
 fn main() -> ExitCode {

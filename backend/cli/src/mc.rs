@@ -39,13 +39,21 @@ const FLAGS: &[(&str, Flag)] = &[
 const FILE_TYPES: &[(&str, FileType)] =
     &[("asm", FileType::Assembly), ("obj", FileType::Object), ("hsaco", FileType::CodeObject)];
 
-fn definition(text: &str) -> Result<(String, i64), Failure> {
-    let number = |text: &str| match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok().map(|value| value as i64),
-        None => text.parse().ok(),
+/// In any base that the source may use.
+fn number(text: &str) -> Option<i64> {
+    let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
+    let (digits, radix) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
+        [b'0', b'b' | b'B', ..] => (&text[2..], 2),
+        [b'0', ..] => (text, 8),
+        _ => (text, 10),
     };
-    let parts =
-        text.split_once('=').and_then(|(name, value)| Some((name.to_owned(), number(value)?)));
+    Some((u64::from_str_radix(digits, radix).ok()? as i64).wrapping_mul(sign))
+}
+
+fn definition(text: &str) -> Result<(String, i64), Failure> {
+    let parts = text.split_once('=').filter(|(name, _)| !name.is_empty());
+    let parts = parts.and_then(|(name, value)| Some((name.to_owned(), number(value)?)));
     parts.ok_or_else(|| Failure::new(format!("`-defsym` takes NAME=NUMBER, not `{text}`")))
 }
 

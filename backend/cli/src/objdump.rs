@@ -23,10 +23,10 @@ const FLAGS: &[(&str, Flag)] = &[
 ];
 
 pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
-    let (mut flags, mut features) = (Flags::new(arguments), String::new());
+    let (mut flags, mut options) = (Flags::new(arguments), wavec::ObjdumpOptions::default());
     while let Some(flag) = flags.next(FLAGS)? {
         if let Flag::Features = flag {
-            features += &format!(",{}", flags.text()?);
+            options.features += &format!(",{}", flags.text()?);
         }
     }
     if flags.operands.is_empty() {
@@ -34,7 +34,7 @@ pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
     }
     for (index, path) in flags.operands.into_iter().map(Path::new).enumerate() {
         let name = files::name_of(path);
-        let text = wavec::objdump(&files::read(path)?, &features)
+        let text = wavec::objdump(&files::read(path)?, &options)
             .map_err(|error| Failure::at(&name, error))?;
         files::print(format!("{}{name}: {text}", if index == 0 { "" } else { "\n" }).as_bytes())?;
     }

@@ -93,6 +93,12 @@ fn describe_compares_two_processors() {
 }
 
 #[test]
+fn describe_finds_an_instruction_by_its_spelling() {
+    let by_key = rows("describe gfx1100 --only=instructions.global_load_dword");
+    assert_eq!(rows("describe gfx1100 --only=instructions.global_load_b32"), by_key);
+}
+
+#[test]
 fn a_wrong_request_says_what_is_wanted() {
     for (arguments, cause) in [
         ("describe fijj", "unknown processor `fijj`; did you mean `fiji`?"),
@@ -101,6 +107,11 @@ fn a_wrong_request_says_what_is_wanted() {
             "no fact's name starts with `limits.vgpr`; did you mean `limits.vgprs`?",
         ),
         ("describe", "`wavec describe` takes one processor, or two to compare"),
+        (
+            "describe gfx900:xnack+",
+            "`wavec describe` takes a processor with no settings, not `gfx900:xnack+`",
+        ),
+        ("decribe gfx900", "`decribe` is neither a command nor a file; did you mean `describe`?"),
         ("desc chek a", "unknown command `desc chek`; did you mean `desc check`?"),
         ("desc check", "`wavec desc check` takes one folder"),
         ("desc check nowhere", "`nowhere` does not exist"),

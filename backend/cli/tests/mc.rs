@@ -44,3 +44,24 @@ fn a_bad_line_is_reported_and_no_file_is_touched() {
         "a.s: error: the output would replace it\n"
     );
 }
+
+#[test]
+fn defsym_reads_numbers_as_the_source_does() {
+    let folder = folder_with(&[("a.s", ".long A")]);
+    let with =
+        |it: &str| wavec(&folder, &format!("mc -triple=amdgcn -mcpu=gfx900 a.s -defsym={it}"));
+    for (text, value) in [("0", 0), ("-7", -7), ("010", 8), ("-0x10", -16), ("0b11", 3)] {
+        assert_eq!(with(&format!("A={text}")).1, format!("\t.long\t{value}\n"));
+    }
+    for bad in ["A", "=1", "A=", "A=08"] {
+        assert!(with(bad).2.contains("takes NAME=NUMBER"), "{bad}");
+    }
+}
+
+#[test]
+fn a_missing_folder_is_named_as_such() {
+    assert_eq!(
+        wavec(&folder_with(&[("a.s", "")]), "mc -mcpu=gfx900 a.s -o b/a.o").2,
+        "b/a.o: error: cannot write it: its folder does not exist\n"
+    );
+}

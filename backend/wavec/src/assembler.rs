@@ -1,7 +1,9 @@
 //! Assembling and disassembling.
 
+use crate::target::choose;
 use crate::{Error, FileType, Options};
 use wavec_asm::{Diagnostic, Output};
+use wavec_ir::Module;
 use wavec_target::Target;
 use wavec_target::abi::{Abi, Os};
 
@@ -9,7 +11,8 @@ use wavec_target::abi::{Abi, Os};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct AssemblerOptions {
-    /// One of [`processors`](crate::processors). With `None`, the source's `.amdgcn_target` applies.
+    /// One of [`processors`](crate::processors), or a target id: one with settings such as `:xnack+` after it.
+    /// With `None`, the source's `.amdgcn_target` applies.
     pub processor: Option<String>,
     /// With `None`, the source's `.amdgcn_target` applies, or else `amdgcn-amd-amdhsa`.
     pub triple: Option<String>,
@@ -32,41 +35,35 @@ impl AssemblerOptions {
     }
 
     fn abi(&self, source: &[u8]) -> Result<Abi, Error> {
-        let Self { mut processor, mut triple, mut features, code_object_version, .. } =
-            self.clone();
+        let Self { mut processor, mut triple, features, code_object_version, .. } = self.clone();
         let is_open = processor.is_none() || triple.is_none();
         if let Some((line, stated, id)) =
             is_open.then(|| wavec_asm::stated_target(source)).flatten()
         {
+            let at_line = |cause| Error::from(wavec_ir::Error { line, column: 1, cause });
             let has_triple = triple.is_some() || Os::of_triple(&stated).is_some();
             let has_processor =
                 processor.is_some() || id.split(':').next().and_then(Target::new).is_some();
             if !has_triple || !has_processor {
-                let cause = format!(
-                    "the target `{}--{}` is not supported",
-                    stated.escape_debug(),
-                    id.escape_debug()
-                );
-                return Err(wavec_ir::Error { line, column: 1, cause }.into());
+                let (stated, id) = (stated.escape_debug(), id.escape_debug());
+                return Err(at_line(format!("the target `{stated}--{id}` is not supported")));
             }
             triple.get_or_insert(stated);
             if processor.is_none() {
-                let mut parts = id.split(':');
-                processor = parts.next().map(str::to_owned);
-                for setting in parts {
-                    let name = setting.trim_end_matches(['+', '-']);
-                    features = format!("{}{name},{features}", &setting[name.len()..]);
-                }
+                choose(&Module::default(), &Options::for_processor(&id))
+                    .map_err(|error| at_line(error.cause().into()))?;
+                processor = Some(id);
             }
         }
         let options =
             Options { processor, triple, features, code_object_version, ..Options::default() };
-        crate::target::choose(&wavec_ir::Module::default(), &options)
+        choose(&Module::default(), &options)
     }
 }
 
-/// What came of assembling.
+/// What came of [`assemble`] or [`disassemble_text`], which go on past a bad line.
 #[derive(Clone, Debug, Default)]
+#[must_use = "it may hold errors; see `into_result`"]
 #[non_exhaustive]
 pub struct Assembled {
     /// The file. After any error an object is empty, and a listing has the good lines.
@@ -103,7 +100,7 @@ impl Assembled {
 /// let mut options = wavec::AssemblerOptions::for_processor(wavec::processors().next().unwrap());
 /// options.file_type = wavec::FileType::Object;
 /// let object = wavec::assemble("again: s_branch again", &options).into_result()?;
-/// assert!(wavec::objdump(&object, "")?.contains("s_branch L0"));
+/// assert!(wavec::objdump(&object, &Default::default())?.contains("s_branch L0"));
 ///
 /// let errors = wavec::assemble("s_nop 0\ns_branch nowhere", &options).errors;
 /// assert_eq!((errors[0].line(), errors[0].cause()), (Some(2), "`nowhere` is not defined"));
@@ -123,9 +120,11 @@ pub fn assemble(source: impl AsRef<[u8]>, options: &AssemblerOptions) -> Assembl
 
 /// The listing of bare machine code. Bytes that are no instruction are shown as data.
 ///
+/// Of the options, it reads the target and [`AssemblerOptions::show_encoding`].
+///
 /// # Errors
 ///
-/// If the options name an unknown target.
+/// If the options name no processor, or an unknown target.
 pub fn disassemble(code: &[u8], options: &AssemblerOptions) -> Result<String, Error> {
     Ok(wavec_asm::disassemble(&options.abi(&[])?.target, code, options.show_encoding))
 }
@@ -139,17 +138,24 @@ pub fn disassemble_text(source: impl AsRef<[u8]>, options: &AssemblerOptions) ->
     }))
 }
 
+/// How to show an object, which names its own processor. Start from the default, and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ObjdumpOptions {
+    /// As in [`AssemblerOptions::features`], for what the object does not say, such as the wave size of a shader.
+    pub features: String,
+}
+
 /// The text of a code object or a relocatable object: code, symbols, kernel descriptors and metadata.
 ///
-/// The object names its processor. `features`, as in [`AssemblerOptions::features`], says what it does not, such as
-/// the wave size of a shader.
+/// The text is for people, and its layout may change.
 ///
 /// # Errors
 ///
 /// If the file is damaged or for an unknown target, or a feature is unknown.
-pub fn objdump(file: &[u8], features: &str) -> Result<String, Error> {
+pub fn objdump(file: &[u8], options: &ObjdumpOptions) -> Result<String, Error> {
     let contents = wavec_object::Contents::read(file).map_err(|error| Error::new(error.0))?;
-    let options = AssemblerOptions::for_processor(contents.abi.target.name());
-    let abi = AssemblerOptions { features: features.into(), ..options }.abi(&[])?;
+    let own = AssemblerOptions::for_processor(contents.abi.target.name());
+    let abi = AssemblerOptions { features: options.features.clone(), ..own }.abi(&[])?;
     Ok(wavec_asm::dump(&contents, abi.target))
 }

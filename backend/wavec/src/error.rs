@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// Why a module did not compile, or a launch did not pass.
+/// Why a module did not compile, a line did not assemble, an object could not be read, or a launch did not pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(wavec_ir::Error);
 

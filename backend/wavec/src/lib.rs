@@ -1,4 +1,5 @@
 //! Compiles LLVM IR to AMD GPU code, from memory to memory, and runs that code in an emulator.
+//! It also has an assembler and a disassembler: [`assemble`], [`disassemble`] and [`objdump`].
 //!
 //! The crate links no LLVM, starts no other program, touches no file and keeps no global state. It
 //! starts threads only if [`Options::threads`] asks for them.
@@ -30,7 +31,9 @@ mod run;
 mod target;
 
 pub use abi::{FunctionAbi, Location, ModuleAbi, Placement, abi};
-pub use assembler::{Assembled, AssemblerOptions, assemble, disassemble, disassemble_text, objdump};
+pub use assembler::{
+    Assembled, AssemblerOptions, ObjdumpOptions, assemble, disassemble, disassemble_text, objdump,
+};
 pub use error::Error;
 pub use run::{Report, RunOptions, run};
 pub use wavec_codegen::emit::FileType;

@@ -72,11 +72,12 @@ impl Assembler {
                 true => text.parse().map(|value: f32| value.to_bits().into()),
                 false => text.parse().map(|value: f64| value.to_bits() as i64),
             };
-            self.emit_number(
-                start.at(),
-                bits.or_else(|_| start.expected("a decimal number"))?,
-                size,
-            )
+            let mut bits: i64 = bits.or_else(|_| start.expected("a decimal number"))?;
+            // LLVM's has every bit of the fraction set.
+            if text.trim_start_matches(['+', '-']).eq_ignore_ascii_case("nan") {
+                bits |= i64::MAX >> (8 * (size_of::<i64>() - size));
+            }
+            self.emit_number(start.at(), bits, size)
         })
     }
 
@@ -199,7 +200,7 @@ impl Assembler {
         } else {
             return fault(at, format_args!("items of {size} bytes cannot fill a gap of {gap}"));
         }
-        self.section().align = self.section().align.max(align);
+        self.raise_alignment(at, align)?;
 
         let mut text =
             format!(".p2align{}{}", ["\t", "w ", "l "][size.ilog2() as usize], align.ilog2());

@@ -24,6 +24,9 @@ impl Assembler {
             self.place_commons();
         }
         self.apply_fixups();
+        if is_linked {
+            self.align_kernels();
+        }
         let mut object = self.object(is_linked);
         if !self.errors.is_empty() {
             return Vec::new();

@@ -93,6 +93,7 @@ impl Assembler {
         match self.place_descriptor(kernel, start) {
             Ok(()) => {
                 self.list_descriptor(kernel, &stated);
+                self.kernels.push((kernel, start));
                 self.blocks.push(Block { place, start, contents: Contents::Descriptor(stated) });
             }
             Err(cause) => self.error(start, cause),
@@ -165,6 +166,22 @@ impl Assembler {
             position,
         });
         Ok(())
+    }
+
+    /// The hardware drops the low bits of a kernel's address, and no linker is to come that could move it.
+    pub(super) fn align_kernels(&mut self) {
+        let align = u64::from(self.abi.os.code_alignment);
+        for (kernel, position) in std::mem::take(&mut self.kernels) {
+            let Some(Place { section, offset }) = self.symbols.place(kernel) else { continue };
+            self.sections[section].align = self.sections[section].align.max(align);
+            if !offset.is_multiple_of(align) {
+                let (name, log2) = (&self.symbols[kernel].name, align.ilog2());
+                let cause = format!(
+                    "the code of `{name}` must be aligned: put `.p2align {log2}` before it"
+                );
+                self.error(position, cause);
+            }
+        }
     }
 
     fn list_descriptor(&mut self, kernel: SymbolId, stated: &Stated<DescriptorRow>) {

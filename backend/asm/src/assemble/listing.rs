@@ -9,6 +9,7 @@ use crate::Instruction;
 use crate::disassemble::{COMMENT_COLUMN, show};
 use crate::parse::cursor::is_name_byte;
 use crate::parse::expression::{BINARY, Binary, Expression, FUNCTIONS, SymbolId, UNARY};
+use crate::parse::register::names_register;
 use crate::parse::{Cursor, Pending};
 
 pub(super) struct Listing {
@@ -45,6 +46,11 @@ impl Display for Quoted<'_> {
     }
 }
 
+/// Whether an operand that is this word alone means something other than a symbol.
+fn is_taken(word: &str) -> bool {
+    word == "off" || names_register(word)
+}
+
 fn binding_of(operator: Binary) -> (&'static str, u8) {
     BINARY
         .iter()
@@ -69,6 +75,9 @@ impl Display for Shown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.1 {
             Expression::Number(value) => value.fmt(f),
+            Expression::Symbol(id, None) if is_taken(&self.0[*id].name) => {
+                Quoted(self.0[*id].name.as_bytes()).fmt(f)
+            }
             Expression::Symbol(id, None) => Name(&self.0[*id].name).fmt(f),
             Expression::Symbol(id, Some(part)) => write!(f, "{}@{part}", Name(&self.0[*id].name)),
             Expression::Unary(operator, inner) => {

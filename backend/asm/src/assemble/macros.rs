@@ -49,6 +49,34 @@ fn argument<'a>(cursor: &mut Cursor<'a>) -> &'a str {
     inside.filter(|_| quoted_length(text) == text.len()).unwrap_or(text)
 }
 
+/// The least text that the `.rept`s within `body` make, so that too much is refused before any is assembled.
+/// It counts only those with a plain number, and none if a line may be left out.
+fn least_nested_bytes(body: &str) -> u64 {
+    const MAY_SKIP: [&str; 4] = [".if", ".exitm", ".macro", "/*"];
+    let body = body.to_ascii_lowercase();
+    if !body.contains(".rep") || MAY_SKIP.iter().any(|it| body.contains(it)) {
+        return 0;
+    }
+    let (mut times, mut bytes) = (Vec::<u64>::new(), 0u64);
+    for line in body.lines() {
+        let mut cursor = Cursor::new(line);
+        match cursor.word() {
+            word if REPETITIONS.contains(&word) => {
+                let count = cursor.integer().ok().filter(|_| cursor.is_done());
+                let count = count.and_then(|it| it.try_into().ok()).unwrap_or(0);
+                times.push(times.last().unwrap_or(&1).saturating_mul(count));
+            }
+            ".endr" => drop(times.pop()),
+            ".end" => return 0,
+            _ => {
+                let made = times.last().unwrap_or(&0).saturating_mul(line.len() as u64 + 1);
+                bytes = bytes.saturating_add(made);
+            }
+        }
+    }
+    bytes
+}
+
 impl Assembler {
     /// `body` with each `\name` replaced. It stops once the text is too long to be accepted.
     fn substitute<'a>(&self, body: &Body, value_of: impl Fn(&str) -> Option<&'a str>) -> Body {
@@ -173,7 +201,7 @@ impl Assembler {
         }
         let body = self.substitute(&known.body, |name| Some(values[index_of(name)?]));
         self.source.expansions += 1;
-        self.enter(self.source.position(at), vec![body], 1, Some(self.conditions.len()));
+        self.enter(self.source.position(at), vec![body], 1, true);
         Ok(())
     }
 
@@ -193,7 +221,11 @@ impl Assembler {
             .and_then(|it| cursor.finish().map(|()| it));
         cursor.advance(cursor.rest().len());
         if let Some((count, body)) = self.block(at, count, REPETITIONS, &[".endr"]) {
-            self.enter(start, vec![body], count as u64, None);
+            let least = least_nested_bytes(&body.text).saturating_mul(count as u64);
+            match self.source.check_room(least) {
+                Ok(()) => self.enter(start, vec![body], count as u64, false),
+                Err(cause) => self.give_up(start, cause),
+            }
         }
     }
 
@@ -217,23 +249,21 @@ impl Assembler {
                 bytes += bodies[bodies.len() - 1].text.len();
             }
         }
-        self.enter(start, bodies, 1, None);
+        self.enter(start, bodies, 1, false);
+    }
+
+    fn enter(&mut self, start: super::Position, bodies: Vec<Body>, times: u64, is_macro: bool) {
+        if let Err(cause) = self.source.push(bodies, times, self.conditions.len(), is_macro) {
+            self.give_up(start, cause);
+        }
     }
 
     /// Past a limit the assembler stops, for each expansion in progress would only reach it again.
-    fn enter(
-        &mut self,
-        start: super::Position,
-        bodies: Vec<Body>,
-        times: u64,
-        conditions: Option<usize>,
-    ) {
-        if let Err(cause) = self.source.push(bodies, times, conditions) {
-            self.error(start, cause);
-            self.source.stop();
-            self.conditions.clear();
-            self.fixups.clear();
-            self.blocks.clear();
-        }
+    fn give_up(&mut self, start: super::Position, cause: String) {
+        self.error(start, cause);
+        self.source.stop();
+        self.conditions.clear();
+        self.fixups.clear();
+        self.blocks.clear();
     }
 }

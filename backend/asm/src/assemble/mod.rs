@@ -67,6 +67,9 @@ pub fn assemble(
     symbols: &[(String, i64)],
     output: Output,
 ) -> (Vec<u8>, Vec<Diagnostic>) {
+    if let Some(error) = crate::text::other_file(source) {
+        return (Vec::new(), vec![error]);
+    }
     let mut padding = Padding::default();
     loop {
         let mut assembler = Assembler { padding, ..Assembler::new(abi, source, output) };
@@ -113,13 +116,15 @@ struct Assembler {
     symbols: Symbols,
     sections: Vec<Section>,
     selection: sections::Selection,
-    /// The bytes of all sections, but for those that take no room in the file.
+    /// The bytes of all sections, and their alignments, but for those that take no room in the file.
     stored: u64,
     fixups: Vec<Fixup>,
     padding: Padding,
     /// A relocation's `symbol` is still the number of a [`SymbolId`].
     relocations: Vec<(usize, wavec_object::Relocation, Position)>,
     blocks: Vec<kernels::Block>,
+    /// Each kernel that has a descriptor, and where that is written.
+    kernels: Vec<(SymbolId, Position)>,
     notes: notes::Notes,
     listing: Listing,
     errors: FxHashSet<Diagnostic>,
@@ -144,6 +149,7 @@ impl Assembler {
             padding: Padding::default(),
             relocations: Vec::new(),
             blocks: Vec::new(),
+            kernels: Vec::new(),
             notes: notes::Notes::default(),
             listing: Listing::new(output),
             errors: FxHashSet::default(),
@@ -190,8 +196,11 @@ impl Assembler {
             };
             if !name.is_empty() && cursor.eat(":") {
                 let here = self.here();
-                let id =
-                    self.symbols.define_label(&name, here).or_else(|cause| fault(at, cause))?;
+                let id = match start.peek() {
+                    Some(b'"') => self.symbols.define_named_label(&name, here),
+                    _ => self.symbols.define_label(&name, here),
+                };
+                let id = id.or_else(|cause| fault(at, cause))?;
                 self.listing.label(&self.symbols, id);
                 if self.condition(cursor)? {
                     break;

@@ -7,6 +7,7 @@ use super::Assembler;
 use super::data::each;
 use super::source::Position;
 use crate::parse::{Cursor, Result, fault};
+use crate::text::text_of;
 
 const TARGET: &str = ".amdgcn_target";
 /// Architecture, vendor, OS and environment.
@@ -28,15 +29,13 @@ fn split_id(id: &str) -> Option<(&str, &str)> {
 
 /// The line of the first directive that names a target, with its triple and its processor and settings.
 pub fn stated_target(source: &[u8]) -> Option<(u32, String, String)> {
-    String::from_utf8_lossy(source).trim_start_matches('\u{feff}').lines().zip(1..).find_map(
-        |(line, number)| {
-            let mut cursor = Cursor::new(line);
-            let id = (cursor.eat_word(TARGET) || cursor.eat_word(".amd_amdgpu_isa"))
-                .then(|| cursor.string())?
-                .ok()?;
-            split_id(&id).map(|(triple, processor)| (number, triple.into(), processor.into()))
-        },
-    )
+    text_of(source).lines().zip(1..).find_map(|(line, number)| {
+        let mut cursor = Cursor::new(line);
+        let id = (cursor.eat_word(TARGET) || cursor.eat_word(".amd_amdgpu_isa"))
+            .then(|| cursor.string())?
+            .ok()?;
+        split_id(&id).map(|(triple, processor)| (number, triple.into(), processor.into()))
+    })
 }
 
 impl Assembler {
@@ -95,7 +94,14 @@ impl Assembler {
                 format_args!("code object version {version} is not supported; choose from {known}"),
             );
         };
-        if !self.blocks.is_empty() && abi.code_object.version != self.abi.code_object.version {
+        if abi.target.generic_version().is_some()
+            && !abi.code_object.has_generic_version
+            && let Some(least) = abi.os.code_objects.iter().find(|it| it.has_generic_version)
+        {
+            let (name, least) = (abi.target.name(), least.version);
+            return fault(at, format_args!("{name} needs code object version {least} or later"));
+        } else if !self.blocks.is_empty() && abi.code_object.version != self.abi.code_object.version
+        {
             return fault(at, "the code object version must be stated before the first kernel");
         }
         self.abi.code_object = abi.code_object;

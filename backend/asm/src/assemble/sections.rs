@@ -71,6 +71,10 @@ fn stated_kind(name: &str, cursor: &mut Cursor) -> Result<Option<SectionKind>> {
     }))
 }
 
+fn too_large(at: usize) -> Result<()> {
+    fault(at, format_args!("the sections would have over {} GiB", MAX_BYTES >> 30))
+}
+
 impl Assembler {
     pub(super) fn start_in_text(&mut self) {
         let text = self.usual_section(SectionKind::Code);
@@ -156,6 +160,18 @@ impl Assembler {
         )
     }
 
+    /// A linked file may have this much padding before the section, so it counts towards the limit.
+    pub(super) fn raise_alignment(&mut self, at: usize, align: u64) -> Result<()> {
+        let is_stored = self.section().kind != SectionKind::Zero;
+        let padding = if is_stored { align.saturating_sub(self.section().align) } else { 0 };
+        if self.stored + padding > MAX_BYTES {
+            return too_large(at);
+        }
+        self.stored += padding;
+        self.section().align = self.section().align.max(align);
+        Ok(())
+    }
+
     pub(super) fn emit(&mut self, at: usize, bytes: &[u8]) -> Result<()> {
         self.emit_repeated(at, bytes, 1)
     }
@@ -167,7 +183,7 @@ impl Assembler {
         );
         let is_stored = section.kind != SectionKind::Zero;
         if size.saturating_add(if is_stored { self.stored } else { section.size }) > MAX_BYTES {
-            return fault(at, format_args!("the sections would have over {} GiB", MAX_BYTES >> 30));
+            return too_large(at);
         } else if !is_stored && size > 0 && pattern.iter().any(|&byte| byte != 0) {
             return self.only_zeros(at);
         } else if self.is_fragment && self.selection.current != 0 {

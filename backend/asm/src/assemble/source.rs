@@ -1,9 +1,9 @@
 //! The lines of the file and of the expansions in progress, without their comments.
 
-use std::borrow::Cow;
 use std::rc::Rc;
 
 use crate::parse::{Cursor, Result, fault};
+use crate::text::text_of;
 
 /// How deep macros and repetitions may nest.
 const MAX_DEPTH: u32 = 100;
@@ -34,8 +34,8 @@ struct Frame {
     repeats: u64,
     call: u32,
     depth: u32,
-    /// For a macro, how many conditions were open when it began.
-    conditions: Option<usize>,
+    /// How many conditions were open when it began.
+    conditions: usize,
 }
 
 pub(super) struct Source {
@@ -109,10 +109,9 @@ pub(super) fn quoted_length(text: &str) -> usize {
 
 impl Source {
     pub fn new(bytes: &[u8]) -> Source {
-        let text = String::from_utf8_lossy(bytes);
-        let body = Body { text: text.trim_start_matches('\u{feff}').into(), first_line: 1 };
-        let file = Frame { body, at: 0, line: 1, repeats: 0, call: 0, depth: 0, conditions: None };
-        let is_utf8 = matches!(text, Cow::Borrowed(_));
+        let body = Body { text: text_of(bytes).into(), first_line: 1 };
+        let file = Frame { body, at: 0, line: 1, repeats: 0, call: 0, depth: 0, conditions: 0 };
+        let is_utf8 = str::from_utf8(bytes).is_ok();
         Source { frames: vec![file], comment: None, is_utf8, expanded: 0, expansions: 0 }
     }
 
@@ -212,26 +211,32 @@ impl Source {
         MAX_EXPANDED_BYTES.saturating_sub(self.expanded) as usize
     }
 
-    /// Reads each of `bodies` `times` times before going on. A macro gives the number of open `conditions`.
+    pub fn check_room(&self, bytes: u64) -> std::result::Result<(), String> {
+        match bytes > self.room() as u64 {
+            true => Err(format!(
+                "macros and repetitions make over {} MiB of text",
+                MAX_EXPANDED_BYTES >> 20
+            )),
+            false => Ok(()),
+        }
+    }
+
+    /// Reads each of `bodies` `times` times before going on. `conditions` is how many are open.
     pub fn push(
         &mut self,
         bodies: Vec<Body>,
         times: u64,
-        conditions: Option<usize>,
+        conditions: usize,
+        is_macro: bool,
     ) -> std::result::Result<(), String> {
         let bytes: u64 = bodies.iter().map(|body| body.text.len() as u64 + 1).sum();
         let (depth, position) = (self.top().depth + 1, self.position(0));
-        self.expanded = self.expanded.saturating_add(bytes.saturating_mul(times));
-        if self.expanded > MAX_EXPANDED_BYTES {
-            return Err(format!(
-                "macros and repetitions make over {} MiB of text",
-                MAX_EXPANDED_BYTES >> 20
-            ));
-        } else if depth > MAX_DEPTH {
+        self.check_room(bytes.saturating_mul(times))?;
+        self.expanded += bytes * times;
+        if depth > MAX_DEPTH {
             return Err(format!("macros and repetitions nest over {MAX_DEPTH} deep"));
         }
-        let call =
-            if position.call == 0 && conditions.is_some() { position.line } else { position.call };
+        let call = if position.call == 0 && is_macro { position.line } else { position.call };
         for body in bodies.into_iter().rev().filter(|_| times > 0) {
             let (line, repeats) = (body.first_line, times - 1);
             self.frames.push(Frame { body, at: 0, line, repeats, call, depth, conditions });
@@ -239,10 +244,12 @@ impl Source {
         Ok(())
     }
 
-    /// Leaves the innermost macro, and gives the number of conditions that were open when it began.
+    /// Leaves the innermost macro or repetition, and gives the number of conditions that were open when it began.
     pub fn exit_macro(&mut self) -> Option<usize> {
-        let index = self.frames.iter().rposition(|frame| frame.conditions.is_some())?;
-        self.frames.drain(index..).next()?.conditions
+        let Frame { depth, conditions, .. } = *self.top();
+        let outer = self.frames.iter().rposition(|frame| frame.depth < depth)?;
+        self.frames.truncate(outer + 1);
+        Some(conditions)
     }
 
     pub fn stop(&mut self) {

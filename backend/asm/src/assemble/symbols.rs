@@ -189,16 +189,20 @@ impl Symbols {
     }
 
     pub fn define_label(&mut self, name: &str, place: Place) -> Result<SymbolId, String> {
-        let id = if is_number(name) {
-            let id =
-                self.numbered.get(name).and_then(|it| it[1]).unwrap_or_else(|| self.temporary());
-            self.numbered.insert(name.into(), [Some(id), None]);
-            id
-        } else if name == "." {
+        if !is_number(name) {
+            return self.define_named_label(name, place);
+        }
+        let id = self.numbered.get(name).and_then(|it| it[1]).unwrap_or_else(|| self.temporary());
+        self.numbered.insert(name.into(), [Some(id), None]);
+        self.define(id, Definition::Label(place))
+    }
+
+    /// The same for a `name` that is a name even if it is all digits.
+    pub fn define_named_label(&mut self, name: &str, place: Place) -> Result<SymbolId, String> {
+        if name == "." {
             return Err("`.` cannot be a label".into());
-        } else {
-            self.named(name)
-        };
+        }
+        let id = self.named(name);
         self.define(id, Definition::Label(place))
     }
 
@@ -254,6 +258,14 @@ impl Symbols {
         }
     }
 
+    fn use_of(&mut self, id: SymbolId) -> Expression {
+        if let Definition::Set(Expression::Number(value)) = self[id].definition {
+            return Expression::Number(value);
+        }
+        self[id].is_used = true;
+        Expression::Symbol(id, None)
+    }
+
     fn numbered_label(&mut self, number: &str, is_ahead: bool) -> Result<SymbolId, String> {
         let [behind, ahead] = self.numbered.get(number).copied().unwrap_or_default();
         if !is_ahead {
@@ -277,11 +289,12 @@ impl Scope for Symbols {
             }
             None => self.named(name),
         };
-        if let Definition::Set(Expression::Number(value)) = self[id].definition {
-            return Ok(Expression::Number(value));
-        }
-        self[id].is_used = true;
-        Ok(Expression::Symbol(id, None))
+        Ok(self.use_of(id))
+    }
+
+    fn quoted_symbol(&mut self, name: &str) -> Result<Expression, String> {
+        let id = self.named(name);
+        Ok(self.use_of(id))
     }
 
     fn is_defined(&self, name: &str) -> bool {

@@ -106,7 +106,8 @@ impl<'a> Cursor<'a> {
     /// A word that is not a number.
     pub fn peek_name(&self) -> Option<&'a str> {
         let word = self.peek_word();
-        let digits = word.strip_prefix('.').filter(|rest| rest.bytes().all(|it| it.is_ascii_digit()));
+        let digits =
+            word.strip_prefix('.').filter(|rest| rest.bytes().all(|it| it.is_ascii_digit()));
         let is_number = word.starts_with(|first: char| first.is_ascii_digit())
             || digits.is_some_and(|digits| !digits.is_empty());
         (!word.is_empty() && !is_number).then_some(word)

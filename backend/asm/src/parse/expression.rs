@@ -26,6 +26,11 @@ pub(crate) trait Scope {
     /// A use of `name`, which may be `.` or a numbered label such as `1b`.
     fn symbol(&mut self, name: &str) -> std::result::Result<Expression, String>;
 
+    /// A use of a name in quotes, which is never one of those.
+    fn quoted_symbol(&mut self, name: &str) -> std::result::Result<Expression, String> {
+        self.symbol(name)
+    }
+
     /// Whether `name` has been given a value or a place.
     fn is_defined(&self, name: &str) -> bool;
 
@@ -181,7 +186,10 @@ impl<'a> Parser<'a, '_> {
         let (at, value) = (self.cursor.at(), self.number()?);
         if !range.contains(&value) {
             let (least, greatest) = range.into_inner();
-            return fault(at, format_args!("{what} must be from {least} to {greatest}, not {value}"));
+            return fault(
+                at,
+                format_args!("{what} must be from {least} to {greatest}, not {value}"),
+            );
         }
         Ok(value)
     }
@@ -193,7 +201,8 @@ impl<'a> Parser<'a, '_> {
             None => !ahead.is_done(),
             Some(_) if ahead.eat(":") => false,
             Some(name) => {
-                self.scope.is_defined(name) || ahead.eat("(") && FUNCTIONS.iter().any(|it| it.0 == name)
+                self.scope.is_defined(name)
+                    || ahead.eat("(") && FUNCTIONS.iter().any(|it| it.0 == name)
             }
         }
     }
@@ -244,6 +253,7 @@ impl<'a> Parser<'a, '_> {
         if let Some(value) = self.cursor.float() {
             return Ok(Expression::Number(value.to_bits() as i64));
         }
+        let is_quoted = self.cursor.peek() == Some(b'"');
         let name = match self.cursor.peek() {
             Some(b'\'') => {
                 return match self.cursor.quoted(b'\'')?[..] {
@@ -252,10 +262,12 @@ impl<'a> Parser<'a, '_> {
                 };
             }
             Some(b'0'..=b'9') => match self.cursor.peek_word().strip_suffix(['b', 'f']) {
-                Some(label) if label.bytes().all(|it| it.is_ascii_digit()) => self.cursor.word().into(),
+                Some(label) if label.bytes().all(|it| it.is_ascii_digit()) => {
+                    self.cursor.word().into()
+                }
                 _ => return self.cursor.integer().map(Expression::Number),
             },
-            first if first != Some(b'"') && self.cursor.peek_name().is_none() => {
+            _ if !is_quoted && self.cursor.peek_name().is_none() => {
                 return self.cursor.expected("an expression");
             }
             _ => self.symbol_name()?,
@@ -272,12 +284,14 @@ impl<'a> Parser<'a, '_> {
                     None => Ok(Expression::Call(function, arguments)),
                 }
             }
-            _ => self.reference(at, &name),
+            _ => self.reference(at, &name, is_quoted),
         }
     }
 
-    fn reference(&mut self, at: usize, name: &str) -> Result<Expression> {
-        let symbol = self.scope.symbol(name).or_else(|cause| fault(at, cause))?;
+    fn reference(&mut self, at: usize, name: &str, is_quoted: bool) -> Result<Expression> {
+        let symbol =
+            if is_quoted { self.scope.quoted_symbol(name) } else { self.scope.symbol(name) };
+        let symbol = symbol.or_else(|cause| fault(at, cause))?;
         let mut parts = Vec::new();
         while self.cursor.eat("@") {
             parts.push(self.cursor.word().to_ascii_lowercase());

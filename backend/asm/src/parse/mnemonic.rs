@@ -1,6 +1,6 @@
 //! From a mnemonic to its opcode. The index is made when an assembler is, so the compiler pays nothing for it.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::FxHashMap;
 use wavec_target::{Feature, Opcode, Target, Unit};
@@ -8,7 +8,7 @@ use wavec_target::{Feature, Opcode, Target, Unit};
 use crate::spelling::{DUAL, SCALED};
 
 /// Each suggestion compares every name, so a file that is not assembly at all gets only this many.
-const MAX_SUGGESTIONS: u32 = 50;
+const MAX_SUGGESTIONS: usize = 50;
 
 /// The form that a mnemonic asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,8 @@ pub(crate) struct Mnemonics {
     duals: Vec<Opcode>,
     /// The names that any processor has. Made at the first name that is not our own.
     others: OnceCell<FxHashMap<&'static str, Vec<Opcode>>>,
-    suggestions: Cell<u32>,
+    /// By unknown name, so that a line which is read again gets the same message.
+    suggestions: RefCell<FxHashMap<String, String>>,
 }
 
 fn spellings(target: Target) -> impl Iterator<Item = (&'static str, Opcode)> {
@@ -62,7 +63,7 @@ impl Mnemonics {
     pub fn new(target: Target) -> Mnemonics {
         let own = spellings(target).chain(target.mnemonic_aliases()).collect();
         let duals = Opcode::all().filter(|it| it.info().is_dual()).collect();
-        Mnemonics { target, own, duals, others: OnceCell::new(), suggestions: Cell::new(0) }
+        Mnemonics { target, own, duals, others: OnceCell::new(), suggestions: RefCell::default() }
     }
 
     pub fn find(&self, written: &str) -> Result<(Opcode, Suffix), String> {
@@ -98,8 +99,11 @@ impl Mnemonics {
         let Some((meanings, suffix)) = readings().find_map(|it| Some((others.get(it.0)?, it.1)))
         else {
             let name = readings().next_back().map_or(written, |it| it.0);
-            let suggests = self.suggestions.replace(self.suggestions.get() + 1) < MAX_SUGGESTIONS;
-            let hint = nearest(name, self.own.keys().copied().filter(|_| suggests));
+            let mut hints = self.suggestions.borrow_mut();
+            if hints.len() < MAX_SUGGESTIONS && !hints.contains_key(name) {
+                hints.insert(name.into(), nearest(name, self.own.keys().copied()));
+            }
+            let hint = hints.get(name).map_or("", String::as_str);
             return Err(format!("unknown instruction `{written}`{hint}"));
         };
         // Where a name has had two meanings, the later processor's holds.

@@ -15,7 +15,7 @@ pub(crate) mod mnemonic;
 mod modifier;
 pub(crate) mod operand;
 mod placed;
-mod register;
+pub(crate) mod register;
 mod scalar;
 mod swizzle;
 mod vector;
@@ -67,14 +67,23 @@ impl Instruction {
             return Some((Instruction::new(first, Some(second)), length));
         }
         let (first, length) = target.decode(bytes)?;
-        let scales = first.opcode == Opcode::v_mfma_ld_scale_b32 && first.srcs[..2].iter().all(|it| it.is_vgpr());
-        match scales.then(|| target.decode(&bytes[length..])).flatten().filter(|it| it.0.is_scaled()) {
+        let scales = first.opcode == Opcode::v_mfma_ld_scale_b32
+            && first.srcs[..2].iter().all(|it| it.is_vgpr());
+        match scales
+            .then(|| target.decode(&bytes[length..]))
+            .flatten()
+            .filter(|it| it.0.is_scaled())
+        {
             Some((matrix, more)) => Some((Instruction::new(first, Some(matrix)), length + more)),
             None => Some((Instruction::new(first, None), length)),
         }
     }
 
-    pub fn encode(&self, target: &Target, out: &mut Vec<u8>) -> std::result::Result<(), wavec_target::EncodeError> {
+    pub fn encode(
+        &self,
+        target: &Target,
+        out: &mut Vec<u8>,
+    ) -> std::result::Result<(), wavec_target::EncodeError> {
         match &self.second {
             Some(matrix) if matrix.form != Form::Vopd => {
                 target.check(matrix)?;
@@ -83,7 +92,9 @@ impl Instruction {
             Some(second) => target.encode_dual(&self.first, second, out),
             None => {
                 target.encode(&self.first, out)?;
-                if let (Some(dword), Some(literal)) = (self.spelling.whole_dword, out.last_chunk_mut()) {
+                if let (Some(dword), Some(literal)) =
+                    (self.spelling.whole_dword, out.last_chunk_mut())
+                {
                     *literal = dword.to_le_bytes();
                 }
                 Ok(())
@@ -97,7 +108,9 @@ impl Instruction {
         let halves = target.has(Feature::True16) && !self.spelling.whole_registers;
         let target = &target.with_feature(Feature::True16, halves);
         match (&self.second, symbol.or(spelled.as_deref())) {
-            (Some(matrix), _) if matrix.form != Form::Vopd => crate::print::print_scaled(target, &self.first, matrix, out),
+            (Some(matrix), _) if matrix.form != Form::Vopd => {
+                crate::print::print_scaled(target, &self.first, matrix, out)
+            }
             (Some(second), _) => crate::print_dual(target, &self.first, second, out),
             (None, Some(symbol)) => crate::print_with(target, &self.first, symbol, out),
             (None, None) => crate::print(target, &self.first, out),
@@ -120,7 +133,15 @@ pub(crate) struct Parser<'a, 's> {
 
 impl<'a, 's> Parser<'a, 's> {
     pub fn new(target: Target, cursor: Cursor<'a>, scope: &'s mut dyn Scope) -> Parser<'a, 's> {
-        Parser { target, cursor, scope, pending: None, start: cursor.at(), has_operands: false, spelling: Spelling::default() }
+        Parser {
+            target,
+            cursor,
+            scope,
+            pending: None,
+            start: cursor.at(),
+            has_operands: false,
+            spelling: Spelling::default(),
+        }
     }
 
     /// Reads the rest of the line, and appends the instruction's bytes to `out`.

@@ -49,7 +49,7 @@ impl Parser<'_, '_> {
         let start = self.cursor;
         let is_operand = !self.has_operands || self.cursor.eat(",");
         let found = match self.cursor.peek_word() {
-            "off" => true,
+            "off" => !self.cursor.rest().starts_with("off@"),
             // This is also a cache flag.
             "scc" => is_operand,
             _ => self.at_register(),

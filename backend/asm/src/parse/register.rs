@@ -59,15 +59,25 @@ fn without_half(name: &str) -> (&str, Option<bool>) {
     }
 }
 
+/// Whether an operand that is this word is a register on any processor.
+pub(crate) fn names_register(word: &str) -> bool {
+    let name = without_half(word).0;
+    let prefix = name.trim_end_matches(|last: char| last.is_ascii_digit());
+    prefix != name && file(prefix).is_some() || named(name).is_some()
+}
+
 impl Parser<'_, '_> {
     /// Whether a register comes next, be it one that the processor has or not.
     pub fn at_register(&self) -> bool {
         let mut ahead = self.cursor;
         ahead.eat("[");
-        let Some((name, _)) = ahead.name().map(without_half) else { return false };
-        let prefix = name.trim_end_matches(|last: char| last.is_ascii_digit());
-        (prefix != name || ahead.peek() == Some(b'[')) && file(prefix).is_some()
-            || named(name).is_some()
+        let Some(name) = ahead.name() else { return false };
+        match ahead.peek() {
+            // Only a symbol has an address to take a part of.
+            Some(b'@') => false,
+            Some(b'[') if file(without_half(name).0).is_some() => true,
+            _ => names_register(name),
+        }
     }
 
     pub fn register(&mut self) -> Result<Register> {

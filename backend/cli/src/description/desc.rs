@@ -2,14 +2,12 @@
 
 use super::{Flag, OVERLAY_FLAG, Request, SCHEMAS, load, owned};
 use crate::flags::choose;
-use crate::{Failure, files, tell};
+use crate::{Command, Failure, files, tell};
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 use wavec_target_desc::processors::Tree;
 use wavec_target_desc::{Error, manual, vocabulary};
-
-type Command = fn(&[OsString]) -> Result<(), Failure>;
 
 const OUTPUT_FLAG: (&str, Flag) = ("o", Flag::Output);
 

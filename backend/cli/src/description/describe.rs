@@ -3,6 +3,7 @@
 use super::{Flag, JSON_FLAG, OVERLAY_FLAG, Request, columns, load};
 use crate::{Failure, files};
 use serde_json::{Value, json};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 use wavec_target_desc::facts::{Description, Fact, differences};
@@ -55,6 +56,11 @@ fn processor<'a>(tree: &'a Tree, name: &Path) -> Result<&'a Processor, Failure> 
     let name = name.to_string_lossy();
     let names = |it: &'a Processor| it.aliases.iter().chain([&it.name]);
     tree.processors.iter().find(|it| names(it).any(|it| *it == name)).ok_or_else(|| {
+        if name.contains(':') {
+            return Failure::new(format!(
+                "`wavec describe` takes a processor with no settings, not `{name}`"
+            ));
+        }
         let hint = suggestion(&name, tree.processors.iter().flat_map(names));
         let hint = if hint.is_empty() { "; see `wavec targets`" } else { &hint };
         Failure::new(format!("unknown processor `{name}`{hint}"))
@@ -62,10 +68,21 @@ fn processor<'a>(tree: &'a Tree, name: &Path) -> Result<&'a Processor, Failure> 
 }
 
 /// Keeps the facts whose names start with the words of one of `starts`, if there are any.
+/// An instruction also goes by its spelling in assembly.
 fn keep_only(starts: &[&str], facts: &mut [Vec<Fact>]) -> Result<(), Failure> {
+    let mut spellings = HashMap::<_, Vec<_>>::new();
+    for fact in
+        facts.iter().flatten().filter(|it| it.topic() == "instructions" && it.key == "spelling")
+    {
+        let spelled = fact.node.text().map(|text| format!("{}.{text}", fact.topic()));
+        spellings.entry(fact.row.clone()).or_default().extend(spelled);
+    }
     let is_within = |fact: &Fact, start: &str| {
-        let name = fact.name();
-        name.strip_prefix(start).is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']))
+        let mut rows = spellings.get(&fact.row).into_iter().flatten().chain([&fact.row]);
+        rows.any(|row| {
+            let name = format!("{row}.{}", fact.key);
+            name.strip_prefix(start).is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']))
+        })
     };
     let all = || facts.iter().flatten();
     if let Some(start) = starts.iter().find(|start| !all().any(|fact| is_within(fact, start))) {
