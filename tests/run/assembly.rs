@@ -184,6 +184,42 @@ fn a_vector_of_pointers_passes_through() {
 }
 
 #[test]
+fn an_input_that_is_reached_by_an_index_has_arrived() {
+    Items::new(
+        r#"%r = call i32 asm "s_mov_b32 m0, 1\0Av_movrels_b32 $0, v10", "=v,{v10},{v11}"(i32 %id, i32 %x)"#,
+    )
+    .program(|_, x| x)
+    .on(["gfx803", "gfx1030"].map(Processor::from).into())
+    .check();
+}
+
+#[test]
+fn no_operand_is_put_in_a_register_that_the_text_names() {
+    Items::new(r#"%r = call i32 asm "v_mov_b32 v1, 5\0As_mov_b64 s[0:1], 0\0Av_xor_b32 v1, $2, v1\0Av_xor_b32 $0, v1, $1", "=v,v,s"(i32 %x, i32 %n)"#)
+        .program(|_, x| x ^ 5 ^ Items::N)
+        .on(["gfx942", "gfx1100"].map(Processor::from).into())
+        .check();
+}
+
+#[test]
+fn a_scalar_input_that_differs_by_lane_stays_in_a_vgpr_where_it_can() {
+    Items::new(r#"%r = call i32 asm "v_mov_b32 $0, $1", "=v,r"(i32 %x)"#).gives(|_, x| x);
+    let same = "%same = udiv i32 %id, 96\n";
+    Items::new(&format!(r#"{same}%r = call i32 asm "s_not_b32 $0, $1", "=s,s"(i32 %same)"#))
+        .gives(|id, _| !(id / Items::GROUP));
+}
+
+#[test]
+fn a_constant_can_number_a_register_and_one_register_can_start_a_tuple() {
+    Items::new(
+        r#"%wide = zext i32 %x to i64
+           %high = shl i64 %wide, 32
+           %r = call i32 asm "v_mov_b32 $0, v${2:c}", "=v,{v20},n"(i64 %high, i32 21)"#,
+    )
+    .gives(|_, x| x);
+}
+
+#[test]
 fn what_is_wrong_is_named_with_the_line_of_the_call() {
     for (processor, instructions, cause) in [
         ("gfx900", r#"call void asm "v_nothing v0", ""()"#, "v_nothing"),
@@ -193,6 +229,11 @@ fn what_is_wrong_is_named_with_the_line_of_the_call() {
         ("gfx900", r#"call void asm "; $0", "i"(i32 %x)"#, "must be a constant"),
         ("gfx900", r#"call void asm "; $0", "q"(i32 %x)"#, "the constraint `q` is not known"),
         ("gfx900", r#"call void asm "; $0", "{v[0:1]}"(i32 %x)"#, "is given 2 registers"),
+        (
+            "gfx90a",
+            r#"call void asm "", "a,a,a"(<32 x i32> poison, <32 x i32> poison, i32 %x)"#,
+            "64 AGPRs",
+        ),
         ("gfx900", r#"call void asm ".byte 1", ""()"#, "words of 4"),
         (
             "gfx1100",

@@ -80,10 +80,7 @@ fn vector_registers_spill_to_idle_accumulation_registers_first() {
         items.program(|_, x| carried_digest(100, "i32", x, Items::N)).on(vec!["gfx908".into()]);
     program.check();
     let assembly = program.assemblies().next().unwrap();
-    assert!(
-        assembly.contains("v_accvgpr_write_b32")
-            && assembly.contains("private_segment_fixed_size 0")
-    );
+    assert!(assembly.contains("v_accvgpr_write_b32") && assembly.contains(".agpr_count:     64"));
 }
 
 #[test]

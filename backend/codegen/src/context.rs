@@ -38,9 +38,14 @@ impl<'a> Context<'a> {
     }
 
     /// Where the operands go of the inline assembly `index`, which stands on `line`.
-    pub fn assembly_operands(&self, index: u32, line: u32) -> Result<Operands, Error> {
+    pub fn assembly_operands(
+        &self,
+        index: u32,
+        differs_by_lane: &[usize],
+        line: u32,
+    ) -> Result<Operands, Error> {
         let assembly = &self.module.assemblies[index as usize];
-        Operands::place(assembly, &self.module.types, self.plan, &self.target)
+        Operands::place(assembly, differs_by_lane, &self.module.types, self.plan, &self.target)
             .map_err(|cause| Error::at(line, format!("inline assembly: {cause}")))
     }
 }

@@ -6,7 +6,7 @@ use super::needs::{CallGraph, Meaning, Needs, unknown_needs};
 use super::{Kernargs, Location, Part, Scratch, Shader};
 use std::ops::Index;
 use wavec_ir::{Attributes, Error, FunctionId, IdMap, Initializer, Module};
-use wavec_ir::{Param, Signature, Space, SymbolId, Type};
+use wavec_ir::{Op, Param, Signature, Space, SymbolId, TargetOp, Type};
 use wavec_target::abi::{Abi, Convention, Input, Inputs, KernelInputs, PlacedInput};
 use wavec_target::abi::{InputRule, Registers, Role, RoleKind, Source};
 use wavec_target::{Feature, Reg};
@@ -312,10 +312,12 @@ fn budgets(module: &Module, abi: &Abi, graph: &CallGraph) -> IdMap<FunctionId, O
             }
         }
     }
-    let names_agprs = super::assembly::any_has_agprs(module, &abi.target);
+    let has_agprs: Vec<_> =
+        module.assemblies.iter().map(|it| super::assembly::has_agprs(it, &abi.target)).collect();
+    let any_has_agprs = has_agprs.contains(&true);
     let own = |id| {
         let (function, needs) = (&module.functions[id], &graph.needs[id]);
-        function.body.as_ref()?;
+        let body = function.body.as_ref()?;
         let (attributes, target) = (module.attributes_of(id), &abi.target);
         let is_private = function.symbol.linkage.is_local() && needs.is_called && !escapes[id];
         let work_items = match is_private {
@@ -325,6 +327,8 @@ fn budgets(module: &Module, abi: &Abi, graph: &CallGraph) -> IdMap<FunctionId, O
         let is_callable = role_of(abi, &function.signature, true).is_ok();
         let calls = is_callable || needs.calls_indirectly || !needs.callees.is_empty();
         let budget = Budget::new(target, attributes, work_items, calls);
+        let asks = |inst: &wavec_ir::Inst| matches!(inst.op, Op::Target(TargetOp::Assembly(index)) if has_agprs[index as usize]);
+        let names_agprs = any_has_agprs && (calls || body.values.iter().any(asks));
         Some(if names_agprs { budget.shared_evenly(target) } else { budget })
     };
     let mut budgets: IdMap<FunctionId, _> = module.functions.ids().map(own).collect();

@@ -44,7 +44,9 @@ pub(super) fn values(
         values.set(UserSgprCount, shader.user_sgprs);
         values.set(PixelInputsEnabled, inputs.enabled);
         values.set(PixelInputsAllocated, inputs.allocated);
-        // These take no SGPRs of the shader's.
+    }
+    if plan.kernel.is_none() {
+        // These take none of the function's SGPRs.
         for id in [SystemSgprWorkgroupIdX, SystemSgprWorkgroupIdY, SystemSgprWorkgroupIdZ] {
             values.set(id, target.has(Feature::ArchitectedSgprs));
         }

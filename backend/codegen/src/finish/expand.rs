@@ -120,7 +120,9 @@ impl Expander<'_> {
             Op::Start(boundary) => self.cross(boundary),
             Op::Assembly(boundary) => {
                 self.cross(boundary);
-                let assembly = self.function.boundaries[boundary as usize].assembly.as_ref()?;
+                let boundary = &self.function.boundaries[boundary as usize];
+                let assembly = boundary.assembly.as_ref()?;
+                inline::await_registers(&mut self.stream, boundary.reads | boundary.writes);
                 let first = self.stream.items.len();
                 inline::append(&mut self.stream, &assembly.code, self.target);
                 for index in first..self.stream.items.len() {

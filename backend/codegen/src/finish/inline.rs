@@ -2,9 +2,17 @@
 
 use super::stream::{Item, Label, Role, Stream};
 use crate::abi::assembly::{Fragment, Piece};
-use crate::mir::Counters;
+use crate::mir::{Counters, RegSet};
 use std::collections::BTreeMap;
-use wavec_target::{Form, Hazard, Inst, Opcode, Target, Unit, Waitcnt};
+use wavec_target::{CostClass, Form, Hazard, Inst, Opcode, Operand, Target, Unit, Waitcnt};
+
+/// Lets loads into `registers` finish: the text may reach them by an index, or want only the wait.
+pub fn await_registers(stream: &mut Stream, registers: RegSet) {
+    stream.items.extend(registers.iter().map(|reg| Item {
+        inst: Inst::new(Opcode::s_nop, &[], &[Operand::reg(reg, 1)]),
+        role: Role::SoftWait(Counters::default()),
+    }));
+}
 
 pub fn append(stream: &mut Stream, fragment: &Fragment, target: &Target) {
     let mut labels: BTreeMap<usize, Label> = BTreeMap::new();
@@ -52,7 +60,12 @@ fn is_tracked(inst: &Inst) -> bool {
     let info = inst.opcode.info();
     let is_interpolation = matches!(inst.form, Form::Vintrp | Form::Vinterp) || info.attribute();
     let is_scalar_store = info.unit == Unit::Smem && info.store();
-    !(matches!(info.unit, Unit::Image | Unit::LdsDirect) || is_interpolation || is_scalar_store)
+    let asks_barrier =
+        info.cost == CostClass::Barrier && (info.writes_scc() || info.def_count() > 0);
+    !(matches!(info.unit, Unit::Image | Unit::LdsDirect)
+        || is_interpolation
+        || is_scalar_store
+        || asks_barrier)
 }
 
 /// Appends `item` so that nothing else is in flight while it is.
@@ -78,13 +91,12 @@ fn comment(stream: &mut Stream, text: &str) {
     stream.comments.push(text.into());
 }
 
-/// The compiler's own code never branches on VCC, so these two hazards are ended here, unasked.
+/// The compiler's own code never branches on VCC, so its load and these two hazards are ended here, unasked.
 fn refresh_vccz(items: &mut Vec<Item>, target: &Target) {
     let [after_load, after_half] = [Hazard::SmemThenVccBranch, Hazard::PartialVccThenBranch]
         .map(|it| target.hazard(it).is_some());
-    if after_load {
-        items.push(Item::marker(Role::SoftWait(Counters { local: true, ..Counters::default() })));
-    }
+    let role = Role::SoftWait(Counters { local: after_load, ..Counters::default() });
+    items.push(Item { inst: Inst::new(Opcode::s_nop, &[], &[target.vcc()]), role });
     if after_load || after_half {
         let copy = Inst::new(Opcode::s_mov_b64, &[target.vcc()], &[target.vcc()]);
         items.push(Item::plain(Inst { form: Form::Sop1, ..copy }));

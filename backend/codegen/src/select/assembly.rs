@@ -1,7 +1,8 @@
 //! Inline assembly: copies to and from the registers of its operands, around its instructions.
 
 use super::{Result, Selector};
-use crate::abi::assembly::{Fragment, Place, fill, registers_of};
+use crate::abi::assembly::{Fragment, Operands, Place, fill, registers_of};
+use crate::classify::Class;
 use crate::mir::{self, Boundary, Inst, Operand, RegFile, RegSet};
 use wavec_ir::{Error, Op, TargetOp, Value};
 use wavec_target::Opcode::{v_accvgpr_read_b32, v_accvgpr_write_b32};
@@ -9,22 +10,13 @@ use wavec_target::Reg;
 
 impl Selector<'_> {
     pub(super) fn assembly(&mut self, value: Value, index: u32) -> Result {
-        let (cx, line) = (self.cx, self.body[value].line);
-        let fault = |cause: String| Error::at(line, format!("inline assembly: {cause}"));
-        let operands = cx.assembly_operands(index, line)?;
+        let line = self.body[value].line;
+        let (operands, code) = self.assemble(value, index)?;
 
         // Nothing else may need a register between the copies and the assembly.
-        let mut dwords = self.body.args(value).iter().copied();
-        let (mut copies, mut immediates) = (Vec::new(), Vec::new());
-        for input in &operands.inputs {
-            if input.place == Place::Immediate {
-                let halves = [dwords.next(), dwords.next()].map(|it| self.body.as_constant(it?));
-                let [Some(low), Some(high)] = halves else {
-                    return Err(fault("an operand that must be a constant is not one".into()));
-                };
-                immediates.push((high << u32::BITS | low) as i64);
-            }
-            for (reg, dword) in input.place.registers().iter().zip(&mut dwords) {
+        let mut copies = Vec::new();
+        for (input, dwords) in operands.with_dwords(self.body.args(value)) {
+            for (reg, dword) in input.place.registers().iter().zip(dwords.iter().copied()) {
                 let from = match reg.is_agpr() {
                     true => self.in_registers(dword, RegFile::Vector),
                     false => self.dword(dword),
@@ -40,10 +32,6 @@ impl Selector<'_> {
             }
         }
 
-        let text = &cx.module.assemblies[index as usize].text;
-        let unique = self.b.function.boundaries.len();
-        let text = fill(text, &operands, &immediates, unique, &cx.target).map_err(fault)?;
-        let code = Fragment::assemble(&text, &cx.target).map_err(fault)?;
         let reads = registers_of(&operands.inputs);
         let writes = registers_of(&operands.outputs) | operands.clobbers | code.written;
         let changes: RegSet = reads | registers_of(&operands.outputs) | code.written;
@@ -52,6 +40,37 @@ impl Selector<'_> {
         self.b.push(Inst::new(mir::Op::Assembly(boundary), &[], &[]));
         self.take_assembly_results(value);
         Ok(())
+    }
+
+    /// An input that asks for SGPRs but differs by lane stays in VGPRs, if the text can take those.
+    fn assemble(&self, value: Value, index: u32) -> Result<(Operands, Fragment)> {
+        let (cx, line, args) = (self.cx, self.body[value].line, self.body.args(value));
+        let fault = |cause: String| Error::at(line, format!("inline assembly: {cause}"));
+        let operands = cx.assembly_operands(index, &[], line)?;
+        let (mut immediates, mut differing) = (Vec::new(), Vec::new());
+        for (number, (input, dwords)) in operands.with_dwords(args).enumerate() {
+            if let (Place::Immediate, &[low, high]) = (input.place, dwords) {
+                let (low, high) = (self.body.as_constant(low).zip(self.body.as_constant(high)))
+                    .ok_or_else(|| fault("an operand that must be a constant is not one".into()))?;
+                immediates.push((high << u32::BITS | low) as i64);
+            } else if input.place.registers().iter().any(Reg::is_sgpr) && !input.is_mask() {
+                let differs = dwords.iter().any(|&dword| self.class(dword) == Class::Divergent);
+                differing.extend(differs.then_some(number));
+            }
+        }
+        let (template, unique) =
+            (&cx.module.assemblies[index as usize].text, self.b.function.boundaries.len());
+        let attempt = |operands: Operands| {
+            let text = fill(template, &operands, &immediates, unique, &cx.target).map_err(fault)?;
+            Ok((operands, Fragment::assemble(&text, &cx.target).map_err(fault)?))
+        };
+        match differing.is_empty() {
+            true => attempt(operands),
+            false => cx
+                .assembly_operands(index, &differing, line)
+                .and_then(attempt)
+                .or_else(|_| attempt(operands)),
+        }
     }
 
     /// Code that never goes on, so that what it changes does not matter.

@@ -126,7 +126,6 @@ fn control_flow_is_checked() {
 #[test]
 fn what_is_not_supported_is_refused_by_name() {
     expect![[r#"
-        1:30: inline assembly is not supported
         1:26: the instruction `indirectbr` is not supported
         1:9: the type `fp128` is not supported
         1:18: scalable vectors are not supported
@@ -136,7 +135,6 @@ fn what_is_not_supported_is_refused_by_name() {
         1:1: `module asm` is not supported
     "#]]
     .assert_eq(&errors(&[
-        "define void @f() { call void asm \"s_nop 0\", \"\"() ret void }",
         "define void @f(ptr %p) { indirectbr ptr %p, [] }",
         "declare fp128 @f()",
         "declare void @f(<vscale x 2 x i32>)",

@@ -1,6 +1,7 @@
 //! Reads a list of constraints, such as `=v,=&s,0,{m0},i,~{vcc}`.
 
 use crate::mir::RegFile;
+use wavec_ir::{Kind, Type};
 use wavec_target::{Operand, Reg, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,22 @@ pub struct Constraints {
 impl File {
     pub fn register_file(self) -> RegFile {
         if self == Self::Scalar { RegFile::Scalar } else { RegFile::Vector }
+    }
+}
+
+impl Constraint {
+    /// One numbered register stands for the tuple that starts with it, if the processor has that.
+    pub fn widen_to(&mut self, ty: Type, target: &Target) {
+        if let Self::Named { first, dwords: 1 } = *self
+            && first.special().is_none()
+            && ty.kind() != Kind::Aggregate
+            && let last @ 1.. = ty.bits().div_ceil(u32::BITS).saturating_sub(1)
+            && let (prefix, index) = (first.prefix(), u32::from(first.index()))
+            && let Some((first, dwords)) =
+                named(&format!("{{{prefix}[{index}:{}]}}", index + last), target)
+        {
+            *self = Self::Named { first, dwords };
+        }
     }
 }
 

@@ -56,6 +56,8 @@ impl Fragment {
                 instruction.encode(target, &mut again).is_err() || again != bytes[at..at + len];
             // What counts from the program counter counts the bytes as they are written.
             is_opaque |= first.opcode == Opcode::s_getpc_b64;
+            // No wait may be put inside a clause.
+            is_opaque |= first.opcode == Opcode::s_clause;
             pieces.push(second.map_or(Piece::Single(first), |second| Piece::Pair([first, second])));
             at += len;
             starts.push(at);

@@ -12,7 +12,7 @@ use super::Plan;
 use crate::frame::DESCRIPTOR_DWORDS;
 use crate::mir::RegSet;
 use constraints::{Constraint, Constraints, File};
-use wavec_ir::{InlineAssembly, Kind, Module, Type, Types};
+use wavec_ir::{InlineAssembly, Kind, Type, Types};
 use wavec_target::{Feature, Reg, Target};
 
 pub use fragment::{Fragment, Piece};
@@ -61,13 +61,15 @@ impl Placed {
 }
 
 impl Operands {
+    /// An input that asks for SGPRs gets VGPRs if its index `differs_by_lane`. No output moves for that.
     pub fn place(
         assembly: &InlineAssembly,
+        differs_by_lane: &[usize],
         types: &Types,
         plan: &Plan,
         target: &Target,
     ) -> Result<Self, String> {
-        let Constraints { outputs, inputs, clobbers: clobbered } =
+        let Constraints { mut outputs, mut inputs, clobbers: clobbered } =
             Constraints::parse(&assembly.constraints, target)?;
         let result = assembly.signature.result.ty;
         let results: Vec<Type> = match result.aggregate() {
@@ -84,9 +86,20 @@ impl Operands {
             ));
         }
 
+        let types = results.iter().copied().chain(params.iter().map(|param| param.ty));
+        for (constraint, ty) in outputs.iter_mut().chain(&mut inputs).zip(types) {
+            constraint.widen_to(ty, target);
+        }
+        for &index in differs_by_lane {
+            if inputs[index] == Constraint::Any(File::Scalar) {
+                inputs[index] = Constraint::Any(File::Vector);
+            }
+        }
+
         let mut clobbers = RegSet::default();
         clobbered.iter().flatten().for_each(|&(first, dwords)| clobbers.insert(first, dwords));
-        let mut free = Free::new(plan, target, clobbers);
+        let mut free =
+            Free::new(plan, target, clobbers | template::named_registers(&assembly.text, target));
         for constraint in outputs.iter().chain(&inputs) {
             if let &Constraint::Named { first, dwords } = constraint {
                 free.taken.insert(first, dwords);
@@ -108,14 +121,26 @@ impl Operands {
         }
         Ok(Self { outputs, inputs, clobbers, clobbered })
     }
+
+    /// Each input with its share of `dwords`: one for each register, or two for a constant.
+    pub fn with_dwords<'a, T>(
+        &'a self,
+        mut dwords: &'a [T],
+    ) -> impl Iterator<Item = (Placed, &'a [T])> {
+        self.inputs.iter().map(move |&input| {
+            let own;
+            (own, dwords) = dwords.split_at(match input.place {
+                Place::Registers { dwords, .. } => dwords.into(),
+                Place::Immediate => 2,
+            });
+            (input, own)
+        })
+    }
 }
 
-/// Whether the constraints of any inline assembly ask for accumulation registers.
-pub fn any_has_agprs(module: &Module, target: &Target) -> bool {
-    module
-        .assemblies
-        .iter()
-        .any(|it| Constraints::parse(&it.constraints, target).is_ok_and(|it| it.has_agprs()))
+/// Whether the constraints of `assembly` ask for accumulation registers.
+pub fn has_agprs(assembly: &InlineAssembly, target: &Target) -> bool {
+    Constraints::parse(&assembly.constraints, target).is_ok_and(|it| it.has_agprs())
 }
 
 pub fn registers_of(operands: &[Placed]) -> RegSet {
@@ -182,7 +207,9 @@ impl<'a> Free<'a> {
             File::Scalar => (Reg::sgpr(0), plan.max_sgprs, "SGPRs"),
             File::Vector => (Reg::vgpr(0), plan.max_vgprs, "VGPRs"),
             File::Accumulation if target.has(Feature::AccumulationRegisters) => {
-                (Reg::agpr(0), target.limits().vgprs, "AGPRs")
+                let count =
+                    if target.has(Feature::UnifiedVgprs) { plan.max_agprs } else { plan.max_vgprs };
+                (Reg::agpr(0), count, "AGPRs")
             }
             File::Accumulation => {
                 return Err(format!("{} has no accumulation registers", target.name()));

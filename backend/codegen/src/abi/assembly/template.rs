@@ -1,6 +1,7 @@
 //! Fills the operands into the text of inline assembly.
 
 use super::{Operands, Place};
+use crate::mir::RegSet;
 use std::fmt::Write;
 use wavec_target::{Operand, Target};
 
@@ -44,11 +45,12 @@ pub fn fill(
                     (Some(Place::Registers { first, dwords }), "" | "r") => {
                         wavec_asm::print_register(target, first, dwords, &mut text)
                     }
-                    (Some(Place::Immediate), "" | "c" | "r") => {
+                    (Some(Place::Immediate), "" | "r") => {
                         print_constant(immediates[constants], &mut text)
                     }
+                    (Some(Place::Immediate), "c") => _ = write!(text, "{}", immediates[constants]),
                     (Some(Place::Immediate), "n") => {
-                        print_constant(immediates[constants].wrapping_neg(), &mut text)
+                        _ = write!(text, "{}", immediates[constants].wrapping_neg())
                     }
                     (None, _) => return Err(format!("operand {index} is no register")),
                     _ => {
@@ -61,6 +63,18 @@ pub fn fill(
         }
     }
     Ok(text + rest)
+}
+
+/// The numbered registers that `template` names by itself.
+pub fn named_registers(template: &str, target: &Target) -> RegSet {
+    let words = template.split(|it: char| !it.is_ascii_alphanumeric() && !"_[:]".contains(it));
+    let mut named = RegSet::default();
+    for word in words.filter(|word| word.starts_with(['v', 's', 'a'])) {
+        if let Some(Operand::Reg { reg, dwords }) = wavec_asm::parse_register(target, word) {
+            named.insert(reg, dwords);
+        }
+    }
+    named
 }
 
 fn print_constant(value: i64, text: &mut String) {

@@ -12,7 +12,7 @@ fn without_pointers(ty: Type) -> Type {
 impl Binder<'_> {
     /// Rewrites a `call asm`, and gives its result.
     pub(super) fn assembly(&mut self, inst: Value, index: u32) -> Result<Option<Value>, Error> {
-        let operands = self.cx.assembly_operands(index, self.line)?;
+        let operands = self.cx.assembly_operands(index, &[], self.line)?;
         let mut parts = Vec::new();
         for (value, input) in self.body.args(inst).to_vec().into_iter().zip(operands.inputs) {
             let padded = self.padded_operand(value, input);

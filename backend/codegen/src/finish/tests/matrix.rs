@@ -54,5 +54,5 @@ fn ordinary_results_reach_other_units_late() {
 
 #[test]
 fn a_result_is_complete_once_its_function_has_returned() {
-    assert_eq!(wait_states(&[large_product(), ret()]), [17, 18, 10, 11]);
+    assert_eq!(wait_states(&[filler(2), vec![large_product(), ret()]].concat()), [17, 18, 10, 11]);
 }
