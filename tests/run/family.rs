@@ -67,6 +67,24 @@ fn preloaded_arguments_are_those_in_memory() {
 }
 
 #[test]
+fn a_barrier_can_be_signalled_and_awaited_apart() {
+    let instructions = "
+        %own = getelementptr i32, ptr addrspace(3) @shared, i32 %local
+        %wave = call i32 @llvm.amdgcn.wave.id()
+        store i32 %wave, ptr addrspace(3) %own
+        call void @llvm.amdgcn.s.wait.dscnt(i16 0)
+        call void @llvm.amdgcn.s.barrier.signal(i32 -1)
+        %mirror = sub i32 95, %local
+        call void @llvm.amdgcn.s.barrier.wait(i16 -1)
+        %other = getelementptr i32, ptr addrspace(3) @shared, i32 %mirror
+        %r = load i32, ptr addrspace(3) %other";
+    Items::with("@shared = internal addrspace(3) global [96 x i32] poison", instructions)
+        .program(|id, _| (95 - id % Items::GROUP) / 32)
+        .on(vec!["gfx1201".into()])
+        .check();
+}
+
+#[test]
 fn a_target_id_gives_its_settings() {
     let compile = |id: &str| {
         let mut options = wavec::Options::for_processor(id);

@@ -212,7 +212,7 @@ impl Selector<'_> {
             Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => {}
             Target(TargetOp::Buffer(access)) => self.buffer(value, access)?,
             Target(TargetOp::Export(export)) => self.export(value, export),
-            Target(TargetOp::Effect(number)) => self.effect(number),
+            Target(TargetOp::Effect(number)) => self.effect(value, number)?,
             Target(TargetOp::GrowStack(align_log2)) => self.grow_stack(value, align_log2),
             Target(TargetOp::SaveStack) => self.save_stack(value),
             Target(TargetOp::RestoreStack) => self.restore_stack(value),

@@ -3,7 +3,7 @@
 use super::{Result, Selector};
 use crate::mir::Operand::{self, Literal};
 use crate::mir::{Counters, Inst, Memory, Op, RegFile};
-use wavec_ir::{Space, Value, WaveOp};
+use wavec_ir::{Error, Space, Value, WaveOp};
 use wavec_target::Opcode::*;
 use wavec_target::{Aperture, OperandType, Segment};
 
@@ -28,9 +28,27 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn effect(&mut self, number: u16) {
-        self.b.immediate(wavec_target::Opcode::ALL[usize::from(number)], 0);
+    /// Any argument is the instruction's immediate, or else its one source.
+    pub(super) fn effect(&mut self, value: Value, number: u16) -> Result {
+        let opcode = wavec_target::Opcode::ALL[usize::from(number)];
+        let constant =
+            self.body.args(value).first().map_or(Some(0), |&arg| self.body.as_constant(arg));
+        match (
+            constant.map(|bits| (bits, Operand::integer(bits as u32))),
+            opcode.info().src_count(),
+        ) {
+            (Some((bits, _)), 0) => self.b.immediate(opcode, (bits as u16).into()),
+            (Some((_, source @ Operand::Inline(_))), _) => {
+                self.b.push(Inst::machine(opcode, &[], &[source]))
+            }
+            _ => {
+                let cause =
+                    format!("`{}` takes only a small constant", self.cx.target.mnemonic(opcode));
+                return Err(Error::at(self.body[value].line, cause));
+            }
+        }
         self.b.last().memory = Memory::Ordered;
+        Ok(())
     }
 
     pub(super) fn trap(&mut self, value: Value) -> Result {

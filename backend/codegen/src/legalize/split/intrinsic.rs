@@ -129,6 +129,15 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "amdgcn.buffer.wbinvl1.sc" => (effect(Opcode::buffer_wbinvl1_sc)?, ""),
         "amdgcn.buffer.wbinvl1.vol" => (effect(Opcode::buffer_wbinvl1_vol)?, ""),
         "amdgcn.s.barrier" => (Barrier, ""),
+        "amdgcn.s.barrier.signal" => (effect(Opcode::s_barrier_signal)?, "i"),
+        "amdgcn.s.barrier.wait" => (effect(Opcode::s_barrier_wait)?, "i"),
+        "amdgcn.s.wait.loadcnt" => (effect(Opcode::s_wait_loadcnt)?, "i"),
+        "amdgcn.s.wait.storecnt" => (effect(Opcode::s_wait_storecnt)?, "i"),
+        "amdgcn.s.wait.samplecnt" => (effect(Opcode::s_wait_samplecnt)?, "i"),
+        "amdgcn.s.wait.bvhcnt" => (effect(Opcode::s_wait_bvhcnt)?, "i"),
+        "amdgcn.s.wait.expcnt" => (effect(Opcode::s_wait_expcnt)?, "i"),
+        "amdgcn.s.wait.dscnt" => (effect(Opcode::s_wait_dscnt)?, "i"),
+        "amdgcn.s.wait.kmcnt" => (effect(Opcode::s_wait_kmcnt)?, "i"),
         "amdgcn.wavefrontsize" => (WaveSize, ""),
         "amdgcn.wave.barrier" => (Wave(WaveOp::Barrier), ""),
         "amdgcn.readfirstlane" => (Wave(WaveOp::ReadFirstLane), "*"),
@@ -241,6 +250,9 @@ impl Splitter<'_> {
         match intrinsic {
             Identity => types.first() == Some(&result),
             Kept(TargetOp::SaveStack) => result == Type::pointer(Space::PRIVATE),
+            Kept(TargetOp::Effect(_)) => {
+                result == Type::VOID && types.iter().all(|ty| ty.bits() <= 32)
+            }
             Kept(_) => result == Type::VOID && types.iter().all(|ty| ty.bits() == 32),
             Instruction(opcode) => {
                 let (info, lanes) = (opcode.info(), self.cx.target.wave_size());
