@@ -141,6 +141,16 @@ impl Body {
         }
     }
 
+    /// Gives every value the type that `new` makes of its own, which may differ only for aggregates.
+    pub(crate) fn retype(&mut self, new: impl Fn(Type) -> Type) {
+        self.values.iter_mut().for_each(|inst| inst.ty = new(inst.ty));
+        if self.constants.keys().any(|key| key.0.aggregate().is_some()) {
+            let constants = self.constants.drain();
+            self.constants =
+                constants.map(|((ty, bits), value)| ((new(ty), bits), value)).collect();
+        }
+    }
+
     /// Whether two values are one, or are constants with the same contents.
     pub fn is_same(&self, a: Value, b: Value) -> bool {
         a == b

@@ -1,4 +1,4 @@
-//! LLVM IR in memory: one compact SSA form, with its reader, verifier and printer.
+//! LLVM IR in memory: one compact SSA form, with its readers, linker, verifier and printer.
 //!
 //! The form is smaller than LLVM's. Pointers are opaque, address arithmetic is in bytes
 //! ([`Op::PtrAdd`]), constant expressions are instructions, and the intrinsics that every target
@@ -9,6 +9,7 @@ mod cfg;
 mod error;
 mod function;
 mod id;
+mod link;
 mod module;
 mod op;
 mod print;
@@ -22,6 +23,7 @@ pub use cfg::{Cfg, Dominators, Loop, Loops};
 pub use error::Error;
 pub use function::{BlockData, Body, Inst};
 pub use id::{Block, FunctionId, GlobalId, IdMap, Value};
+pub use link::{Library, LinkSettings, Linker};
 pub use module::*;
 pub use op::*;
 pub use print::{print, print_body};

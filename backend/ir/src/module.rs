@@ -221,6 +221,13 @@ impl Module {
         }
     }
 
+    pub fn symbol_mut(&mut self, id: SymbolId) -> &mut Symbol {
+        match id {
+            SymbolId::Function(function) => &mut self.functions[function].symbol,
+            SymbolId::Global(global) => &mut self.globals[global].symbol,
+        }
+    }
+
     pub fn attributes_of(&self, function: FunctionId) -> &Attributes {
         &self.attributes[self.functions[function].attributes as usize]
     }

@@ -263,6 +263,11 @@ impl Types {
         };
     }
 
+    /// Every aggregate, each after its members.
+    pub fn ids(&self) -> impl Iterator<Item = AggregateId> + use<> {
+        self.layouts.ids()
+    }
+
     pub fn get(&self, id: AggregateId) -> &Aggregate {
         &self.layouts[id].aggregate
     }

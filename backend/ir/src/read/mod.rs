@@ -13,6 +13,7 @@ mod cursor;
 mod initializer;
 mod instruction;
 mod intrinsic;
+mod library;
 mod literal;
 mod memory;
 mod metadata;
@@ -43,21 +44,41 @@ type Result<T> = std::result::Result<T, Box<Error>>;
 
 /// Reads a module, checking its names and types. [`verify`](crate::verify) checks the rest.
 pub fn read(source: &[u8]) -> std::result::Result<Module, Error> {
+    open(source, Role::Input).and_then(Reader::whole).map_err(|error| *error)
+}
+
+pub(crate) fn is_bitcode(source: &[u8]) -> bool {
+    matches!(source, [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..])
+}
+
+/// What a module is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Input,
+    /// Nothing of it is exported, so a function's alias is only another name to find it by.
+    Library,
+}
+
+/// Does the first walk.
+pub(crate) fn open(source: &[u8], role: Role) -> Result<Reader<'_>> {
     let source = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
     let refusal = match source {
         _ if source.len() > limits::SOURCE_BYTES => "the module is larger than 1 GiB",
-        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
+        _ if is_bitcode(source) => {
             "this is LLVM bitcode; only the text form is supported (llvm-dis prints it)"
         }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "the text is in UTF-16; save it as UTF-8",
-        _ => return Reader::new(source).module().map_err(|error| *error),
+        _ => return Reader::new(source, role).top_level(),
     };
-    Err(Error { line: 1, column: 1, cause: refusal.into() })
+    Err(Box::new(Error { line: 1, column: 1, cause: refusal.into() }))
 }
 
-struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     text: Cursor<'a>,
+    role: Role,
     module: Module,
+    /// What the first walk left to do, by function.
+    postponed: Vec<top_level::Postponed<'a>>,
     types: types::NamedTypes<'a>,
     symbols: symbols::Symbols<'a>,
     attributes: attributes::Groups<'a>,
@@ -69,10 +90,12 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(source: &'a [u8]) -> Self {
+    fn new(source: &'a [u8], role: Role) -> Self {
         Self {
             text: Cursor::new(source),
             module: Module { attributes: vec![Default::default()], ..Module::default() },
+            role,
+            postponed: Vec::new(),
             types: Default::default(),
             symbols: Default::default(),
             attributes: Default::default(),

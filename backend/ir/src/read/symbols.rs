@@ -4,14 +4,14 @@ use super::cursor::{shown, suggestion, unescape};
 use super::initializer::Reference;
 use super::intrinsic::Lowering;
 use super::{Reader, Result, limits};
-use crate::{Error, GlobalId, Initializer, Space, SymbolId, Type};
+use crate::{Error, GlobalId, Initializer, Linkage, Space, SymbolId, Type};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
 #[derive(Clone, Copy)]
 pub(super) enum Entity<'a> {
     Symbol(SymbolId),
-    Alias(Reference<'a>),
+    Alias(Reference<'a>, Linkage),
     /// An intrinsic that leaves no call, and so no declaration.
     Lowered(Lowering),
 }
@@ -26,7 +26,12 @@ pub(super) struct Symbols<'a> {
 impl<'a> Symbols<'a> {
     #[inline]
     pub fn get(&self, name: &[u8]) -> Option<Entity<'a>> {
-        self.entities.get(&*unescape(name)).copied()
+        self.get_unescaped(&unescape(name))
+    }
+
+    #[inline]
+    pub fn get_unescaped(&self, name: &[u8]) -> Option<Entity<'a>> {
+        self.entities.get(name).copied()
     }
 }
 
@@ -63,7 +68,7 @@ impl<'a> Reader<'a> {
         for _ in 0..limits::NESTING {
             match self.symbols.get(name) {
                 Some(Entity::Symbol(id)) => return Ok(id),
-                Some(Entity::Alias(target)) => (name, at) = (target.name, target.at),
+                Some(Entity::Alias(target, _)) => (name, at) = (target.name, target.at),
                 Some(Entity::Lowered(_)) => {
                     let cause = format!("the intrinsic `@{}` has no address", shown(name));
                     return Err(self.text.error_at(at, cause));

@@ -5,18 +5,18 @@ use super::cursor::{Cursor, shown};
 use super::intrinsic::Lowering;
 use super::symbols::Entity;
 use super::types::Written;
-use super::{Reader, Result};
+use super::{Reader, Result, Role};
 use crate::{Aggregate, Function, FunctionId, Global, GlobalId, Initializer, Linkage, Module};
 use crate::{Param, Signature, Space, Symbol, SymbolId, Type, Visibility, spelling};
 use std::ops::Range;
 
 /// What the first walk leaves to do for a function.
-struct Postponed<'a> {
-    function: FunctionId,
+pub(super) struct Postponed<'a> {
     attributes: Range<usize>,
-    definition: Option<Definition<'a>>,
+    pub definition: Option<Definition<'a>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Definition<'a> {
     /// At the metadata before the opening brace.
     pub start: Cursor<'a>,
@@ -29,23 +29,30 @@ pub(super) struct Definition<'a> {
 const WORDS: [&[u8]; 5] = [b"define", b"declare", b"attributes", b"target", b"source_filename"];
 
 impl<'a> Reader<'a> {
-    pub(super) fn module(mut self) -> Result<Module> {
-        let mut postponed = Vec::new();
+    pub(super) fn top_level(mut self) -> Result<Self> {
         while !self.text.is_at_end() {
-            self.entity(&mut postponed)?;
+            self.entity()?;
         }
         self.resolve_initializers()?;
         self.module_metadata()?;
-        for Postponed { function, attributes, definition } in postponed {
-            self.module.functions[function].attributes = self.attribute_set(attributes)?;
-            if let Some(definition) = definition {
-                self.body(function, definition)?;
+        for index in 0..self.postponed.len() {
+            let set = self.attribute_set(self.postponed[index].attributes.clone())?;
+            self.module.functions[FunctionId::from(index)].attributes = set;
+        }
+        Ok(self)
+    }
+
+    /// Reads every body.
+    pub(super) fn whole(mut self) -> Result<Module> {
+        for (index, postponed) in std::mem::take(&mut self.postponed).into_iter().enumerate() {
+            if let Some(definition) = postponed.definition {
+                self.body(index.into(), definition)?;
             }
         }
         Ok(self.module)
     }
 
-    fn entity(&mut self, postponed: &mut Vec<Postponed<'a>>) -> Result<()> {
+    fn entity(&mut self) -> Result<()> {
         let start = self.text;
         match self.text.peek() {
             b'!' => return self.metadata_definition(),
@@ -72,8 +79,8 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         match self.text.take_word() {
-            b"define" => postponed.extend(self.function_header(true)?),
-            b"declare" => postponed.extend(self.function_header(false)?),
+            b"define" => self.function_header(true)?,
+            b"declare" => self.function_header(false)?,
             b"attributes" => self.attribute_group()?,
             b"source_filename" => {
                 self.text.expect(b'=')?;
@@ -218,14 +225,15 @@ impl<'a> Reader<'a> {
     }
 
     fn alias(&mut self, name: &'a [u8], at: usize, symbol: &Symbol) -> Result<()> {
-        self.written_type()?;
+        let is_function = matches!(self.written_type()?, Written::Function { .. });
+        let is_unseen = symbol.linkage.is_local() || is_function && self.role == Role::Library;
         self.text.expect(b',')?;
         let ty = self.sized_type()?;
         let target = self.static_scalar(ty)?;
         let problem = match target.base {
-            _ if !symbol.linkage.is_local() => "is visible outside the module",
+            _ if !is_unseen => "is visible outside the module",
             Some(base) if target.bits == 0 && base.ty == ty => {
-                return self.define_symbol(name, at, Entity::Alias(base));
+                return self.define_symbol(name, at, Entity::Alias(base, symbol.linkage));
             }
             _ => "is not simply another symbol",
         };
@@ -233,7 +241,7 @@ impl<'a> Reader<'a> {
         Err(self.text.error_at(at, cause))
     }
 
-    fn function_header(&mut self, is_definition: bool) -> Result<Option<Postponed<'a>>> {
+    fn function_header(&mut self, is_definition: bool) -> Result<()> {
         let mut symbol = Symbol { line: self.text.line, ..Symbol::default() };
         while !is_definition && self.text.peek() == b'!' && self.skip_symbol_detail()? {}
         self.symbol_properties(&mut symbol)?;
@@ -276,14 +284,15 @@ impl<'a> Reader<'a> {
             }
         }
         if let Some(lowering) = Lowering::of(name) {
-            return self.define_symbol(name, at, Entity::Lowered(lowering)).map(|()| None);
+            return self.define_symbol(name, at, Entity::Lowered(lowering));
         }
         let definition =
             is_definition.then(|| self.skip_definition(name, at, params)).transpose()?;
         symbol.name = self.linker_name(name, at)?;
         let function = self.declare(name, at, symbol, signature)?;
         self.module.functions[function].align_log2 = align_log2;
-        Ok(Some(Postponed { function, attributes, definition }))
+        self.postponed.push(Postponed { attributes, definition });
+        Ok(())
     }
 
     pub(super) fn declare(
