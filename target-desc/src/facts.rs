@@ -271,7 +271,8 @@ impl<'a> View<'a> {
 
     fn intrinsics(&self, file: &Node, facts: &mut Vec<Fact>) {
         for (name, node) in file.entries() {
-            let row = format!("{INSTRUCTIONS}.{}", node.text().unwrap_or_default());
+            let (instruction, _) = crate::intrinsics::split_row(node.text().unwrap_or_default());
+            let row = format!("{INSTRUCTIONS}.{instruction}");
             if facts.iter().any(|fact| fact.row == row) {
                 push(facts, "intrinsics", name, node);
             }

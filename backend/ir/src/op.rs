@@ -204,8 +204,17 @@ pub enum TargetOp {
     Buffer(BufferAccess),
     /// Four dwords, or two that each hold two channels; then the row, if it has one.
     Export(Export),
-    /// One instruction with a side effect and no operand, by the number of its opcode.
-    Effect(u16),
+    /// The intrinsic of this row of the description, with its arguments. Two results are one value.
+    Described(u16, Nature),
+    /// `global pointer, address in LDS, constant that is added to both`.
+    LoadIntoLds {
+        opcode: u16,
+        cache: u8,
+    },
+    /// Counts cycles, or else time.
+    Clock {
+        is_steady: bool,
+    },
     /// `bytes`: room on the stack, aligned to this power of two, until the function returns.
     GrowStack(u8),
     SaveStack,
@@ -215,6 +224,16 @@ pub enum TargetOp {
     Trap,
     /// An operation that involves the lanes of a wave together.
     Wave(WaveOp),
+}
+
+/// What an instruction depends on beside its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Nature {
+    Pure,
+    /// Which lanes are active where it stands. It may go if unused, but neither moves nor merges.
+    Convergent,
+    /// Memory or other state.
+    Effect,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -248,11 +267,12 @@ pub enum WaveOp {
     ReadLane,
     /// `condition`: one bit for each active lane.
     Ballot,
-    /// `byte address of the lane, dword`.
-    BackwardPermute,
-    Permute,
+    /// `bits`: each lane's own.
+    InverseBallot,
     /// Emits nothing, but memory accesses do not move across it.
     Barrier,
+    /// Emits nothing, but no instruction is scheduled across it.
+    ScheduleBarrier,
 }
 
 impl Op {
@@ -325,7 +345,10 @@ impl Op {
             Store(_) | Atomic(..) | CmpXchg(_) | Fence(_) | MemCopy { .. } | MemSet(_) => true,
             Call(_) | CallIndirect(_) | Target(TargetOp::Assembly(_)) => true,
             Target(TargetOp::Barrier | TargetOp::Trap | TargetOp::Wave(WaveOp::Barrier)) => true,
-            Target(TargetOp::Buffer(_) | TargetOp::Export(_) | TargetOp::Effect(_)) => true,
+            Target(TargetOp::Buffer(_) | TargetOp::Export(_)) => true,
+            Target(TargetOp::Described(_, nature)) => nature == Nature::Effect,
+            Target(TargetOp::LoadIntoLds { .. } | TargetOp::Clock { .. }) => true,
+            Target(TargetOp::Wave(WaveOp::ScheduleBarrier)) => true,
             Target(TargetOp::GrowStack(_) | TargetOp::SaveStack | TargetOp::RestoreStack) => true,
             _ => self.is_terminator(),
         }
@@ -418,6 +441,9 @@ pub enum AtomicOp {
     UDecWrap,
     USubCond,
     USubSat,
+    /// `FAdd` of two `half`s or two `bfloat`s in an `i32`. Only legalization makes these.
+    FAddHalves,
+    FAddBfloats,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -44,6 +44,7 @@ pub use hwreg::{
 };
 pub use images::{AddressPart, Dimension, ImageControls, MoreAddresses};
 pub use inst::{Form, Inst};
+pub use intrinsics::{Intrinsic, Role};
 pub use keywords::{Keywords, TemporalHint};
 pub use lanes::LanePattern;
 pub use layout::Bits;

@@ -101,8 +101,9 @@ impl Target {
         if opcode.info().writes_byte() { byte << RESULT_BYTE_SHIFT } else { self.source_byte(byte) }
     }
 
-    /// With `byte_sel`, the first bit is the more significant.
-    fn source_byte(&self, bits: u8) -> u8 {
+    /// The `op_sel` that picks a byte of the first source, and the reverse. With `byte_sel`, the first bit is the more
+    /// significant.
+    pub fn source_byte(&self, bits: u8) -> u8 {
         if self.has(Feature::ByteSel) { bits >> 1 | (bits & 1) << 1 } else { bits }
     }
 }

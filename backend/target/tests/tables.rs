@@ -96,14 +96,14 @@ fn apertures_come_from_a_hardware_register_or_a_source() {
 #[test]
 fn an_intrinsic_is_found_only_where_its_instruction_exists() {
     assert_eq!(
-        both(|target| target.intrinsic("llvm.amdgcn.rcp.f32")),
+        both(|target| target.intrinsic("llvm.amdgcn.rcp.f32").map(|it| it.opcode())),
         [Some(Opcode::v_rcp_f32); 2]
     );
     assert_eq!(
-        both(|target| target.intrinsic("llvm.amdgcn.fma.legacy")),
+        both(|target| target.intrinsic("llvm.amdgcn.fma.legacy").map(|it| it.opcode())),
         [None, Some(Opcode::v_fma_legacy_f32)]
     );
-    assert_eq!(both(|target| target.intrinsic("llvm.amdgcn.rcp")), [None; 2]);
+    assert_eq!(both(|target| target.intrinsic("llvm.amdgcn.rcp").map(|it| it.opcode())), [None; 2]);
 }
 
 #[test]

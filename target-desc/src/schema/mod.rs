@@ -37,7 +37,7 @@ fn topics() -> Vec<(&'static str, Value)> {
         (
             "intrinsics",
             of::<Table<Name>>(
-                "The instruction that an intrinsic is. Its sources are the arguments, in order.",
+                "The instruction that an intrinsic is. Its sources are the arguments, in order, unless a list follows.",
             ),
         ),
         ("keywords", of::<keywords::KeywordsFile>("The words of assembly for numbers and flags.")),

@@ -4,8 +4,8 @@
 
 use super::Class;
 use crate::context::Context;
-use wavec_ir::{Body, Flags, IntPredicate, Op, Space, TargetOp, Type, Value, WaveOp};
-use wavec_target::{Opcode, Reg, Unit};
+use wavec_ir::{Body, Flags, IntPredicate, Nature, Op, Space, TargetOp, Type, Value, WaveOp};
+use wavec_target::{Intrinsic, Opcode, Reg, Unit};
 
 pub(super) fn class_of_register(reg: Reg) -> Class {
     if reg.is_vgpr() { Class::Divergent } else { Class::Scalar }
@@ -86,6 +86,11 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
                 Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32 => Class::Divergent,
                 _ => scalar_if(false),
             },
+            TargetOp::Described(_, Nature::Pure) => scalar_if(false),
+            TargetOp::Described(row, _) if !Intrinsic(row).opcode().info().unit.is_vector() => {
+                Class::Scalar
+            }
+            TargetOp::Clock { .. } => Class::Scalar,
             TargetOp::AssemblyResult(number) => class_of_register(Reg(number)),
             TargetOp::GrowStack(_) | TargetOp::SaveStack => Class::Scalar,
             TargetOp::Buffer(access) => match Opcode::ALL[usize::from(access.opcode)].info().unit {

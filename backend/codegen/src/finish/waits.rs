@@ -210,7 +210,7 @@ impl<'a> Waiter<'a> {
         match info.unit {
             Unit::Lds if info.load() || info.store() => drain(&[Event::LoadIntoLds]),
             Unit::Flat if item.role != Role::Global => drain(&[Event::LoadIntoLds]),
-            Unit::Buffer if item.inst.mods.has(Flags::LDS) => {
+            Unit::Buffer | Unit::Global if item.inst.mods.has(Flags::LDS) => {
                 drain(&[Event::Lds, Event::Unordered, Event::Scalar])
             }
             _ => {}

@@ -72,6 +72,10 @@ pub enum Memory {
 }
 
 impl Inst {
+    /// The source that a DPP instruction may have beyond its own: what stays in the lanes that it
+    /// does not write.
+    pub const KEPT_BY_DPP: usize = 3;
+
     #[inline]
     pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Self {
         let at = |operands: &[Operand], index| operands.get(index).copied().unwrap_or_default();
@@ -112,7 +116,13 @@ impl Inst {
         let returns_in_data = info.unit == Unit::Buffer
             && (info.atomic() || self.mods.has(Flags::TFE))
             && self.defs[0] != Operand::None;
-        info.tied.map(usize::from).or(returns_in_data.then_some(DATA))
+        let kept = self.keeps_lanes().then_some(Self::KEPT_BY_DPP);
+        info.tied.map(usize::from).or(kept).or(returns_in_data.then_some(DATA))
+    }
+
+    #[inline]
+    fn keeps_lanes(&self) -> bool {
+        self.mods.has_extension() && self.srcs[Self::KEPT_BY_DPP] != Operand::None
     }
 
     /// The sources that the processor's instruction names. A load names no data.
@@ -121,6 +131,8 @@ impl Inst {
         let mut srcs = self.srcs;
         if self.mods.has(Flags::TFE) {
             srcs[DATA] = Operand::None;
+        } else if self.keeps_lanes() {
+            srcs[Self::KEPT_BY_DPP] = Operand::None;
         }
         srcs
     }

@@ -62,6 +62,9 @@ impl Traits {
             Op::Copy => free,
             Op::Absolute(_) => free,
             Op::Address(_) | Op::TableEntry(_) => Self { writes_scc: true, ..free },
+            Op::Wait(_) if inst.memory == Memory::Ordered => {
+                Self { motion: Motion::Pinned, ..free }
+            }
             Op::Wait(_) => Self { motion: FENCE, ..free },
             Op::Start(_) | Op::Call(_) | Op::Return(_) | Op::Assembly(_) => {
                 Self { motion: Motion::Pinned, writes_scc: true, ..free }
@@ -99,6 +102,7 @@ fn motion(inst: &Inst, opcode: Opcode, target: &Target) -> Motion {
             Motion::Pinned
         }
         _ if info.load() || info.store() => access(inst, opcode),
+        _ if inst.memory == Memory::Ordered => Motion::Pinned,
         _ if info.defs[0].is_float() || info.srcs[0].is_float() => Motion::ReadsMode,
         _ => Motion::Free,
     }

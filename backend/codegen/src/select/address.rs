@@ -153,7 +153,7 @@ impl Selector<'_> {
         }
     }
 
-    fn global_segment_address(&mut self, base: Value, offset: i64) -> Address {
+    pub(super) fn global_segment_address(&mut self, base: Value, offset: i64) -> Address {
         let (displacement, offset) = Self::split(offset, &self.offsets(global_load_dword, 0));
         let (scalar, vector) = if let Some((base, index)) = self.base_and_index(base) {
             let scalar = self.displaced(base, displacement, RegFile::Scalar);

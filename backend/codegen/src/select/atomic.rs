@@ -165,6 +165,24 @@ fn opcodes(op: AtomicOp) -> [[Opcode; 5]; 2] {
                 ds_add_rtn_f64,
             ],
         ],
+        AtomicOp::FAddHalves => {
+            [[
+                global_atomic_pk_add_f16,
+                flat_atomic_pk_add_f16,
+                buffer_atomic_pk_add_f16,
+                ds_pk_add_f16,
+                ds_pk_add_rtn_f16,
+            ]; 2]
+        }
+        AtomicOp::FAddBfloats => {
+            [[
+                global_atomic_pk_add_bf16,
+                flat_atomic_pk_add_bf16,
+                buffer_atomic_pk_add_bf16,
+                ds_pk_add_bf16,
+                ds_pk_add_rtn_bf16,
+            ]; 2]
+        }
         _ => unreachable!("legalization expands atomic {op:?}"),
     }
 }

@@ -43,9 +43,9 @@ impl Selector<'_> {
         }
     }
 
-    fn set_policy(&mut self, access: BufferAccess, opcode: Opcode) {
+    fn set_policy(&mut self, cache: u8, opcode: Opcode) {
         let target = self.cx.target;
-        for flag in target.cache_policy().flags(access.cache) {
+        for flag in target.cache_policy().flags(cache) {
             let asks_for_result =
                 opcode.info().atomic() && [Flags::GLC, Flags::th(1)].contains(&flag);
             if target.holds_flag(opcode, flag) && !asks_for_result {
@@ -57,6 +57,22 @@ impl Selector<'_> {
     /// For the instruction that comes next. Nothing is scheduled across it.
     pub(super) fn set_m0(&mut self, scalar: Operand) {
         self.b.salu_into(s_mov_b32, Operand::physical(Reg::M0, 1), &[scalar]);
+    }
+
+    /// A global load that writes LDS. Its immediate applies there too, so it takes no part of the pointer.
+    pub(super) fn load_into_lds(&mut self, value: Value, opcode: u16, cache: u8) {
+        let (opcode, [pointer, lds, immediate]) =
+            (Opcode::ALL[usize::from(opcode)], self.args(value));
+        let at = self.global_segment_address(pointer, 0);
+        let mut inst = Inst::machine(opcode, &[], &[at.vector, at.scalar]);
+        inst.mods.offset =
+            self.body.as_constant(immediate).expect("an immediate is constant") as i32;
+        inst.mods.flags.set(Flags::LDS, true);
+        inst.memory = Memory::Ordered;
+        let lds = self.scalar_dword(lds);
+        self.set_m0(lds);
+        self.b.push(inst);
+        self.set_policy(cache, opcode);
     }
 
     pub(super) fn buffer(&mut self, value: Value, access: BufferAccess) -> Result {
@@ -133,7 +149,7 @@ impl Selector<'_> {
                 inst.mods.flags = flags;
                 inst.memory = if is_ordered { Memory::Ordered } else { Memory::Plain };
                 this.b.push(inst);
-                this.set_policy(access, opcode);
+                this.set_policy(access.cache, opcode);
                 if !info.atomic() {
                     this.set_cache_bits(
                         order,
@@ -163,6 +179,6 @@ impl Selector<'_> {
         self.b.push(Inst::machine(opcode, &[result], &[descriptor, offset]));
         self.b.last().mods.offset = immediate as i32;
         self.b.last().memory = Memory::Invariant;
-        self.set_policy(access, opcode);
+        self.set_policy(access.cache, opcode);
     }
 }

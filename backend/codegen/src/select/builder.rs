@@ -438,7 +438,7 @@ impl Builder {
         inst.defs
     }
 
-    fn fit_constant_bus(&mut self, opcode: Opcode, inst: &mut Inst, count: usize) {
+    pub fn fit_constant_bus(&mut self, opcode: Opcode, inst: &mut Inst, count: usize) {
         let info = opcode.info();
         let mut room = if info.wide_shift() { 1 } else { self.target.limits().constant_bus };
         let mut carried = [Operand::None; 4];

@@ -12,6 +12,8 @@ mod buffer;
 mod builder;
 mod call;
 mod compare;
+mod controls;
+mod described;
 mod exec;
 mod export;
 mod float;
@@ -212,7 +214,11 @@ impl Selector<'_> {
             Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => {}
             Target(TargetOp::Buffer(access)) => self.buffer(value, access)?,
             Target(TargetOp::Export(export)) => self.export(value, export),
-            Target(TargetOp::Effect(number)) => self.effect(value, number)?,
+            Target(TargetOp::Described(row, nature)) => self.described(value, row, nature)?,
+            Target(TargetOp::LoadIntoLds { opcode, cache }) => {
+                self.load_into_lds(value, opcode, cache)
+            }
+            Target(TargetOp::Clock { is_steady }) => self.clock(value, is_steady),
             Target(TargetOp::GrowStack(align_log2)) => self.grow_stack(value, align_log2),
             Target(TargetOp::SaveStack) => self.save_stack(value),
             Target(TargetOp::RestoreStack) => self.restore_stack(value),

@@ -3,9 +3,9 @@
 use super::{Result, Selector};
 use crate::mir::Operand::{self, Literal};
 use crate::mir::{Counters, Inst, Memory, Op, RegFile};
-use wavec_ir::{Error, Space, Value, WaveOp};
-use wavec_target::Opcode::*;
-use wavec_target::{Aperture, OperandType, Segment};
+use wavec_ir::{Space, Value, WaveOp};
+use wavec_target::Opcode::{self, *};
+use wavec_target::{Aperture, HwRegister, HwregBits, Message, OperandType, Segment};
 
 impl Selector<'_> {
     pub(super) fn keep_memory_order(&mut self) {
@@ -28,27 +28,35 @@ impl Selector<'_> {
         }
     }
 
-    /// Any argument is the instruction's immediate, or else its one source.
-    pub(super) fn effect(&mut self, value: Value, number: u16) -> Result {
-        let opcode = wavec_target::Opcode::ALL[usize::from(number)];
-        let constant =
-            self.body.args(value).first().map_or(Some(0), |&arg| self.body.as_constant(arg));
-        match (
-            constant.map(|bits| (bits, Operand::integer(bits as u32))),
-            opcode.info().src_count(),
-        ) {
-            (Some((bits, _)), 0) => self.b.immediate(opcode, (bits as u16).into()),
-            (Some((_, source @ Operand::Inline(_))), _) => {
-                self.b.push(Inst::machine(opcode, &[], &[source]))
+    /// Appends a scalar instruction whose result changes by itself, and gives that.
+    fn read_state(&mut self, opcode: Opcode, immediate: u16) -> Operand {
+        let result = self.b.salu(opcode, &[]);
+        (self.b.last().mods.offset, self.b.last().memory) = (immediate.into(), Memory::Ordered);
+        result
+    }
+
+    pub(super) fn clock(&mut self, value: Value, is_steady: bool) {
+        let target = self.cx.target;
+        let cycles = [HwRegister::ShaderCycles, HwRegister::ShaderCyclesHi];
+        let [low, high] = cycles.map(|it| target.hw_register(it).map(HwregBits::pack));
+        let whole = match (target.message(Message::RtnGetRealtime), low, high) {
+            (Some(message), ..) if is_steady => self.read_state(s_sendmsg_rtn_b64, message),
+            _ if is_steady => self.read_state(s_memrealtime, 0),
+            (_, Some(low), Some(high)) => {
+                // If the low half wraps between the reads, the time at which it did will do.
+                let [before, low, after] =
+                    [high, low, high].map(|it| self.read_state(s_getreg_b32, it));
+                self.b.push(Inst::machine(s_cmp_eq_u32, &[], &[before, after]));
+                let low = self.b.salu(s_cselect_b32, &[low, Literal(0)]);
+                return self.define_parts(value, &[low, after]);
             }
-            _ => {
-                let cause =
-                    format!("`{}` takes only a small constant", self.cx.target.mnemonic(opcode));
-                return Err(Error::at(self.body[value].line, cause));
+            (_, Some(low), None) if !target.supports(s_memtime) => {
+                let low = self.read_state(s_getreg_b32, low);
+                return self.define_parts(value, &[low, Literal(0)]);
             }
-        }
-        self.b.last().memory = Memory::Ordered;
-        Ok(())
+            _ => self.read_state(s_memtime, 0),
+        };
+        self.define(value, whole);
     }
 
     pub(super) fn trap(&mut self, value: Value) -> Result {
@@ -86,6 +94,10 @@ impl Selector<'_> {
     pub(super) fn wave(&mut self, value: Value, op: WaveOp) {
         let result = match op {
             WaveOp::Barrier => return self.keep_memory_order(),
+            WaveOp::ScheduleBarrier => {
+                self.keep_memory_order();
+                return self.b.last().memory = Memory::Ordered;
+            }
             WaveOp::ReadFirstLane | WaveOp::ReadLane => match self.dword(self.body.arg(value, 0)) {
                 source if !source.is_vector() => source,
                 source if op == WaveOp::ReadFirstLane => {
@@ -109,14 +121,7 @@ impl Selector<'_> {
                     |at| if at < mask.dword_count() { mask.slice(at, 1) } else { Literal(0) };
                 return self.define_parts(value, &[part(0), part(1)]);
             }
-            WaveOp::Permute | WaveOp::BackwardPermute => {
-                let srcs = self.args::<2>(value).map(|arg| self.in_registers(arg, RegFile::Vector));
-                let opcode = if op == WaveOp::Permute { ds_permute_b32 } else { ds_bpermute_b32 };
-                let result = self.new_register(value);
-                self.b.push(Inst::machine(opcode, &[result], &srcs));
-                self.b.last().memory = Memory::Invariant;
-                result
-            }
+            WaveOp::InverseBallot => self.in_registers(self.body.arg(value, 0), RegFile::Scalar),
         };
         self.define(value, result);
     }

@@ -91,7 +91,9 @@ pub fn opens(
                 at_risk(data);
             }
         }
-        Hazard::VgprThenDpp => at_risk(vector_result()),
+        Hazard::VgprThenDpp => {
+            inst.defs.into_iter().filter(|def| def.is_vgpr()).map(span).for_each(at_risk)
+        }
         Hazard::M0ThenMessage | Hazard::M0ThenIndex
             if info.unit == Unit::Salu && (info.writes_m0() || mentions(&inst.defs, &M0)) =>
         {

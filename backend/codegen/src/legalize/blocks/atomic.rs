@@ -20,7 +20,8 @@ pub fn is_native(body: &Body, atomic: Value, target: &Target) -> bool {
     let (inst, space) = (body[atomic], space_of(body, atomic));
     let (Op::Atomic(_, access) | Op::CmpXchg(access)) = inst.op else { return false };
     let fits = matches!(inst.ty.bits(), 32 | 64) && access.align() * 8 >= inst.ty.bits().into();
-    if space == Space::PRIVATE || !fits || inst.ty.is_vector() {
+    let adds_pair = matches!(inst.op, Op::Atomic(FAdd, _)) && inst.ty.bits() == 32;
+    if space == Space::PRIVATE || !fits || inst.ty.is_vector() && !adds_pair {
         return false;
     }
     // Across the bus to the host, only swaps and integer additions are atomic.
@@ -51,6 +52,15 @@ pub fn is_native(body: &Body, atomic: Value, target: &Target) -> bool {
 fn float_opcode(op: AtomicOp, space: Space, ty: Type) -> Option<Opcode> {
     use AtomicOp::{FAdd, FMax, FMin};
     Some(match (op, space, ty) {
+        (FAdd, _, _) if ty.lanes() == 2 => match (space, ty.element() == Type::F16) {
+            (Space::LOCAL, true) => Opcode::ds_pk_add_rtn_f16,
+            (Space::LOCAL, false) => Opcode::ds_pk_add_rtn_bf16,
+            (Space::GLOBAL, true) => Opcode::global_atomic_pk_add_f16,
+            (Space::GLOBAL, false) => Opcode::global_atomic_pk_add_bf16,
+            (Space::FLAT, true) => Opcode::flat_atomic_pk_add_f16,
+            (Space::FLAT, false) => Opcode::flat_atomic_pk_add_bf16,
+            _ => return None,
+        },
         (FAdd, Space::LOCAL, Type::F32) => Opcode::ds_add_rtn_f32,
         (FMin, Space::LOCAL, Type::F32) => Opcode::ds_min_rtn_f32,
         (FMax, Space::LOCAL, Type::F32) => Opcode::ds_max_rtn_f32,
@@ -179,6 +189,7 @@ fn updated(builder: &mut Builder, atomic: Value, old: Value) -> Value {
         AtomicOp::FSub => Op::FSub,
         AtomicOp::FMax => Op::MaxNum,
         AtomicOp::FMin => Op::MinNum,
+        AtomicOp::FAddHalves | AtomicOp::FAddBfloats => unreachable!("these are made later"),
         AtomicOp::Xchg => return operand,
         AtomicOp::FMaximum => return extremum(builder, Op::MaxNum, old, operand),
         AtomicOp::FMinimum => return extremum(builder, Op::MinNum, old, operand),

@@ -5,7 +5,7 @@ use super::{Parts, Result, Splitter};
 use crate::legalize::builder::{Byte, Sign};
 use crate::legalize::memory::{is_one_access, widest_access};
 use smallvec::{SmallVec, smallvec};
-use wavec_ir::{Access, Body, Flags, Op, Ordering, Space, Type, Value};
+use wavec_ir::{Access, AtomicOp, Body, Flags, Op, Ordering, Space, Type, Value};
 
 /// The most bytes of one scalar load.
 const WIDEST_SCALAR_LOAD: u32 = 64;
@@ -197,6 +197,19 @@ impl Splitter<'_> {
 
     pub(super) fn atomic(&mut self, value: Value) -> Result {
         let (ty, pointer) = (self.old[value].ty, self.old[self.old.arg(value, 0)].ty);
+        let inst = &self.old[value];
+        if let (Op::Atomic(AtomicOp::FAdd, access), true) =
+            (inst.op, ty.is_vector() && pointer.bits() <= 64)
+        {
+            let op = if ty.element() == Type::F16 {
+                AtomicOp::FAddHalves
+            } else {
+                AtomicOp::FAddBfloats
+            };
+            let args = self.registers(self.old.args(value))?;
+            let old = self.builder.append(Op::Atomic(op, access), Type::I32, &args, inst.flags);
+            return self.define_from_dwords(value, &[old]);
+        }
         if part_type(ty.element()) != ty || ty.bits() < 32 || pointer.bits() > 64 {
             return Err(self.unsupported(value));
         }

@@ -32,7 +32,14 @@ pub enum Intrinsic {
     WaveSize,
     Wave(WaveOp),
     WaveCompare,
-    Instruction(Opcode),
+    InverseBallot,
+    /// `sched.barrier`, whose argument lists what may cross it.
+    ScheduleBarrier,
+    Shuffle,
+    LoadIntoLds,
+    Described(wavec_target::Intrinsic),
+    /// A signed dot product, by the row that is told each factor's sign.
+    SignedDot(wavec_target::Intrinsic),
     /// A function of floats of one type.
     Float(Function),
     Powi,
@@ -89,7 +96,7 @@ fn stem(name: &str) -> &str {
 fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)> {
     use Function::*;
     use Intrinsic::*;
-    let effect = |opcode| target.supports(opcode).then_some(Kept(TargetOp::Effect(opcode as u16)));
+    let signed_dot = |row| target.intrinsic(row).map(SignedDot);
     let (intrinsic, arguments) = match stem(name) {
         "assume"
         | "donothing"
@@ -105,10 +112,10 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         | "dbg.assign"
         | "fake.use"
         | "var.annotation"
-        | "amdgcn.sched.barrier"
         | "amdgcn.sched.group.barrier"
         | "amdgcn.iglp.opt"
-        | "amdgcn.s.setprio"
+        | "amdgcn.s.prefetch.data"
+        | "amdgcn.s.buffer.prefetch.data"
         | "amdgcn.unreachable" => return Some((Hint, None)),
         "expect"
         | "expect.with.probability"
@@ -125,26 +132,26 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "amdgcn.exp.row" => (Export { has_row: true }, "ii****ii"),
         "amdgcn.exp.compr" => (Export { has_row: false }, "ii**ii"),
         "amdgcn.make.buffer.rsrc" => (MakeDescriptor, "piii"),
-        "amdgcn.buffer.wbinvl1" => (effect(Opcode::buffer_wbinvl1)?, ""),
-        "amdgcn.buffer.wbinvl1.sc" => (effect(Opcode::buffer_wbinvl1_sc)?, ""),
-        "amdgcn.buffer.wbinvl1.vol" => (effect(Opcode::buffer_wbinvl1_vol)?, ""),
+        "amdgcn.load.to.lds" | "amdgcn.global.load.lds" => (LoadIntoLds, "ppiii"),
+        "readcyclecounter" => (Kept(TargetOp::Clock { is_steady: false }), ""),
+        "readsteadycounter" => (Kept(TargetOp::Clock { is_steady: true }), ""),
         "amdgcn.s.barrier" => (Barrier, ""),
-        "amdgcn.s.barrier.signal" => (effect(Opcode::s_barrier_signal)?, "i"),
-        "amdgcn.s.barrier.wait" => (effect(Opcode::s_barrier_wait)?, "i"),
-        "amdgcn.s.wait.loadcnt" => (effect(Opcode::s_wait_loadcnt)?, "i"),
-        "amdgcn.s.wait.storecnt" => (effect(Opcode::s_wait_storecnt)?, "i"),
-        "amdgcn.s.wait.samplecnt" => (effect(Opcode::s_wait_samplecnt)?, "i"),
-        "amdgcn.s.wait.bvhcnt" => (effect(Opcode::s_wait_bvhcnt)?, "i"),
-        "amdgcn.s.wait.expcnt" => (effect(Opcode::s_wait_expcnt)?, "i"),
-        "amdgcn.s.wait.dscnt" => (effect(Opcode::s_wait_dscnt)?, "i"),
-        "amdgcn.s.wait.kmcnt" => (effect(Opcode::s_wait_kmcnt)?, "i"),
+        "amdgcn.sched.barrier" => (ScheduleBarrier, "i"),
         "amdgcn.wavefrontsize" => (WaveSize, ""),
         "amdgcn.wave.barrier" => (Wave(WaveOp::Barrier), ""),
         "amdgcn.readfirstlane" => (Wave(WaveOp::ReadFirstLane), "*"),
         "amdgcn.readlane" => (Wave(WaveOp::ReadLane), "*i"),
         "amdgcn.ballot" => (Wave(WaveOp::Ballot), "i"),
-        "amdgcn.ds.bpermute" => (Wave(WaveOp::BackwardPermute), "ii"),
-        "amdgcn.ds.permute" => (Wave(WaveOp::Permute), "ii"),
+        "amdgcn.inverse.ballot" => (InverseBallot, "i"),
+        "amdgcn.wave.shuffle" => (Shuffle, "*i"),
+        // A wave of 32 has no other half.
+        "amdgcn.permlane64" if target.wave_size() == 32 => (Identity, "*"),
+        "amdgcn.sdot4" if target.intrinsic(name).is_none() => {
+            (signed_dot("llvm.amdgcn.sudot4")?, "iiii")
+        }
+        "amdgcn.sdot8" if target.intrinsic(name).is_none() => {
+            (signed_dot("llvm.amdgcn.sudot8")?, "iiii")
+        }
         "amdgcn.icmp" => (WaveCompare, "iii"),
         "amdgcn.fcmp" => (WaveCompare, "ffi"),
         "minimumnum" => (Float(Plain(Op::MinNum)), "ff"),
@@ -197,7 +204,8 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "vector.reduce.fadd" => (Accumulate(Plain(Op::FAdd)), "ff"),
         "vector.reduce.fmul" => (Accumulate(Plain(Op::FMul)), "ff"),
         other => {
-            let instruction = || target.intrinsic(name).map(Instruction);
+            let on_any_type = || target.intrinsic(&format!("llvm.{other}.*"));
+            let instruction = || target.intrinsic(name).or_else(on_any_type).map(Described);
             return Some((buffer::resolve(other).map(Buffer).or_else(instruction)?, None));
         }
     };
@@ -250,23 +258,19 @@ impl Splitter<'_> {
         match intrinsic {
             Identity => types.first() == Some(&result),
             Kept(TargetOp::SaveStack) => result == Type::pointer(Space::PRIVATE),
-            Kept(TargetOp::Effect(_)) => {
-                result == Type::VOID && types.iter().all(|ty| ty.bits() <= 32)
-            }
+            Kept(TargetOp::Clock { .. }) => result == Type::I64,
             Kept(_) => result == Type::VOID && types.iter().all(|ty| ty.bits() == 32),
-            Instruction(opcode) => {
-                let (info, lanes) = (opcode.info(), self.cx.target.wave_size());
-                let dwords =
-                    |ty: Type| if ty == Type::I1 { lanes / 32 } else { ty.bits().div_ceil(32) };
-                let wanted = info.srcs[..info.src_count()].iter().chain(&info.defs[..1]);
-                wanted
-                    .map(|ty| u32::from(ty.dwords(lanes)))
-                    .eq(types.iter().chain([&result]).map(|&ty| dwords(ty)))
-            }
             Wave(WaveOp::Ballot) => types[0] == Type::I1 && gives_integer,
             Wave(WaveOp::ReadFirstLane) => types[0] == result,
             Wave(WaveOp::ReadLane) => types[..] == [result, Type::I32],
-            Wave(WaveOp::Permute | WaveOp::BackwardPermute) => types[..] == [Type::I32; 2],
+            InverseBallot => {
+                result == Type::I1 && types[0] == Type::int(self.cx.target.wave_size())
+            }
+            Shuffle => types[..] == [result, Type::I32] && result.bits() == 32,
+            Described(row) => self.fits_row(row, &types, result),
+            SignedDot(_) => {
+                types[..] == [result, result, Type::I32, Type::I1] && result == Type::I32
+            }
             WaveCompare => types[0] == types[1] && gives_integer,
             Float(_) | WithOverflow(..) | ShlSaturating(_) => are_alike,
             ThreeWayCompare(_) | RoundToInt(_) | ToIntSaturating(_) => are_alike && gives_integer,
@@ -312,10 +316,19 @@ impl Splitter<'_> {
             }
             Wave(op) => self.wave_operation(value, op),
             WaveCompare => self.wave_compare(value),
-            Instruction(opcode) => {
-                let (args, ty) = (self.registers(args)?, self.register_type(inst.ty)?);
-                let register = self.builder.instruction(opcode, ty, &args);
-                self.define_from_register(value, register)
+            InverseBallot => self.inverse_ballot(value),
+            ScheduleBarrier => {
+                self.schedule_barrier(args[0]);
+                Ok(())
+            }
+            Shuffle => self.shuffle_lanes(value),
+            LoadIntoLds => self.global_load_into_lds(value),
+            Described(row) => self.described(value, row),
+            SignedDot(row) => {
+                let (signed, [a, b, sum, clamp]) =
+                    (self.builder.boolean(true), [0, 1, 2, 3].map(|at| self.part(args[at])));
+                let dot = self.builder.described(row, to, &[signed, a, signed, b, sum, clamp]);
+                self.define(value, &[dot])
             }
             Float(Function::Plain(op)) if self.packed_operation(value, op)? => Ok(()),
             Float(function) => self.define_by_lanes(value, |builder, args| {

@@ -8,7 +8,9 @@
 mod access;
 mod address;
 mod buffer;
+mod described;
 mod export;
+mod into_lds;
 mod intrinsic;
 mod layout;
 mod packed;

@@ -4,7 +4,7 @@
 use super::{Parts, Result, Splitter};
 use crate::legalize::builder::Sign;
 use wavec_ir::{Flags, FloatPredicate, IntPredicate, Kind, Op, TargetOp, Type, Value, WaveOp};
-use wavec_target::Opcode;
+use wavec_target::Feature;
 
 /// The number of `eq`, the first integer predicate, in the argument of `llvm.amdgcn.icmp`.
 const FIRST_INT_PREDICATE: u64 = 32;
@@ -22,18 +22,8 @@ impl Splitter<'_> {
                 Ok(())
             }
             WaveOp::Ballot => self.ballot(value, self.part(args[0])),
-            WaveOp::BackwardPermute | WaveOp::Permute
-                if !self.cx.target.supports(Opcode::ds_permute_b32) =>
-            {
-                Err(self.unsupported(value))
-            }
-            WaveOp::BackwardPermute | WaveOp::Permute => {
-                let moved =
-                    self.wave_instruction(op, Type::I32, &[self.part(args[0]), self.part(args[1])]);
-                self.define(value, &[moved])
-            }
             _ if self.old[value].ty.kind() == Kind::Aggregate => Err(self.unsupported(value)),
-            WaveOp::ReadFirstLane | WaveOp::ReadLane => {
+            _ => {
                 let (dwords, lane) =
                     (self.dwords(args[0]), args.get(1).map(|&lane| self.part(lane)));
                 let read = |dword| {
@@ -44,6 +34,32 @@ impl Splitter<'_> {
                 self.define_from_dwords(value, &dwords)
             }
         }
+    }
+
+    pub(super) fn inverse_ballot(&mut self, value: Value) -> Result {
+        let bits = self.part(self.old.arg(value, 0));
+        let own = self.wave_instruction(WaveOp::InverseBallot, Type::I1, &[bits]);
+        self.define(value, &[own])
+    }
+
+    /// The argument lists the kinds of instruction that may cross. Only the empty list is followed.
+    pub(super) fn schedule_barrier(&mut self, crossing: Value) {
+        if self.old.as_constant(crossing) == Some(0) {
+            self.wave_instruction(WaveOp::ScheduleBarrier, Type::VOID, &[]);
+        }
+    }
+
+    /// `llvm.amdgcn.wave.shuffle`: the value of the lane that each lane names.
+    pub(super) fn shuffle_lanes(&mut self, value: Value) -> Result {
+        let (target, args) = (self.cx.target, self.old.args(value));
+        let is_halved = target.has(Feature::Wave32) && !target.has(Feature::PermuteWholeWave);
+        let permute = target.intrinsic("llvm.amdgcn.ds.bpermute");
+        let permute = permute.filter(|_| !is_halved || target.wave_size() == 32);
+        let permute = permute.ok_or_else(|| self.unsupported(value))?;
+        let (dword, lane) = (self.dwords(args[0])[0], self.part(args[1]));
+        let address = self.builder.shl(lane, 2);
+        let moved = self.builder.described(permute, Type::I32, &[address, dword]);
+        self.define_from_dwords(value, &[moved])
     }
 
     fn ballot(&mut self, value: Value, condition: Value) -> Result {

@@ -13,7 +13,7 @@ use super::{Parts, Result, Splitter};
 use names::{Action, Data, Family};
 use opcodes::{FORMAT_LOADS, FORMAT_STORES, PIECES, TYPED_LOADS, TYPED_STORES};
 use place::Place;
-use wavec_ir::{BufferAccess, Flags, Op, Space, TargetOp, Type, Value};
+use wavec_ir::{BufferAccess, Flags, Op, TargetOp, Type, Value};
 use wavec_target::Feature;
 use wavec_target::Opcode::{self, *};
 
@@ -58,6 +58,15 @@ impl Splitter<'_> {
             Action::Store(Data::Formatted) => self.by_channels(transfer, ty, &FORMAT_STORES, &data),
             Action::Store(Data::Typed) => self.by_channels(transfer, ty, &TYPED_STORES, &data),
             Action::Atomic([narrow, wide]) => match (ty.is_vector(), ty.bits()) {
+                (true, 32) if narrow == buffer_atomic_add_f32 => match ty.element() {
+                    Type::F16 => {
+                        self.buffer_instruction(transfer, buffer_atomic_pk_add_f16, 0, 1, &data)
+                    }
+                    Type::BF16 => {
+                        self.buffer_instruction(transfer, buffer_atomic_pk_add_bf16, 0, 1, &data)
+                    }
+                    _ => None,
+                },
                 (false, 32) => self.buffer_instruction(transfer, narrow, 0, 1, &data),
                 (false, 64) if wide != narrow => {
                     self.buffer_instruction(transfer, wide, 0, 2, &data)
@@ -100,21 +109,7 @@ impl Splitter<'_> {
         let &[descriptor, lds, bytes, ref rest @ .., immediate, policy] = old.args(value) else {
             return Err(self.unsupported(value));
         };
-        if !target.has(Feature::LoadsIntoLds)
-            || old[lds].ty != Type::pointer(Space::LOCAL)
-            || old[value].ty != Type::VOID
-        {
-            return Err(self.unsupported(value));
-        }
-        let opcode = match self.buffer_constant(bytes)? {
-            1 => buffer_load_ubyte,
-            2 => buffer_load_ushort,
-            4 => buffer_load_dword,
-            bytes => {
-                let cause = format!("a load into LDS is of 1, 2 or 4 bytes, not of {bytes}");
-                return Err(self.error(cause));
-            }
-        };
+        let [opcode, ..] = self.loads_into_lds(value, lds, bytes)?;
         let place = self.buffer_place(value, intrinsic, descriptor, &[rest, &[policy]].concat())?;
         let immediate = self.buffer_constant(immediate)? as u32;
         let held = if target.holds_offset(opcode, immediate.into()) { immediate } else { 0 };

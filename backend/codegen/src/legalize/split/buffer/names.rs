@@ -73,6 +73,7 @@ pub fn resolve(stem: &str) -> Option<BufferIntrinsic> {
             "fmin" => [buffer_atomic_fmin, buffer_atomic_fmin_x2],
             "fmax" => [buffer_atomic_fmax, buffer_atomic_fmax_x2],
             "fadd" => [buffer_atomic_add_f32, buffer_atomic_add_f64],
+            "cond.sub.u32" => [buffer_atomic_cond_sub_u32; 2],
             "csub" | "sub.clamp.u32" => [buffer_atomic_csub; 2],
             _ => return None,
         }),

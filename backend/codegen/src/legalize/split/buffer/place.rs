@@ -112,7 +112,7 @@ impl Splitter<'_> {
         Ok(Arguments { offset, scalar_offset, immediate, format, policy })
     }
 
-    pub(super) fn buffer_constant(&self, arg: Value) -> Result<u64> {
+    pub(in crate::legalize::split) fn buffer_constant(&self, arg: Value) -> Result<u64> {
         let cause =
             "a buffer access's size, immediate offset, format and cache policy must be constants";
         self.old.as_constant(arg).ok_or_else(|| self.error(cause))
