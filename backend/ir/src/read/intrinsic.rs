@@ -27,11 +27,12 @@ pub(super) enum Lowering {
 fn stem(name: &[u8]) -> Option<&[u8]> {
     let name = name.strip_prefix(b"llvm.")?;
     let starts_type = |rest: &[u8]| match rest {
+        // Some producers write a type as the IR spells it.
+        b".half" | b".bfloat" | b".float" | b".double" => true,
         [b'.', b'i' | b'f' | b'p' | b'v', digit, ..] | [b'.', b'b', b'f', digit, ..] => {
             digit.is_ascii_digit()
         }
-        // Some producers write a type as the IR spells it.
-        _ => matches!(rest, b".half" | b".bfloat" | b".float" | b".double"),
+        _ => false,
     };
     Some(&name[..(0..name.len()).find(|&at| starts_type(&name[at..])).unwrap_or(name.len())])
 }
