@@ -11,6 +11,7 @@ mod family;
 mod floats;
 mod integers;
 mod kernels;
+mod matrix;
 mod memory;
 mod random_flow;
 mod shaders;

@@ -224,6 +224,8 @@ pub enum TargetOp {
     Trap,
     /// An operation that involves the lanes of a wave together.
     Wave(WaveOp),
+    /// `A, B, C`, and then the index of a sparse A, or the scales of A and B.
+    Matrix(MatrixOp),
 }
 
 /// What an instruction depends on beside its arguments.
@@ -247,6 +249,19 @@ pub struct BufferAccess {
     pub volatile: bool,
     /// A typed access's format, by the processor's number.
     pub format: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MatrixOp {
+    /// The number of the instruction's opcode.
+    pub opcode: u16,
+    /// The `cbsz`, `abid` and `blgp` of an `mfma`.
+    pub controls: [u8; 3],
+    /// A bit for each of A and B whose elements are signed.
+    pub signed: u8,
+    /// The `op_sel` of a `wmma`, or two bits for the byte that holds each scale.
+    pub selects: u8,
+    pub clamp: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -48,7 +48,7 @@ pub use intrinsics::{Intrinsic, Role};
 pub use keywords::{Keywords, TemporalHint};
 pub use lanes::LanePattern;
 pub use layout::Bits;
-pub use matrix::{MatrixClass, MatrixControls};
+pub use matrix::{MatrixClass, MatrixControls, WRITTEN_AT_ONCE};
 pub use memory_model::{CacheRule, Coherence};
 pub use modifiers::{Dpp, Dpp8, Extension, Flags, Modifiers, Sdwa, Select, Unused};
 pub use opcode::{Accepts, Immediate, Opcode, OpcodeInfo, Unit};

@@ -2,6 +2,9 @@
 
 use crate::{Inst, Modifiers, Opcode, OpcodeInfo, Operand, OperandType, Target};
 
+/// The most dwords that a result may have and still overlap a part of a source.
+pub const WRITTEN_AT_ONCE: u8 = 4;
+
 /// The part of the matrix unit that runs an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MatrixClass {

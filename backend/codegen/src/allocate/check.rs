@@ -135,10 +135,9 @@ impl Proof<'_> {
             }
         }
         if clobbers_early(self.target, inst) {
-            let read: Vec<Reg> = inst
-                .srcs
-                .iter()
-                .flat_map(|&src| self.parts(src))
+            let read: Vec<Reg> = (0..inst.srcs.len())
+                .filter(|&index| Some(index) != inst.tied_source())
+                .flat_map(|index| self.parts(inst.srcs[index]))
                 .filter(|it| it.1 != UNDEFINED)
                 .map(|it| it.0)
                 .collect();

@@ -8,12 +8,12 @@ use wavec_target::{Feature, Hazard, Opcode, OperandType, Reg, Target, Unit};
 pub fn alignment(target: &Target, file: RegFile, len: u8) -> u8 {
     match file {
         RegFile::Scalar => target.sgpr_alignment(len) as u8,
-        RegFile::Vector if len > 1 && target.has(Feature::EvenVgprTuples) => 2,
-        RegFile::Vector => 1,
+        _ if len > 1 && target.has(Feature::EvenVgprTuples) => 2,
+        _ => 1,
     }
 }
 
-/// Whether the results must lie apart from every source.
+/// Whether the results must lie apart from every source but a tied one.
 #[inline]
 pub fn clobbers_early(target: &Target, inst: &Inst) -> bool {
     match inst.op {
@@ -24,10 +24,17 @@ pub fn clobbers_early(target: &Target, inst: &Inst) -> bool {
             let info = opcode.info();
             // A scalar load that is replayed after a page fault reads its address again, perhaps
             // after a part of its result has arrived.
-            info.early_clobber() || info.unit == Unit::Smem && target.has(Feature::Xnack)
+            info.early_clobber()
+                || info.mfma() && !is_written_at_once(inst)
+                || info.unit == Unit::Smem && target.has(Feature::Xnack)
         }
         _ => false,
     }
+}
+
+/// Whether an `mfma` reads all its sources before it writes any of its result.
+fn is_written_at_once(inst: &Inst) -> bool {
+    inst.defs[0].dword_count() <= wavec_target::WRITTEN_AT_ONCE
 }
 
 /// One dword of a constant that is read at a width of `len` dwords.
@@ -37,6 +44,29 @@ pub fn dword_of_constant(constant: Operand, len: u8, offset: u8) -> Operand {
     match bits.filter(|_| len > 1) {
         Some(bits) => Operand::integer((bits as i64 >> (32 * u32::from(offset)).min(63)) as u32),
         None => constant,
+    }
+}
+
+/// Gives a VGPR to each copy to AGPRs from a source that no one instruction may move there.
+pub fn add_detours(function: &mut Function, target: &Target) {
+    if !function.has_matrices {
+        return;
+    }
+    for block in function.blocks.ids() {
+        for index in 0..function.blocks[block].insts.len() {
+            let Inst { op, defs: [to, detour], srcs: [from, ..], .. } =
+                function.blocks[block].insts[index];
+            let is_direct = || match from {
+                Operand::Literal(_) => false,
+                Operand::Inline(_) => to.dword_count() == 1 || from == Operand::integer(0),
+                _ => from.file() == Some(RegFile::Vector) || target.has(Feature::UnifiedVgprs),
+            };
+            let is_to_agprs = op == Op::Copy && to.file() == Some(RegFile::Accumulator);
+            if is_to_agprs && detour == Operand::None && !is_direct() {
+                let detour = function.new_virtual(RegFile::Vector, 1).into();
+                function.blocks[block].insts[index].defs[1] = detour;
+            }
+        }
     }
 }
 

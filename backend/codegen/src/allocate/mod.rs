@@ -60,6 +60,7 @@ pub fn run(
     let mut failures = Pressure::default();
     loop {
         constraints::isolate(function, &cx.target, cx.plan.convention.return_address);
+        constraints::add_detours(function, &cx.target);
         let registers = Registers::new(cx, function);
         let ranges =
             Ranges::build(&cx.target, function, &liveness, failures == Pressure::default());
@@ -70,7 +71,7 @@ pub fn run(
                     check::run(function, &cx.target, &registers, &liveness, claim)?;
                 }
                 drop(ranges);
-                rewrite::run(function, &liveness, &places);
+                rewrite::run(function, &cx.target, &liveness, &places);
                 return Ok(());
             }
             Err(file) => file,
@@ -97,7 +98,7 @@ fn assign(
     let groups = Groups::coalesce(&cx.target, dwords, ranges, &wishes.copies, joining);
     // A group that never holds a value may be read from anywhere.
     let mut firsts: IdMap<_, _> = dwords.iter().map(|it| Registers::first(it.file)).collect();
-    for file in [RegFile::Scalar, RegFile::Vector] {
+    for &file in function.files() {
         let nodes = Nodes::new(&cx.target, dwords, &groups, &wishes, file);
         let colouring = Colouring::new(&cx.target, registers, ranges, &groups, &nodes, file);
         if !colouring.run(&mut firsts) {

@@ -105,7 +105,9 @@ impl Builder<'_> {
 
     fn read(&mut self, inst: &Inst) {
         let end = self.position + u32::from(constraints::clobbers_early(self.target, inst));
-        for src in inst.srcs {
+        let tied = if end > self.position { inst.tied_source() } else { None };
+        for (index, src) in inst.srcs.into_iter().enumerate() {
+            let end = if tied == Some(index) { self.position } else { end };
             match src {
                 Operand::Virtual(register) => {
                     if self.is_loading[register.first] {

@@ -5,8 +5,8 @@ use crate::context::Context;
 use crate::frame::DESCRIPTOR_DWORDS;
 use crate::mir::liveness::Pressure;
 use crate::mir::{Boundary, Function, RegFile, RegSet};
-use wavec_target::Reg;
 use wavec_target::abi::Convention;
+use wavec_target::{Feature, Reg};
 
 /// Below this many VGPRs, no processor runs more waves for using fewer.
 const VGPR_FLOOR: u16 = 32;
@@ -31,9 +31,15 @@ impl Registers {
         let convention = plan.convention;
         let preserved = Self::preserved_by(convention);
         let survivors = clobbers::survivors(function, cx);
-        let limits = Pressure { scalar: plan.max_sgprs, vector: plan.max_vgprs };
+        let accumulator = Self::agprs(cx, function);
+        let limits = Pressure { scalar: plan.max_sgprs, vector: plan.max_vgprs, accumulator };
         let vgprs = RegSet::run(Self::first(RegFile::Vector), limits.vector);
         let mut allocatable = vgprs | RegSet::run(Self::first(RegFile::Scalar), limits.scalar);
+        if accumulator > 0 {
+            let spills = Self::first_spill_agpr(function) + frame.agpr_spills;
+            let free = RegSet::run(Reg::agpr(0), accumulator) - RegSet::run(Reg::agpr(0), spills);
+            allocatable = allocatable | free;
+        }
         if let Some(descriptor) = plan.scratch.descriptor {
             allocatable.remove(descriptor, DESCRIPTOR_DWORDS);
         }
@@ -59,6 +65,30 @@ impl Registers {
         Self { allocatable, preserved, survivors, fit_for_lanes, limits, is_entry: plan.is_entry }
     }
 
+    /// How many AGPRs accumulators may take. Where they can do without, they have none in a function
+    /// that calls or is called.
+    fn agprs(cx: &Context, function: &Function) -> u32 {
+        let (target, plan) = (&cx.target, cx.plan);
+        match function.has_matrices && target.has(Feature::AccumulationRegisters) {
+            true if !target.has(Feature::UnifiedVgprs) => plan.max_vgprs,
+            true if plan.is_entry && !function.frame.has_calls => plan.max_agprs,
+            _ => 0,
+        }
+    }
+
+    /// The AGPRs that hold VGPRs follow those that inline assembly names.
+    pub fn first_spill_agpr(function: &Function) -> u32 {
+        let agprs = RegSet::file(RegFile::Accumulator);
+        let named =
+            function.boundaries.iter().flat_map(|it| ((it.reads | it.writes) & agprs).iter());
+        named.map(|reg| u32::from(reg.index()) + 1).max().unwrap_or(0)
+    }
+
+    /// How many registers of the file are allocatable.
+    pub fn count(&self, file: RegFile) -> u32 {
+        (self.allocatable & RegSet::file(file)).count()
+    }
+
     pub fn preserved_by(convention: &Convention) -> RegSet {
         let ranges = convention.preserved.iter().map(|it| RegSet::run(it.first, it.count.into()));
         ranges.fold(RegSet::default(), |set, range| set | range)
@@ -69,6 +99,7 @@ impl Registers {
         match file {
             RegFile::Scalar => Reg::sgpr(0),
             RegFile::Vector => Reg::vgpr(0),
+            RegFile::Accumulator => Reg::agpr(0),
         }
     }
 
@@ -82,6 +113,7 @@ impl Registers {
         match file {
             RegFile::Scalar => self.limit(file),
             RegFile::Vector => VGPR_FLOOR,
+            RegFile::Accumulator => 0,
         }
     }
 

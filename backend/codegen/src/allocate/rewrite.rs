@@ -4,9 +4,14 @@ use super::constraints::dword_of_constant;
 use crate::mir::liveness::Liveness;
 use crate::mir::{Dword, Function, Inst, Op, Operand};
 use wavec_ir::IdMap;
-use wavec_target::{Opcode, Reg};
+use wavec_target::{Opcode, Reg, Target};
 
-pub fn run(function: &mut Function, liveness: &Liveness, places: &IdMap<Dword, Reg>) {
+pub fn run(
+    function: &mut Function,
+    target: &Target,
+    liveness: &Liveness,
+    places: &IdMap<Dword, Reg>,
+) {
     let mut code = Vec::new();
     for block in function.blocks.iter_mut() {
         code.reserve(block.insts.len());
@@ -26,18 +31,21 @@ pub fn run(function: &mut Function, liveness: &Liveness, places: &IdMap<Dword, R
             }
             match (inst.op, inst.defs[0]) {
                 (Op::Copy, Operand::Physical { reg, len }) => {
-                    copy(&mut code, reg, len, inst.srcs[0])
+                    copy(&mut code, reg, len, inst.srcs[0], inst.defs[1])
                 }
                 _ => code.push(inst),
             }
+        }
+        if target.supports(Opcode::v_mov_b64) {
+            widen_moves(&mut code);
         }
         block.insts.clear();
         block.insts.append(&mut code);
     }
 }
 
-/// Emits the moves that copy `src` to the `len` registers from `to`.
-fn copy(code: &mut Vec<Inst>, to: Reg, len: u8, src: Operand) {
+/// Emits the moves that copy `src` to the `len` registers from `to`, by way of `detour` if any.
+fn copy(code: &mut Vec<Inst>, to: Reg, len: u8, src: Operand, detour: Operand) {
     let from = match src {
         Operand::Physical { reg, .. } if reg == to => return,
         Operand::Physical { reg, .. } => Some(reg),
@@ -53,7 +61,7 @@ fn copy(code: &mut Vec<Inst>, to: Reg, len: u8, src: Operand) {
         };
         let pairs = !to.is_vgpr() && len - offset >= 2 && at(to).0 % 2 == 0 && source_pairs;
         let (opcode, width) = match (to.is_vgpr(), pairs) {
-            (true, _) => (Opcode::v_mov_b32, 1),
+            (true, _) => (vector_move(to, from), 1),
             (false, true) => (Opcode::s_mov_b64, 2),
             (false, false) => (Opcode::s_mov_b32, 1),
         };
@@ -69,4 +77,47 @@ fn copy(code: &mut Vec<Inst>, to: Reg, len: u8, src: Operand) {
     if from.is_some_and(|from| from < to && to < from.offset(len.into())) {
         code[start..].reverse();
     }
+    if let Operand::Physical { reg, .. } = detour {
+        for direct in code.split_off(start) {
+            code.push(Inst::machine(vector_move(reg, from), &[detour], &direct.srcs));
+            code.push(Inst::machine(Opcode::v_accvgpr_write_b32, &direct.defs, &[detour]));
+        }
+    }
+}
+
+fn vector_move(to: Reg, from: Option<Reg>) -> Opcode {
+    match (to.is_agpr(), from.is_some_and(Reg::is_agpr)) {
+        (false, false) => Opcode::v_mov_b32,
+        (false, true) => Opcode::v_accvgpr_read_b32,
+        (true, false) => Opcode::v_accvgpr_write_b32,
+        (true, true) => Opcode::v_accvgpr_mov_b32,
+    }
+}
+
+/// Joins neighbouring moves of zeros, or of an even pair, to an even pair of VGPRs.
+fn widen_moves(code: &mut Vec<Inst>) {
+    let pair = |a: Operand, b: Operand| match (a, b) {
+        (Operand::Physical { reg: a, .. }, Operand::Physical { reg: b, .. }) => {
+            let is_numbered = a.is_vgpr() || a.is_sgpr() && b.is_sgpr();
+            (a.0 ^ b.0 == 1 && is_numbered).then(|| Operand::physical(a.min(b), 2))
+        }
+        _ => (a == b && a == Operand::integer(0)).then_some(a),
+    };
+    let is_move =
+        |it: &Inst| it.op == Op::Machine(Opcode::v_mov_b32) && it.mods == Default::default();
+    let is_odd = |it: Operand| matches!(it, Operand::Physical { reg, .. } if reg.0 % 2 == 1);
+    code.dedup_by(|second, first| {
+        let keeps_halves =
+            first.srcs[0].file().is_none() || is_odd(first.srcs[0]) == is_odd(first.defs[0]);
+        if is_move(first)
+            && is_move(second)
+            && keeps_halves
+            && let Some(to) = pair(first.defs[0], second.defs[0])
+            && let Some(from) = pair(first.srcs[0], second.srcs[0])
+        {
+            *first = Inst::machine(Opcode::v_mov_b64, &[to], &[from]);
+            return true;
+        }
+        false
+    });
 }

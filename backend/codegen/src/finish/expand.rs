@@ -90,6 +90,13 @@ impl Expander<'_> {
     }
 
     fn inst(&mut self, inst: &mir::Inst, is_scc_read: impl Fn() -> bool) -> Option<()> {
+        if let Some(scales) = inst.scales() {
+            self.inst(&inst.without_scales(), is_scc_read)?;
+            let scales = self.operand(scales)?;
+            let matrix = &mut self.stream.items.last_mut()?.inst;
+            (matrix.srcs[3], matrix.mods.op_sel) = (scales, inst.mods.op_sel);
+            return Some(());
+        }
         let mut defs = [Operand::None; 2];
         let mut srcs = [Operand::None; 4];
         for (to, &from) in defs.iter_mut().zip(&inst.defs) {

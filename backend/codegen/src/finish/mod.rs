@@ -17,6 +17,7 @@ mod inline;
 mod preload;
 mod range;
 mod read_pairs;
+mod scales;
 mod shrink;
 mod stream;
 #[cfg(test)]
@@ -90,6 +91,9 @@ fn assemble(
     }
     if optimize {
         hints::run(&mut stream, target);
+    }
+    if target.supports(wavec_target::Opcode::v_mfma_ld_scale_b32) {
+        scales::run(&mut stream);
     }
     if is_entry {
         expand::run_off_end(&mut stream);

@@ -2,7 +2,7 @@
 
 use super::{Operand, Virtual};
 use wavec_ir::SymbolId;
-use wavec_target::{Flags, Modifiers, Opcode, Unit};
+use wavec_target::{CostClass, Flags, Modifiers, Opcode, Unit};
 
 /// The source that is a buffer access's data.
 const DATA: usize = 2;
@@ -16,6 +16,8 @@ pub struct Inst {
     pub memory: Memory,
     /// A flat access that is known to reach only global memory.
     pub is_global: bool,
+    /// A matrix instruction whose result must take the registers of its accumulator.
+    pub is_tied: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +28,8 @@ pub enum Op {
     Machine(Opcode),
     /// `defs[0] = srcs[0]`, for registers of one length, never from a VGPR to an SGPR. The source
     /// may be a constant, read at the result's width (a literal for one dword only), or `None`,
-    /// which gives the result no value. It leaves SCC alone.
+    /// which gives the result no value. It leaves SCC alone. A copy to AGPRs may pass through the
+    /// VGPR `defs[1]`.
     Copy,
     /// The function's first instruction, with its boundary.
     Start(u32),
@@ -86,6 +89,7 @@ impl Inst {
             mods: Modifiers::default(),
             memory: Memory::Plain,
             is_global: false,
+            is_tied: false,
         }
     }
 
@@ -113,6 +117,9 @@ impl Inst {
     #[inline]
     pub fn tied_source(&self) -> Option<usize> {
         let info = self.opcode()?.info();
+        if self.is_tied {
+            return self.accumulator();
+        }
         let returns_in_data = info.unit == Unit::Buffer
             && (info.atomic() || self.mods.has(Flags::TFE))
             && self.defs[0] != Operand::None;
@@ -123,6 +130,27 @@ impl Inst {
     #[inline]
     fn keeps_lanes(&self) -> bool {
         self.mods.has_extension() && self.srcs[Self::KEPT_BY_DPP] != Operand::None
+    }
+
+    /// Which source a matrix instruction adds its product to.
+    #[inline]
+    pub fn accumulator(&self) -> Option<usize> {
+        let info = self.opcode()?.info();
+        (info.cost == CostClass::Matrix).then(|| 2 + usize::from(info.sparse()))
+    }
+
+    /// The scales of a scaled matrix instruction, as a pair of VGPRs. Its `op_sel` has two bits for
+    /// the byte of each. An instruction of their own loads them, which is added last.
+    #[inline]
+    pub fn scales(&self) -> Option<Operand> {
+        let is_scaled = |_: &Operand| self.opcode().is_some_and(|it| it.info().typed_by_controls());
+        Some(self.srcs[3]).filter(|&scales| scales != Operand::None).filter(is_scaled)
+    }
+
+    /// The matrix instruction without its [`Self::scales`].
+    pub fn without_scales(mut self) -> Self {
+        (self.srcs[3], self.mods.op_sel) = (Operand::None, 0);
+        self
     }
 
     /// The sources that the processor's instruction names. A load names no data.

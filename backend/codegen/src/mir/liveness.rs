@@ -7,8 +7,12 @@
 //! defines an SGPR. Such a path carries no value, so a dword is not live above its first mention,
 //! except around a loop that may bring a value back to it. A dword with no definition at all is
 //! never live.
+//!
+//! A block that branches writes the carriers of both its successors. One that gets a value which
+//! leaves the block under another name too is a *twin*: the two can share a register, so pressure
+//! counts one. Otherwise a loop's last block would count each accumulator twice.
 
-use super::{Block, Dword, Function, RegFile};
+use super::{Block, Dword, Function, Op, RegFile};
 use std::ops::{Index, IndexMut};
 use wavec_ir::IdMap;
 
@@ -17,12 +21,17 @@ use wavec_ir::IdMap;
 pub struct Pressure {
     pub scalar: u32,
     pub vector: u32,
+    pub accumulator: u32,
 }
 
 impl Pressure {
     #[inline]
     pub fn max(self, other: Self) -> Self {
-        Self { scalar: self.scalar.max(other.scalar), vector: self.vector.max(other.vector) }
+        Self {
+            scalar: self.scalar.max(other.scalar),
+            vector: self.vector.max(other.vector),
+            accumulator: self.accumulator.max(other.accumulator),
+        }
     }
 }
 
@@ -34,6 +43,7 @@ impl Index<RegFile> for Pressure {
         match file {
             RegFile::Scalar => &self.scalar,
             RegFile::Vector => &self.vector,
+            RegFile::Accumulator => &self.accumulator,
         }
     }
 }
@@ -44,6 +54,7 @@ impl IndexMut<RegFile> for Pressure {
         match file {
             RegFile::Scalar => &mut self.scalar,
             RegFile::Vector => &mut self.vector,
+            RegFile::Accumulator => &mut self.accumulator,
         }
     }
 }
@@ -54,6 +65,7 @@ impl IndexMut<RegFile> for Pressure {
 pub struct Liveness {
     live_in: Lists<Dword>,
     live_out: Lists<Dword>,
+    twins: Lists<Dword>,
     pressure: IdMap<Block, Pressure>,
     definitions: IdMap<Dword, u8>,
 }
@@ -63,7 +75,8 @@ impl Liveness {
         let mentions = Mentions::collect(function);
         let (live_in, live_out) = mentions.propagate(function);
         let definitions = mentions.dwords.iter().map(|dword| dword.definitions).collect();
-        let mut liveness = Self { live_in, live_out, pressure: IdMap::default(), definitions };
+        let mut liveness = Self { live_in, live_out, definitions, ..Self::default() };
+        liveness.twins = liveness.find_twins(function);
         let mut live_in_block = IdMap::filled(function.dwords.len(), Block::NONE);
         liveness.pressure = (function.blocks.ids())
             .map(|block| liveness.measure(function, block, &mut live_in_block))
@@ -71,16 +84,22 @@ impl Liveness {
         liveness
     }
 
-    /// The dwords of both files that are live at the block's start, in ascending order.
+    /// The dwords of all files that are live at the block's start, in ascending order.
     #[inline]
     pub fn live_in(&self, block: Block) -> &[Dword] {
         self.live_in.of(block)
     }
 
-    /// The dwords of both files that are live at the block's end, in ascending order.
+    /// The dwords of all files that are live at the block's end, in ascending order.
     #[inline]
     pub fn live_out(&self, block: Block) -> &[Dword] {
         self.live_out.of(block)
+    }
+
+    /// The dwords among [`Self::live_out`] that [`Self::pressure`] leaves out.
+    #[inline]
+    pub fn twins(&self, block: Block) -> &[Dword] {
+        self.twins.of(block)
     }
 
     /// The most virtual dwords that are live at once in the block, unread results included.
@@ -89,7 +108,6 @@ impl Liveness {
         self.pressure[block]
     }
 
-    #[cfg(test)]
     pub fn max_pressure(&self) -> Pressure {
         self.pressure.iter().copied().fold(Pressure::default(), Pressure::max)
     }
@@ -106,6 +124,38 @@ impl Liveness {
         self.definitions.get(dword.index()) == Some(&1)
     }
 
+    fn find_twins(&self, function: &Function) -> Lists<Dword> {
+        /// With fewer live dwords than this, no decision depends on their number.
+        const FEW: usize = 24;
+        let mut twins = Vec::new();
+        // The last block that a dword's present value was seen to leave: in itself, and in any dword.
+        let mut leaves: IdMap<Dword, [Block; 2]> = IdMap::default();
+        for block in function.blocks.ids() {
+            let data = &function.blocks[block];
+            if data.successors(RegFile::Vector).count() < 2 || self.live_out(block).len() < FEW {
+                continue;
+            }
+            leaves.resize(function.dwords.len(), [Block::NONE; 2]);
+            self.live_out(block).iter().for_each(|&dword| leaves[dword] = [block; 2]);
+            for inst in data.insts.iter().rev() {
+                for def in inst.virtual_defs().filter(|def| def.file != RegFile::Scalar) {
+                    let copied = inst.srcs[0].as_virtual();
+                    let copied = copied.filter(|src| inst.op == Op::Copy && src.file == def.file);
+                    for (offset, dword) in (0..).zip(def.dwords()) {
+                        let [itself, _] = std::mem::replace(&mut leaves[dword], [Block::NONE; 2]);
+                        if let Some(src) = copied.filter(|_| itself == block) {
+                            let held = &mut leaves[Dword(src.first.0 + offset)][1];
+                            if std::mem::replace(held, block) == block {
+                                twins.push((block, dword));
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        Lists::group(function.blocks.len(), &twins)
+    }
+
     fn measure(
         &self,
         function: &Function,
@@ -116,6 +166,10 @@ impl Liveness {
         for &dword in self.live_out(block) {
             live_in_block[dword] = block;
             now[function.dwords[dword].file] += 1;
+        }
+        for &dword in self.twins(block) {
+            live_in_block[dword] = Block::NONE;
+            now[function.dwords[dword].file] -= 1;
         }
         let mut most = now;
         for inst in function.blocks[block].insts.iter().rev() {
@@ -277,7 +331,7 @@ impl Mentions {
             let earliest = loops.earliest_live(seen);
             let edges = match function.dwords[dword].file {
                 RegFile::Scalar => &scalar_edges,
-                RegFile::Vector => &vector_edges,
+                RegFile::Vector | RegFile::Accumulator => &vector_edges,
             };
             let mut next = live_in.len();
             for &(_, block) in reads {

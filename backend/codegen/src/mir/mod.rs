@@ -40,6 +40,8 @@ pub struct Function {
     /// What [`Op::Start`], [`Op::Call`], [`Op::Return`] and [`Op::Assembly`] index.
     pub boundaries: Vec<Boundary>,
     pub frame: Frame,
+    /// Whether it has a matrix instruction, outside inline assembly.
+    pub has_matrices: bool,
     /// The line of the function's definition, for messages.
     pub line: u32,
 }
@@ -112,7 +114,7 @@ impl BlockData {
     #[inline]
     pub fn successors(&self, file: RegFile) -> impl Iterator<Item = Block> + use<> {
         let both = match (file, self.exit) {
-            (RegFile::Vector, _) => self.thread_successors.0,
+            (RegFile::Vector | RegFile::Accumulator, _) => self.thread_successors.0,
             (RegFile::Scalar, Exit::None) => [Block::NONE; 2],
             (RegFile::Scalar, Exit::Jump(to)) => [to, Block::NONE],
             (RegFile::Scalar, Exit::Branch { taken, otherwise, .. }) => [taken, otherwise],
@@ -178,6 +180,14 @@ pub struct Frame {
 }
 
 impl Function {
+    /// The files that its virtual registers may be in. What leaves one goes to a later one.
+    pub fn files(&self) -> &'static [RegFile] {
+        match self.has_matrices {
+            true => &[RegFile::Scalar, RegFile::Accumulator, RegFile::Vector],
+            false => &[RegFile::Scalar, RegFile::Vector],
+        }
+    }
+
     /// Makes a virtual register.
     #[inline]
     pub fn new_virtual(&mut self, file: RegFile, len: u8) -> Virtual {

@@ -11,6 +11,8 @@ wavec_ir::id!(
 pub enum RegFile {
     Scalar,
     Vector,
+    /// AGPRs. Only spilling puts a virtual register here, and a physical one counts as `Vector`.
+    Accumulator,
 }
 
 /// Consecutive dwords of one virtual register.
@@ -77,7 +79,7 @@ impl Operand {
 
     #[inline]
     pub fn is_vector(self) -> bool {
-        self.file() == Some(RegFile::Vector)
+        matches!(self.file(), Some(RegFile::Vector | RegFile::Accumulator))
     }
 
     /// Some of a register's dwords.

@@ -36,11 +36,12 @@ impl RegSet {
         below(u32::from(first.0) + len) - below(first.0.into())
     }
 
-    /// Every register of a file, special ones included. No virtual register gets an AGPR, so those are in neither.
+    /// Every register of a file, special ones included.
     pub fn file(file: RegFile) -> Self {
         match file {
             RegFile::Scalar => Self::run(Reg::sgpr(0), Reg::FIRST_VGPR.into()),
             RegFile::Vector => Self::run(Reg::vgpr(0), (Reg::agpr(0).0 - Reg::FIRST_VGPR).into()),
+            RegFile::Accumulator => Self::ALL - Self::run(Reg::sgpr(0), Reg::FIRST_AGPR.into()),
         }
     }
 

@@ -6,7 +6,12 @@ use wavec_target::{Modifiers, Reg};
 
 impl Display for Operand {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let file = if self.is_vector() { 'v' } else { 's' };
+        let file = match *self {
+            Operand::Virtual(register) if register.file == RegFile::Accumulator => 'a',
+            Operand::Physical { reg, .. } if reg.is_agpr() => 'a',
+            _ if self.is_vector() => 'v',
+            _ => 's',
+        };
         let (sigil, first) = match *self {
             Operand::None => return write!(f, "_"),
             Operand::Inline(code) => return write!(f, "inline({code})"),

@@ -67,7 +67,10 @@ fn pressure_counts_unread_results_but_not_undefined_dwords() {
     let [half_written, unread] = [2, 4].map(|len| f.new_virtual(Vector, len));
     let insts = [write(half_written.slice(0, 1)), write(unread), read(half_written)];
     block(&mut f, &insts, Exit::None, &[]);
-    assert_eq!(Liveness::compute(&f).max_pressure(), Pressure { scalar: 0, vector: 5 });
+    assert_eq!(
+        Liveness::compute(&f).max_pressure(),
+        Pressure { scalar: 0, vector: 5, accumulator: 0 }
+    );
 }
 
 #[test]

@@ -119,6 +119,9 @@ impl Verifier<'_> {
 
     fn machine(&self, opcode: Opcode, inst: &Inst) -> Check {
         require(self.target.supports(opcode), "an instruction that the processor lacks")?;
+        if inst.scales().is_some() {
+            return self.machine(opcode, &inst.without_scales());
+        }
         let info = opcode.info();
         let srcs = inst.named_srcs();
         let defs = inst.defs.iter().zip(info.defs).zip(info.def_accepts);
@@ -137,6 +140,15 @@ impl Verifier<'_> {
             let first = encoded.defs[0].register().ok_or("a tied result that is no register")?;
             encoded.srcs[tied] = wavec_target::Operand::reg(first, len);
         }
+        // Until spilling, an accumulator is in VGPRs even where it must end up in AGPRs.
+        if info.mfma() && inst.defs[0].as_virtual().is_some() {
+            let accumulator = inst.accumulator().expect("a matrix instruction has one");
+            let len = inst.defs[0].dword_count();
+            encoded.defs[0] = wavec_target::Operand::agpr(0, len);
+            if inst.srcs[accumulator].file() == inst.defs[0].file() {
+                encoded.srcs[accumulator] = encoded.defs[0];
+            }
+        }
         if self.target.shortest_form(&encoded).is_some() {
             return Ok(());
         }
@@ -150,7 +162,7 @@ impl Verifier<'_> {
             Accepts::Any => true,
             Accepts::Scalar | Accepts::Sgpr => file == RegFile::Scalar,
             Accepts::Vgpr | Accepts::Agpr | Accepts::Vector | Accepts::Accumulator => {
-                file == RegFile::Vector
+                file != RegFile::Scalar
             }
             Accepts::Nothing | Accepts::Literal => false,
         };
@@ -199,6 +211,7 @@ impl StandIns {
                 let reg = match register.file {
                     RegFile::Scalar => Reg::sgpr(number),
                     RegFile::Vector => Reg::vgpr(number),
+                    RegFile::Accumulator => Reg::agpr(number),
                 };
                 wavec_target::Operand::reg(reg, register.len)
             }

@@ -211,6 +211,11 @@ impl Builder {
                 self.graph.values[value].outlives_block = true;
             }
         }
+        for &dword in liveness.twins(block) {
+            let ValueData { definer, file, .. } = self.graph.values[self.current[dword]];
+            let made = &mut self.graph.nodes[definer].made;
+            *made = *made - Pressure::one(file);
+        }
         let values = self.first_value.0..self.graph.values.len() as u32;
         for value in values.clone().map(Value) {
             let data = &mut self.graph.values[value];

@@ -42,8 +42,7 @@ pub(super) enum Key {
     Joined(Value, RegFile),
     /// A pointer plus a constant that no instruction's offset field holds.
     Displaced(Value, i64, RegFile),
-    /// A buffer descriptor, by its base.
-    Descriptor([Operand; 2]),
+    Descriptor([Operand; 4]),
     Symbol(SymbolId, i32),
 }
 
@@ -301,7 +300,12 @@ impl Builder {
     /// A descriptor of all the bytes from the address `base` on, which is in SGPRs or constant.
     pub fn descriptor(&mut self, base: [Operand; 2]) -> Operand {
         let [.., size, format] = self.target.plain_descriptor().dwords.map(Operand::Literal);
-        self.materialize(Key::Descriptor(base), &[base[0], base[1], size, format], RegFile::Scalar)
+        self.descriptor_of([base[0], base[1], size, format])
+    }
+
+    /// Four SGPRs that hold `parts`, shared between the accesses that use them.
+    pub fn descriptor_of(&mut self, parts: [Operand; 4]) -> Operand {
+        self.materialize(Key::Descriptor(parts), &parts, RegFile::Scalar)
     }
 
     /// A new register that holds `parts`.

@@ -19,6 +19,7 @@ mod export;
 mod float;
 mod integer;
 mod mask;
+mod matrix;
 mod memory;
 mod ordering;
 mod phi;
@@ -213,6 +214,7 @@ impl Selector<'_> {
             Target(TargetOp::Assembly(index)) => self.assembly(value, index)?,
             Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => {}
             Target(TargetOp::Buffer(access)) => self.buffer(value, access)?,
+            Target(TargetOp::Matrix(op)) => self.matrix(value, op),
             Target(TargetOp::Export(export)) => self.export(value, export),
             Target(TargetOp::Described(row, nature)) => self.described(value, row, nature)?,
             Target(TargetOp::LoadIntoLds { opcode, cache }) => {

@@ -135,6 +135,11 @@ impl Selector<'_> {
         if let [Operand::Literal(low), Operand::Literal(high)] = parts[..] {
             return self.b.constant_pair(u64::from(high) << 32 | u64::from(low), file);
         }
+        if let (Ok(parts), RegFile::Scalar) = (<[Operand; 4]>::try_from(&parts[..]), file)
+            && !parts.iter().any(|part| part.is_vector())
+        {
+            return self.b.descriptor_of(parts);
+        }
         let key = Key::Joined(value, file);
         self.b.recall(key).unwrap_or_else(|| {
             let whole = self.b.join(&parts, file);

@@ -16,6 +16,8 @@ use wavec_target::Target;
 pub struct Budget {
     pub anywhere: u32,
     pub across_calls: u32,
+    /// Whether twins are trusted to share a register.
+    pub has_free_twins: bool,
     /// The physical registers that count against it while they are live.
     pub registers: RegSet,
 }
@@ -40,6 +42,7 @@ struct State {
     /// Its place in `Walk::resident`.
     index: u32,
     is_stored: bool,
+    is_twin: bool,
 }
 
 pub struct Walk<'a> {
@@ -71,7 +74,13 @@ impl<'a> Walk<'a> {
         values: Values,
         homes: Homes,
     ) -> Self {
-        let absent = State { name: Dword::NONE, next_use: NEVER, index: 0, is_stored: false };
+        let absent = State {
+            name: Dword::NONE,
+            next_use: NEVER,
+            index: 0,
+            is_stored: false,
+            is_twin: false,
+        };
         Self {
             target,
             liveness,
@@ -103,6 +112,9 @@ impl<'a> Walk<'a> {
                 self.enter(dword, dword);
             }
         }
+        for &dword in self.liveness.twins(block) {
+            self.states[dword].is_twin = self.budget.has_free_twins;
+        }
         self.make_room(function, self.budget.anywhere, None);
         let mut fixed_before = 0;
         for inst in &insts {
@@ -115,7 +127,7 @@ impl<'a> Walk<'a> {
             self.leave(dword);
         }
         for &dword in self.liveness.live_out(block) {
-            self.states[dword].next_use = NEVER;
+            (self.states[dword].next_use, self.states[dword].is_twin) = (NEVER, false);
         }
         match phase {
             Phase::Choose => function.dwords.truncate(dwords),
@@ -167,8 +179,20 @@ impl<'a> Walk<'a> {
             self.states[dword].next_use = self.next_uses.pop().unwrap_or(NEVER);
         }
         let results = self.tracked(&inst.defs).count() as u32;
+        let rest = self.next_uses.len() - results as usize;
+        let is_twin = |it: Dword| self.states[it].is_twin && self.values[it].class == Class::Kept;
+        if results > 0
+            && self.tracked(&inst.defs).all(is_twin)
+            && self.next_uses[rest..].iter().all(|&next_use| next_use == LATER)
+        {
+            self.next_uses.truncate(rest);
+            self.tracked(&inst.srcs).for_each(|dword| self.retire_if_dead(dword));
+            return self.code.push(rewritten);
+        }
         let room = self.budget.anywhere.saturating_sub(results + after);
         if constraints::clobbers_early(self.target, inst) {
+            let tied = inst.tied_source().map_or(&[][..], |index| &inst.srcs[index..=index]);
+            self.tracked(tied).for_each(|dword| self.retire_if_dead(dword));
             self.make_room(function, room, Some(inst));
         }
         for dword in self.tracked(&inst.srcs) {

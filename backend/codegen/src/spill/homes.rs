@@ -1,13 +1,16 @@
 //! Where spilled dwords wait, and the instructions that take them there and back.
 //!
 //! An SGPR's slot is a lane of a VGPR that is reserved for the whole function, and a VGPR's is an
-//! idle AGPR or else a dword of the frame. A slot is used again once its value is dead.
+//! idle AGPR or else a dword of the frame. A slot is used again once its value is dead. An accumulator
+//! waits in a virtual VGPR, which may be spilled in its turn.
 
 use super::out_of_registers;
 use crate::allocate::Registers;
 use crate::context::Context;
 use crate::frame::{DWORD_BYTES, Lane, Stack};
+use crate::mir::liveness::Liveness;
 use crate::mir::{Dword, Function, Inst, Operand, RegFile, Virtual};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 use wavec_ir::{Error, IdMap};
 use wavec_target::{Opcode, Reg};
@@ -22,6 +25,8 @@ pub struct Homes {
     lane_registers: Vec<Reg>,
     slots: IdMap<Dword, u32>,
     free: Vec<u32>,
+    /// The VGPR of each accumulator that has needed one.
+    shadows: FxHashMap<Dword, Virtual>,
     /// The AGPRs that stand for the first of the new slots.
     agprs: Range<u32>,
     /// Slots count lanes, or dwords from the start of the frame.
@@ -36,20 +41,38 @@ enum Home {
 }
 
 /// A callee may change AGPRs or must preserve them, so only an entry that makes no call has any.
-fn idle_agprs(cx: &Context, function: &Function) -> Range<u32> {
-    let named = function.boundaries.iter().flat_map(|it| (it.reads | it.writes).iter());
-    let named = named.filter(|reg| reg.is_agpr()).map(|reg| u32::from(reg.index()) + 1).max();
+fn idle_agprs(cx: &Context, function: &Function, liveness: &Liveness) -> Range<u32> {
+    // An accumulator that is not tied needs room twice, and leaves a gap.
+    let apart = |inst: &Inst| match inst.defs[0] {
+        Operand::Virtual(result) if result.file == RegFile::Accumulator => {
+            2 * u32::from(result.len)
+        }
+        _ => 0,
+    };
+    let taken = match liveness.max_pressure().accumulator {
+        0 => 0,
+        live => {
+            live + function.blocks.iter().flat_map(|it| &it.insts).map(apart).max().unwrap_or(0)
+        }
+    };
     let end = if cx.plan.is_entry && !function.frame.has_calls { cx.plan.max_agprs } else { 0 };
-    named.unwrap_or(0) + function.frame.agpr_spills..end
+    Registers::first_spill_agpr(function) + function.frame.agpr_spills..end.saturating_sub(taken)
 }
 
 impl Homes {
-    pub fn new(cx: &Context, function: &Function, registers: &Registers, file: RegFile) -> Self {
+    pub fn new(
+        cx: &Context,
+        function: &Function,
+        registers: &Registers,
+        liveness: &Liveness,
+        file: RegFile,
+    ) -> Self {
         let frame = &function.frame;
         let spare = registers.fit_for_lanes & registers.allocatable;
         let first = match file {
             RegFile::Scalar => frame.sgpr_spills,
             RegFile::Vector => frame.size.div_ceil(DWORD_BYTES),
+            RegFile::Accumulator => 0,
         };
         Self {
             file,
@@ -58,7 +81,8 @@ impl Homes {
             lane_registers: frame.lane_registers.iter().chain(spare.iter()).collect(),
             slots: IdMap::filled(function.dwords.len(), NO_SLOT),
             free: Vec::new(),
-            agprs: idle_agprs(cx, function),
+            shadows: FxHashMap::default(),
+            agprs: idle_agprs(cx, function, liveness),
             first,
             next: first,
         }
@@ -67,7 +91,7 @@ impl Homes {
     /// What making a constant again costs, as a share of a reload.
     pub fn constant_cost(&self) -> f32 {
         match self.file {
-            RegFile::Scalar => 0.25,
+            RegFile::Scalar | RegFile::Accumulator => 0.25,
             RegFile::Vector => 0.02,
         }
     }
@@ -97,6 +121,7 @@ impl Homes {
         let slot = self.reserve(of);
         let inst = match self.file {
             RegFile::Scalar => self.lane(slot).write(from.into()),
+            RegFile::Accumulator => Inst::copy(self.shadow(function, of), from.into()),
             RegFile::Vector => match self.vector_home(slot) {
                 Home::Agpr(agpr) => {
                     Inst::machine(Opcode::v_accvgpr_write_b32, &[agpr], &[from.into()])
@@ -117,6 +142,7 @@ impl Homes {
         let slot = self.reserve(of);
         let inst = match self.file {
             RegFile::Scalar => self.lane(slot).read(to.into()),
+            RegFile::Accumulator => Inst::copy(to.into(), self.shadow(function, of)),
             RegFile::Vector => match self.vector_home(slot) {
                 Home::Agpr(agpr) => {
                     Inst::machine(Opcode::v_accvgpr_read_b32, &[to.into()], &[agpr])
@@ -136,6 +162,7 @@ impl Homes {
                 used.iter().for_each(|&reg| function.frame.lane_registers.insert(reg, 1));
                 function.frame.sgpr_spills = self.next;
             }
+            RegFile::Accumulator => {}
             RegFile::Vector => {
                 let (frame, used) = (&mut function.frame, self.next - self.first);
                 let in_agprs = used.min(self.agprs.len() as u32);
@@ -147,6 +174,10 @@ impl Homes {
             }
         }
         Ok(())
+    }
+
+    fn shadow(&mut self, function: &mut Function, of: Dword) -> Operand {
+        (*self.shadows.entry(of).or_insert_with(|| function.new_virtual(RegFile::Vector, 1))).into()
     }
 
     fn vector_home(&self, slot: u32) -> Home {

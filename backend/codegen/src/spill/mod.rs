@@ -1,6 +1,8 @@
 //! Brings the register pressure within the budget.
 //!
-//! Constants are made again, SGPRs go to the lanes of reserved VGPRs, and VGPRs go to the frame.
+//! First [`accumulators`] may move to AGPRs. Then constants are made again, SGPRs go to the lanes
+//! of reserved VGPRs, AGPRs go to VGPRs, and VGPRs go to idle AGPRs or to the frame.
+//!
 //! A first walk over the crowded blocks, innermost loops first, chooses which of the dwords that
 //! cross blocks are *spilled*: stored after each definition, and in no register at any block's
 //! edge. The second walk rewrites every block. So all edges agree on what is in registers, and no
@@ -9,6 +11,7 @@
 //! Spill code leaves SCC alone, and a VGPR's stands beside the vector instruction that causes it,
 //! so it runs with the same lanes.
 
+mod accumulators;
 mod evict;
 mod homes;
 mod values;
@@ -26,8 +29,13 @@ use wavec_ir::Error;
 /// Spills what does not fit, and gives the liveness of the result.
 pub fn run(function: &mut Function, cx: &Context) -> Result<Liveness, Error> {
     let mut liveness = Liveness::compute(function);
-    // SGPRs come first, since they take VGPRs.
-    for file in [RegFile::Scalar, RegFile::Vector] {
+    if function.has_matrices {
+        accumulators::tie(function, &liveness);
+        if accumulators::place(function, cx, &liveness) {
+            liveness = Liveness::compute(function);
+        }
+    }
+    for &file in function.files() {
         if fit(function, cx, &liveness, file, 0)? {
             liveness = Liveness::compute(function);
         }
@@ -48,7 +56,11 @@ pub(crate) fn tighten(
 }
 
 pub(crate) fn out_of_registers(function: &Function, file: RegFile) -> Error {
-    let name = if file == RegFile::Scalar { "SGPRs" } else { "VGPRs" };
+    let name = match file {
+        RegFile::Scalar => "SGPRs",
+        RegFile::Vector => "VGPRs",
+        RegFile::Accumulator => "AGPRs",
+    };
     Error::at(function.line, format!("the function cannot be compiled with so few {name}"))
 }
 
@@ -60,11 +72,14 @@ fn fit(
     file: RegFile,
     margin: u32,
 ) -> Result<bool, Error> {
+    /// Past this margin, twins may be why the colouring fails.
+    const TRUSTING: u32 = 8;
     let registers = Registers::new(cx, function);
     let available = registers.allocatable & RegSet::file(file);
     let budget = Budget {
         anywhere: available.count().saturating_sub(margin),
         across_calls: (available & registers.survivors).count().saturating_sub(margin),
+        has_free_twins: margin <= TRUSTING,
         registers: available,
     };
     let has_call = |block: Block| {
@@ -76,7 +91,9 @@ fn fit(
         let insts = function.blocks[block].insts.iter().filter(|_| has_assembly);
         let taken = insts.filter_map(|inst| function.taken_by_assembly(inst));
         let taken = taken.map(|set| (set & available).count()).max().unwrap_or(0);
-        let pressure = liveness.pressure(block)[file] + taken;
+        let is_counted = |&&it: &&_| !budget.has_free_twins && function.dwords[it].file == file;
+        let twins = liveness.twins(block).iter().filter(is_counted).count() as u32;
+        let pressure = liveness.pressure(block)[file] + taken + twins;
         pressure > budget.anywhere || pressure > budget.across_calls && has_call(block)
     };
     let mut crowded: Vec<Block> = function.blocks.ids().filter(is_crowded).collect();
@@ -88,7 +105,7 @@ fn fit(
     const SLACK: u32 = 2;
     let budget = Budget { anywhere: budget.anywhere.saturating_sub(SLACK), ..budget };
     let values = Values::survey(function, liveness, file, |it| crowded.binary_search(&it).is_ok());
-    let homes = Homes::new(cx, function, &registers, file);
+    let homes = Homes::new(cx, function, &registers, liveness, file);
     let mut walk = Walk::new(&cx.target, liveness, file, budget, values, homes);
     crowded.sort_by_key(|&block| Reverse(function.blocks[block].loop_depth));
     crowded.iter().for_each(|&block| walk.block(function, block, Phase::Choose));
@@ -99,7 +116,7 @@ fn fit(
     let mut by_start = by_end.clone();
     by_start.retain(|&dword| walk.values[dword].constant.is_none());
     by_start.sort_by_key(|&dword| Reverse(walk.values[dword].first));
-    walk.homes = Homes::new(cx, function, &registers, file);
+    walk.homes = Homes::new(cx, function, &registers, liveness, file);
     for block in function.blocks.ids() {
         while let Some(dword) = by_start.pop_if(|dword| walk.values[*dword].first <= block) {
             walk.homes.reserve(dword);

@@ -2,10 +2,7 @@
 
 use super::{Checked, Encoded, Sources, Word, require};
 use crate::layout::{Field, Format};
-use crate::{Accepts, Feature, Inst, Modifiers, Operand};
-
-/// The most dwords that a result may have and still overlap a part of C.
-const WRITTEN_AT_ONCE: u8 = 4;
+use crate::{Accepts, Feature, Inst, Modifiers, Operand, WRITTEN_AT_ONCE};
 
 pub(super) fn encode(sources: &mut Sources, inst: &Inst, mut word: Word) -> Checked<Encoded> {
     let (info, target, controls) = (inst.opcode.info(), sources.target, inst.mods.matrix());

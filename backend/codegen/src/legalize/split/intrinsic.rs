@@ -23,6 +23,7 @@ pub enum Intrinsic {
     False,
     Buffer(BufferIntrinsic),
     MakeDescriptor,
+    Matrix(Opcode),
     Export {
         has_row: bool,
     },
@@ -203,6 +204,9 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "vector.reduce.fmaximum" => (ReduceFloats(OrNan(Op::MaxNum)), "f"),
         "vector.reduce.fadd" => (Accumulate(Plain(Op::FAdd)), "ff"),
         "vector.reduce.fmul" => (Accumulate(Plain(Op::FMul)), "ff"),
+        other if let Some(opcode) = super::matrix::resolve(name, other, target) => {
+            return Some((Matrix(opcode), None));
+        }
         other => {
             let on_any_type = || target.intrinsic(&format!("llvm.{other}.*"));
             let instruction = || target.intrinsic(name).or_else(on_any_type).map(Described);
@@ -294,6 +298,7 @@ impl Splitter<'_> {
         match intrinsic {
             Hint => Ok(()),
             Buffer(intrinsic) => self.buffer(value, intrinsic),
+            Matrix(opcode) => self.matrix(value, opcode),
             MakeDescriptor => self.make_descriptor(value),
             Export { has_row } => self.export(value, has_row),
             Kept(op) => {

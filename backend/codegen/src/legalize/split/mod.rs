@@ -13,6 +13,7 @@ mod export;
 mod into_lds;
 mod intrinsic;
 mod layout;
+mod matrix;
 mod packed;
 mod phi;
 mod scalar;
