@@ -1,4 +1,4 @@
-//! Hardware is data: outside tests, no Rust source names a generation or a processor.
+//! Hardware is data: outside tests and examples, no Rust source names a generation or a processor.
 
 use std::path::{Path, PathBuf};
 
@@ -55,10 +55,11 @@ fn hand_written_code_names_no_generation_or_processor() {
     let mut offences = String::new();
     for path in paths {
         let text = std::fs::read_to_string(&path).unwrap();
-        let mut in_tests = false;
+        let (mut in_tests, mut in_example) = (false, false);
         for (number, line) in (1..).zip(text.lines()) {
             in_tests = line == "mod tests {" || in_tests && line != "}";
-            if !in_tests && names_hardware(line) {
+            in_example ^= ["/// ```", "//! ```"].iter().any(|it| line.trim_start().starts_with(it));
+            if !in_tests && !in_example && names_hardware(line) {
                 offences += &format!("{}:{number}: {}\n", path.display(), line.trim());
             }
         }

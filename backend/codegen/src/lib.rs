@@ -62,7 +62,7 @@ pub fn plan(module: &mut Module, job: &Job) -> Result<abi::Plans, Error> {
 }
 
 /// Compiles a verified module to the bytes of a file.
-pub fn compile(mut module: Module, job: &Job) -> Result<Vec<u8>, Error> {
+pub fn compile(mut module: Module, job: &Job) -> Result<emit::Emitted, Error> {
     let plans = plan(&mut module, job)?;
 
     let mut functions: emit::Functions = module.functions.ids().map(|_| None).collect();
@@ -84,9 +84,9 @@ pub fn compile(mut module: Module, job: &Job) -> Result<Vec<u8>, Error> {
     }
 
     let mut watch = Stopwatch::start(job.observer);
-    let bytes = emit::run(&module, &plans, &functions, job.file_type)?;
+    let emitted = emit::run(&module, &plans, &functions, job.file_type)?;
     watch.count(Stage::Emit);
-    Ok(bytes)
+    Ok(emitted)
 }
 
 /// Gives the function's code, and the registers that a call to it leaves alone.

@@ -7,6 +7,7 @@
 
 mod check;
 mod cycles;
+mod direct;
 mod driver;
 mod error;
 mod execute;
@@ -21,6 +22,7 @@ mod wave;
 
 use wavec_object::CodeObject;
 
+pub use direct::{Argument, Grid, launch};
 use driver::Dispatch;
 pub use error::{Error, Fault, Mismatch};
 use memory::Memory;
@@ -53,11 +55,15 @@ pub struct Report {
     pub warnings: Vec<String>,
 }
 
+fn load(code_object: &[u8]) -> Result<CodeObject, Error> {
+    CodeObject::load_with(code_object, Memory::CODE_BASE, &driver::symbol)
+        .map_err(|cause| Error::CodeObject(cause.to_string()))
+}
+
 /// Runs every launch of `launch_json` on `code_object` and checks its expectations.
 pub fn run(code_object: &[u8], launch_json: &str, options: &Options) -> Result<Report, Error> {
     let launches = launch::parse(launch_json)?;
-    let object = CodeObject::load_with(code_object, Memory::CODE_BASE, &driver::symbol)
-        .map_err(|cause| Error::CodeObject(cause.to_string()))?;
+    let object = load(code_object)?;
     let mut program = Program::new(&object);
     let mut report = Report::default();
     for (index, launch) in launches.iter().enumerate() {

@@ -62,6 +62,11 @@ impl Bytes {
         self.unwritten[offset..][..contents.len()].fill(0);
     }
 
+    /// The bytes, and the offset of the first that has a never-written bit.
+    pub fn contents(&self) -> (&[u8], Option<usize>) {
+        (&self.data[..self.size], self.unwritten[..self.size].iter().position(|&mask| mask != 0))
+    }
+
     /// Reads up to 8 bytes.
     #[inline]
     pub fn read(&self, offset: usize, size: usize) -> Tracked {

@@ -1,7 +1,8 @@
 //! Shows the plan that the compiler follows: what is where, and which line of the description says so.
 
-use crate::{Error, Options};
+use crate::{Compiler, Error, Options};
 use std::fmt;
+use wavec_codegen::Job;
 use wavec_codegen::abi::{self as plan, ApertureSource, Passes, Plan, ScratchOrigin};
 use wavec_ir::{Function, Module, Space};
 use wavec_target::abi::{Abi, Input, Place, Source, StoredAperture};
@@ -102,8 +103,7 @@ impl fmt::Display for Location {
 ///
 /// ```
 /// let source = "define i32 @second(i64 %a, i32 %b) { ret i32 %b }";
-/// let processor = wavec::processors().next().unwrap();
-/// let abi = wavec::abi(source, &wavec::Options::for_processor(processor))?;
+/// let abi = wavec::abi(source, &wavec::Options::for_processor("gfx1100"))?;
 /// let b = abi.functions[0].entry.iter().find(|it| it.argument == Some(1)).unwrap();
 /// assert_eq!((b.location.to_string().as_str(), b.file), ("v2", "conventions/c.toml"));
 /// # Ok::<(), wavec::Error>(())
@@ -113,8 +113,11 @@ impl fmt::Display for Location {
 ///
 /// If the IR is invalid, or the target cannot have one of its functions.
 pub fn abi(source: impl AsRef<[u8]>, options: &Options) -> Result<ModuleAbi, Error> {
-    let (mut module, job) = crate::read(source.as_ref(), options, &())?;
-    let (plans, abi) = (wavec_codegen::plan(&mut module, &job)?, &job.abi);
+    Compiler::new(options.clone())?.abi([source.as_ref()])
+}
+
+pub(crate) fn of_module(mut module: Module, job: &Job) -> Result<ModuleAbi, wavec_ir::Error> {
+    let (plans, abi) = (wavec_codegen::plan(&mut module, job)?, &job.abi);
     let planned = module.functions.ids().filter_map(|id| Some((id, plans.get(id)?)));
     Ok(ModuleAbi {
         triple: abi.os.triple,

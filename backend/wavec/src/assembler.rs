@@ -1,5 +1,6 @@
 //! Assembling and disassembling.
 
+use crate::error::guard;
 use crate::target::choose;
 use crate::{Error, FileType, Options};
 use wavec_asm::{Diagnostic, Output};
@@ -40,7 +41,7 @@ impl AssemblerOptions {
         if let Some((line, stated, id)) =
             is_open.then(|| wavec_asm::stated_target(source)).flatten()
         {
-            let at_line = |cause| Error::from(wavec_ir::Error { line, column: 1, cause });
+            let at_line = |cause| Error::at(wavec_ir::Error { line, column: 1, cause });
             let has_triple = triple.is_some() || Os::of_triple(&stated).is_some();
             let has_processor =
                 processor.is_some() || id.split(':').next().and_then(Target::new).is_some();
@@ -51,13 +52,13 @@ impl AssemblerOptions {
             triple.get_or_insert(stated);
             if processor.is_none() {
                 choose(&Module::default(), &Options::for_processor(&id))
-                    .map_err(|error| at_line(error.cause().into()))?;
+                    .map_err(|error| at_line(error.cause))?;
                 processor = Some(id);
             }
         }
         let options =
             Options { processor, triple, features, code_object_version, ..Options::default() };
-        choose(&Module::default(), &options)
+        choose(&Module::default(), &options).map_err(Error::at)
     }
 }
 
@@ -73,10 +74,10 @@ pub struct Assembled {
 }
 
 impl Assembled {
-    fn new(result: Result<(Vec<u8>, Vec<Diagnostic>), Error>) -> Self {
+    fn new(work: impl FnOnce() -> Result<(Vec<u8>, Vec<Diagnostic>), Error>) -> Self {
         let error =
-            |Diagnostic { line, column, cause }| wavec_ir::Error { line, column, cause }.into();
-        match result {
+            |Diagnostic { line, column, cause }| Error::at(wavec_ir::Error { line, column, cause });
+        match guard(work) {
             Ok((output, errors)) => {
                 Self { output, errors: errors.into_iter().map(error).collect() }
             }
@@ -97,7 +98,7 @@ impl Assembled {
 /// Assembles text in LLVM's syntax.
 ///
 /// ```
-/// let mut options = wavec::AssemblerOptions::for_processor(wavec::processors().next().unwrap());
+/// let mut options = wavec::AssemblerOptions::for_processor("gfx1100");
 /// options.file_type = wavec::FileType::Object;
 /// let object = wavec::assemble("again: s_branch again", &options).into_result()?;
 /// assert!(wavec::objdump(&object, &Default::default())?.contains("s_branch L0"));
@@ -113,9 +114,9 @@ pub fn assemble(source: impl AsRef<[u8]>, options: &AssemblerOptions) -> Assembl
         _ => Output::Loadable,
     };
     let source = source.as_ref();
-    Assembled::new(
-        options.abi(source).map(|abi| wavec_asm::assemble(abi, source, &options.symbols, output)),
-    )
+    Assembled::new(|| {
+        Ok(wavec_asm::assemble(options.abi(source)?, source, &options.symbols, output))
+    })
 }
 
 /// The listing of bare machine code. Bytes that are no instruction are shown as data.
@@ -126,16 +127,17 @@ pub fn assemble(source: impl AsRef<[u8]>, options: &AssemblerOptions) -> Assembl
 ///
 /// If the options name no processor, or an unknown target.
 pub fn disassemble(code: &[u8], options: &AssemblerOptions) -> Result<String, Error> {
-    Ok(wavec_asm::disassemble(&options.abi(&[])?.target, code, options.show_encoding))
+    guard(|| Ok(wavec_asm::disassemble(&options.abi(&[])?.target, code, options.show_encoding)))
 }
 
 /// As [`disassemble`], for bytes written as llvm-mc takes them: `0x00 0x00 0x81 0xbf`.
 pub fn disassemble_text(source: impl AsRef<[u8]>, options: &AssemblerOptions) -> Assembled {
-    Assembled::new(options.abi(&[]).map(|abi| {
+    Assembled::new(|| {
+        let abi = options.abi(&[])?;
         let (text, errors) =
             wavec_asm::disassemble_text(&abi.target, source.as_ref(), options.show_encoding);
-        (text.into_bytes(), errors)
-    }))
+        Ok((text.into_bytes(), errors))
+    })
 }
 
 /// How to show an object, which names its own processor. Start from the default, and set fields.
@@ -154,8 +156,10 @@ pub struct ObjdumpOptions {
 ///
 /// If the file is damaged or for an unknown target, or a feature is unknown.
 pub fn objdump(file: &[u8], options: &ObjdumpOptions) -> Result<String, Error> {
-    let contents = wavec_object::Contents::read(file).map_err(|error| Error::new(error.0))?;
-    let own = AssemblerOptions::for_processor(contents.abi.target.name());
-    let abi = AssemblerOptions { features: options.features.clone(), ..own }.abi(&[])?;
-    Ok(wavec_asm::dump(&contents, abi.target))
+    guard(|| {
+        let contents = wavec_object::Contents::read(file).map_err(|error| Error::new(error.0))?;
+        let own = AssemblerOptions::for_processor(contents.abi.target.name());
+        let abi = AssemblerOptions { features: options.features.clone(), ..own }.abi(&[])?;
+        Ok(wavec_asm::dump(&contents, abi.target))
+    })
 }

@@ -1,8 +1,8 @@
 //! Settles what to compile for, from the options and, where they say nothing, from the module.
 
-use crate::{Error, Options};
+use crate::Options;
 use std::cmp::Reverse;
-use wavec_ir::{Attributes, Module};
+use wavec_ir::{Attributes, Error, Module};
 use wavec_target::abi::{Abi, CodeObjectVersion, Os};
 use wavec_target::{Feature, FeatureError, Target};
 
@@ -30,7 +30,7 @@ fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
     near.map(|(.., known)| format!("; did you mean `{known}`?")).unwrap_or_default()
 }
 
-fn processor(name: Option<&str>) -> Result<Target, String> {
+pub(crate) fn processor(name: Option<&str>) -> Result<Target, String> {
     let all = || Target::names().join(", ");
     let name = name.ok_or_else(|| format!("no processor is given; choose from {}", all()))?;
     Target::new(name).ok_or_else(|| {
@@ -100,25 +100,35 @@ fn target_of<'a>(
     Ok((target, asked))
 }
 
-pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
-    let triple = options.triple.as_deref().or(module.triple.as_deref());
+/// A fault that has no place in the module.
+fn unplaced(cause: String) -> Error {
+    Error::at(0, cause)
+}
+
+/// Checks what the options say whatever the module, and gives the OS for a module with this triple.
+pub(crate) fn check(options: &Options, triple: Option<&str>) -> Result<&'static Os, Error> {
+    let triple = options.triple.as_deref().or(triple);
     let os = match triple.filter(|triple| !triple.is_empty()).or(options.fallback_triple.as_deref())
     {
         None => &Os::all()[0],
         Some(triple) => Os::of_triple(triple).ok_or_else(|| {
             let known: Vec<_> = Os::all().iter().map(|os| os.triple).collect();
-            Error::new(format!(
+            unplaced(format!(
                 "the triple `{triple}` is not supported; choose from {}",
                 known.join(", ")
             ))
         })?,
     };
-    // What is wrong with the options alone has no place in the module.
+    if options.processor.is_some() {
+        target_of(&Attributes::default(), options, os).map_err(unplaced)?;
+    }
+    Ok(os)
+}
+
+pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
+    let os = check(options, module.triple.as_deref())?;
     let none = Attributes::default();
     let mut chosen = None;
-    if options.processor.is_some() {
-        target_of(&none, options, os).map_err(Error::new)?;
-    }
     let mut is_seen = vec![false; module.attributes.len()];
     for function in module.functions.iter().filter(|function| function.body.is_some()) {
         let (index, symbol) = (function.attributes as usize, &function.symbol);
@@ -127,23 +137,23 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
         if std::mem::replace(&mut is_seen[index], true) || is_silent {
             continue;
         }
-        let fault = |cause| wavec_ir::Error::at(symbol.line, cause);
+        let fault = |cause| Error::at(symbol.line, cause);
         let own = target_of(attributes, options, os).map_err(fault)?;
         let first = chosen.get_or_insert_with(|| own.clone()).0;
         if own.0 != first {
             let cause = "differs from the functions before it in its processor or features";
-            return Err(fault(format!("`@{}` {cause}", symbol.name)).into());
+            return Err(fault(format!("`@{}` {cause}", symbol.name)));
         }
     }
     let (target, asked) =
-        chosen.map_or_else(|| target_of(&none, options, os), Ok).map_err(Error::new)?;
+        chosen.map_or_else(|| target_of(&none, options, os), Ok).map_err(unplaced)?;
 
     let stated = module.code_object_version.map(|flag| flag / FLAG_SCALE);
     let version = stated.or(options.code_object_version);
     let mut abi = Abi::new(target, os, version).ok_or_else(|| {
         let known: Vec<_> = os.code_objects.iter().map(|it| it.version.to_string()).collect();
         let (version, known) = (version.unwrap_or_default(), known.join(", "));
-        Error::new(format!("code object version {version} is not supported; choose from {known}"))
+        unplaced(format!("code object version {version} is not supported; choose from {known}"))
     })?;
     let holds_generic = |it: &&CodeObjectVersion| it.has_generic_version;
     if let Some(least) = os.code_objects.iter().find(holds_generic)
@@ -151,7 +161,7 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
         && !abi.code_object.has_generic_version
     {
         let (name, least) = (target.name(), least.version);
-        return Err(Error::new(format!("{name} needs code object version {least} or later")));
+        return Err(unplaced(format!("{name} needs code object version {least} or later")));
     }
     asked.into_iter().for_each(|feature| abi.require(feature));
     Ok(abi)

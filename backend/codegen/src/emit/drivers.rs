@@ -1,6 +1,6 @@
 //! Tells the driver of each kernel and shader, in the forms that its OS has.
 
-use super::{Functions, Layout, READ_ONLY, TEXT, defined, kernel, program, resources};
+use super::{Entry, Functions, Layout, READ_ONLY, TEXT, defined, kernel, program, resources};
 use crate::abi::Plans;
 use wavec_ir::{Error, FunctionId, PalMetadata, SymbolId};
 use wavec_object::{Binding, KernelDescriptor, KernelMetadata, PipelineNote, Program};
@@ -49,12 +49,15 @@ impl Layout<'_> {
                 let words = values.to_header(header, plan.role).map_err(|error| fault(error.0))?;
                 self.set_header(id, words, header.symbol_type);
             }
+            let metadata = kernel::metadata(self.module, plans, id, &resources, &compiled.frame);
             if os.descriptor.exists() && plan.kernel.is_some() {
-                let metadata =
-                    kernel::metadata(self.module, plans, id, &resources, &compiled.frame);
+                let metadata = metadata.clone();
                 self.add_descriptor(id, values, metadata).map_err(|error| fault(error.0))?;
             } else if os.pipeline.is_some() {
                 programs.push(Program { symbol: source.name.clone(), role: plan.role, values });
+            }
+            if plan.is_entry {
+                self.entries.push(Entry::new(&abi.target, metadata, compiled));
             }
         }
         if let Some(name) = os.config_section {

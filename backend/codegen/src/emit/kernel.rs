@@ -1,14 +1,22 @@
-//! What the HSA metadata says of a kernel, from its plan.
+//! What the HSA metadata says of a kernel, from its plan. A shader has the same, with no arguments.
 
 use super::program::spans_processor;
 use super::resources::Resources;
-use crate::abi::{Kernarg, Kernel, Plan, Plans};
+use crate::abi::{Kernarg, Kernargs, Plans};
 use crate::mir::Frame;
 use wavec_ir::{Function, FunctionId, Module, Space};
 use wavec_object::{Argument, KernelMetadata, ValueKind};
 
-fn kernel_of(plan: &Plan) -> &Kernel {
-    plan.kernel.as_ref().expect("only a kernel has arguments in memory")
+fn arguments(function: &Function, kernargs: &Kernargs) -> Vec<Argument> {
+    let explicit = kernargs.explicit[..kernargs.own].iter().enumerate();
+    let explicit = explicit.map(|(index, &kernarg)| argument(function, index, kernarg));
+    let hidden = kernargs.hidden.iter().map(|hidden| Argument {
+        offset: kernargs.hidden_offset + hidden.offset,
+        size: hidden.size,
+        kind: ValueKind::Hidden(hidden.kind),
+        ..Argument::default()
+    });
+    explicit.chain(hidden).collect()
 }
 
 pub(super) fn metadata(
@@ -19,21 +27,13 @@ pub(super) fn metadata(
     frame: &Frame,
 ) -> KernelMetadata {
     let (abi, plan, function) = (&plans.abi, &plans[id], &module.functions[id]);
-    let kernargs = &kernel_of(plan).kernargs;
-    let explicit = kernargs.explicit[..kernargs.own].iter().enumerate();
-    let explicit = explicit.map(|(index, &kernarg)| argument(function, index, kernarg));
-    let hidden = kernargs.hidden.iter().map(|hidden| Argument {
-        offset: kernargs.hidden_offset + hidden.offset,
-        size: hidden.size,
-        kind: ValueKind::Hidden(hidden.kind),
-        ..Argument::default()
-    });
+    let kernargs = plan.kernel.as_ref().map(|kernel| &kernel.kernargs);
     KernelMetadata {
         name: function.symbol.name.clone(),
         symbol: format!("{}.kd", function.symbol.name),
-        args: explicit.chain(hidden).collect(),
-        kernarg_segment_size: kernargs.size,
-        kernarg_segment_align: kernargs.align,
+        args: kernargs.map(|it| arguments(function, it)).unwrap_or_default(),
+        kernarg_segment_size: kernargs.map_or(0, |it| it.size),
+        kernarg_segment_align: kernargs.map_or(1, |it| it.align),
         group_segment_fixed_size: plan.lds_bytes,
         private_segment_fixed_size: resources.stack,
         uses_dynamic_stack: resources.is_stack_dynamic,

@@ -18,9 +18,10 @@ use crate::finish::{self, Code};
 use drivers::Report;
 use symbols::Symbols;
 use wavec_ir::{Error, FunctionId, IdMap, Module, SymbolId};
-use wavec_object::{Metadata, Object, PipelineNote, Relocation, Section, SectionKind};
+use wavec_object::{KernelMetadata, Metadata, Object, PipelineNote};
+use wavec_object::{Relocation, Section, SectionKind};
 use wavec_target::abi::{Abi, RelocationKind};
-use wavec_target::{Inst, Opcode};
+use wavec_target::{Inst, Opcode, Target};
 
 /// What is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +44,34 @@ pub struct Compiled {
     pub frame: crate::mir::Frame,
 }
 
+/// A file, and what its kernels and shaders take of the hardware.
+#[derive(Clone, Debug)]
+pub struct Emitted {
+    pub bytes: Vec<u8>,
+    pub entries: Vec<Entry>,
+}
+
+/// A kernel or a shader, whether or not its OS has such metadata.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub metadata: KernelMetadata,
+    /// The waves that a SIMD holds, at the largest work-group.
+    pub occupancy: u32,
+    pub code_bytes: u32,
+}
+
+impl Entry {
+    fn new(target: &Target, metadata: KernelMetadata, compiled: &Compiled) -> Self {
+        let occupancy = target.occupancy(
+            metadata.sgpr_count,
+            metadata.vgpr_count,
+            metadata.group_segment_fixed_size,
+            metadata.max_flat_workgroup_size,
+        );
+        Self { metadata, occupancy, code_bytes: compiled.code.bytes.len() as u32 }
+    }
+}
+
 /// `None` for a function that the module does not define.
 pub type Functions = IdMap<FunctionId, Option<Compiled>>;
 
@@ -60,6 +89,7 @@ struct Layout<'a> {
     reports: IdMap<FunctionId, Report>,
     metadata: Metadata,
     pipeline: Option<PipelineNote>,
+    entries: Vec<Entry>,
 }
 
 pub fn run(
@@ -67,7 +97,7 @@ pub fn run(
     plans: &Plans,
     functions: &Functions,
     file_type: FileType,
-) -> Result<Vec<u8>, Error> {
+) -> Result<Emitted, Error> {
     let sections = [SectionKind::Code, SectionKind::ReadOnly];
     let mut layout = Layout {
         module,
@@ -76,13 +106,15 @@ pub fn run(
         reports: IdMap::filled(functions.len(), Report::default()),
         metadata: Metadata::default(),
         pipeline: None,
+        entries: Vec::new(),
     };
     layout.add_code(plans, functions)?;
     layout.add_reports(plans, functions)?;
     layout.add_variables()?;
     if file_type == FileType::Assembly {
         layout.symbols.check_printable(&layout.sections)?;
-        return assembly::print(&layout, plans, functions).map(String::into_bytes);
+        let bytes = assembly::print(&layout, plans, functions)?.into_bytes();
+        return Ok(Emitted { bytes, entries: layout.entries });
     }
     let (abi, metadata) = (plans.abi, layout.metadata.to_message_pack(&plans.abi));
     let is_linked = file_type == FileType::CodeObject && abi.os.loads_shared_objects;
@@ -90,10 +122,11 @@ pub fn run(
         layout.symbols.check_loadable()?;
     }
     let object = Object { abi, sections: layout.sections, symbols: layout.symbols.all, metadata };
-    match is_linked {
-        true => object.to_loadable().map_err(|error| Error::at(0, error.0)),
-        false => Ok(object.to_relocatable()),
-    }
+    let bytes = match is_linked {
+        true => object.to_loadable().map_err(|error| Error::at(0, error.0))?,
+        false => object.to_relocatable(),
+    };
+    Ok(Emitted { bytes, entries: layout.entries })
 }
 
 fn defined(functions: &Functions) -> impl Iterator<Item = (FunctionId, &Compiled)> {

@@ -163,6 +163,11 @@ impl<'a> Dispatch<'a> {
         }
         let mut kernargs = Bytes::never_written(metadata.kernarg_segment_size as usize);
         let fixed_lds = self.values.get(DescriptorField::GroupSegmentFixedSize);
+        let allocate = |(index, argument): (usize, &Argument)| {
+            let Argument::Host { bytes, writable } = argument else { return None };
+            Some(memory.allocate(format!("argument {index}"), Bytes::written(bytes), *writable))
+        };
+        self.host_buffers = launch.args.iter().enumerate().map(allocate).collect();
         for (index, slot) in metadata.args.iter().enumerate() {
             let (offset, size) = (slot.offset as usize, slot.size as usize);
             if offset + size > kernargs.size() {
@@ -184,6 +189,12 @@ impl<'a> Dispatch<'a> {
                     self.expected.extend(expect.as_ref().map(|it| (name, address, it)));
                     address
                 }
+                (_, Some(Argument::Host { .. })) if size == POINTER_BYTES => {
+                    self.address_within(index, 0)?
+                }
+                (_, Some(&Argument::Within { argument, offset })) if size == POINTER_BYTES => {
+                    self.address_within(argument, offset)?
+                }
                 (_, Some(&Argument::Local(length))) if is_local => {
                     let alignment = slot.pointee_align.unwrap_or(1).max(1);
                     let start = u64::from(self.lds_bytes).next_multiple_of(alignment.into());
@@ -201,6 +212,17 @@ impl<'a> Dispatch<'a> {
             kernargs.fill(offset, &value.to_le_bytes()[..size.min(8)]);
         }
         Ok(kernargs)
+    }
+
+    fn address_within(&self, argument: usize, offset: u32) -> Result<u64, String> {
+        match (self.launch.args.get(argument), self.host_buffers.get(argument)) {
+            (Some(Argument::Host { bytes, .. }), Some(Some(start)))
+                if offset as usize <= bytes.len() =>
+            {
+                Ok(start + u64::from(offset))
+            }
+            _ => Err(format!("argument {argument} is not a buffer of at least {offset} bytes")),
+        }
     }
 
     /// Services that the emulator lacks, such as host calls, get a null pointer.

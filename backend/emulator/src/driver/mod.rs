@@ -57,6 +57,8 @@ pub struct Dispatch<'a> {
     preloaded: Vec<(Reg, Tracked)>,
     /// The name and address of each buffer that is checked.
     expected: Vec<(String, u64, &'a Expectation)>,
+    /// The address of each argument's buffer, if it is from the caller's memory.
+    pub host_buffers: Vec<Option<u64>>,
     outputs: Outputs,
 }
 
@@ -158,6 +160,7 @@ impl<'a> Dispatch<'a> {
             arguments: Vec::new(),
             preloaded: Vec::new(),
             expected: Vec::new(),
+            host_buffers: Vec::new(),
             outputs: Outputs::default(),
         })
     }

@@ -42,16 +42,16 @@ impl TryFrom<Launch> for Checked {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Launch {
-    name: Option<String>,
-    kernel: Option<String>,
+    pub name: Option<String>,
+    pub kernel: Option<String>,
     pub shader: Option<Shader>,
     /// In work-items.
     pub grid: [u32; 3],
     pub block: [u16; 3],
-    dims: Option<u16>,
+    pub dims: Option<u16>,
     #[serde(default)]
     pub global_offset: [u64; 3],
     #[serde(default)]
@@ -92,8 +92,25 @@ impl Launch {
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "ArgumentKeys")]
 pub enum Argument {
-    Value { bytes: Vec<u8>, align: Option<u32> },
-    Buffer { size: u32, init: Vec<u8>, expect: Option<Expectation> },
+    Value {
+        bytes: Vec<u8>,
+        align: Option<u32>,
+    },
+    Buffer {
+        size: u32,
+        init: Vec<u8>,
+        expect: Option<Expectation>,
+    },
+    /// As `Buffer`, from the caller's memory.
+    Host {
+        bytes: Vec<u8>,
+        writable: bool,
+    },
+    /// An address within the `Host` buffer of another argument.
+    Within {
+        argument: usize,
+        offset: u32,
+    },
     Local(u32),
     Null,
 }
