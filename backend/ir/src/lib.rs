@@ -27,6 +27,6 @@ pub use link::{Library, LinkSettings, Linker};
 pub use module::*;
 pub use op::*;
 pub use print::{print, print_body};
-pub use read::{limits, read};
+pub use read::{limits, lower, read};
 pub use types::{Aggregate, AggregateId, Kind, Space, Type, Types};
 pub use verify::{verify, verify_body, verify_structure};

@@ -1,6 +1,6 @@
 //! A library: a module whose definitions are read only when they are reached.
 
-use crate::read::{self, Role};
+use crate::read::{Role, bitcode, text};
 use crate::{Error, Module, SymbolId};
 use std::fmt;
 use std::sync::Arc;
@@ -13,6 +13,8 @@ pub struct Library(Arc<Opened>);
 struct Opened {
     name: String,
     bytes: Vec<u8>,
+    /// Text has none, so each compilation that searches it walks its top level again.
+    index: Option<bitcode::Index>,
 }
 
 /// One compilation's view of a library.
@@ -30,7 +32,9 @@ pub(crate) trait Contents {
 impl Library {
     /// Checks the module's top level, and reads no function's body.
     pub fn open(name: &str, bytes: Vec<u8>) -> Result<Self, Error> {
-        let library = Self(Arc::new(Opened { name: name.into(), bytes }));
+        let index = bitcode::is_bitcode(&bytes).then(|| bitcode::Index::new(&bytes));
+        let index = index.transpose().map_err(|error| *error)?;
+        let library = Self(Arc::new(Opened { name: name.into(), bytes, index }));
         library.contents()?;
         Ok(library)
     }
@@ -45,7 +49,13 @@ impl Library {
     }
 
     pub(super) fn contents(&self) -> Result<Box<dyn Contents + '_>, Error> {
-        Ok(Box::new(read::open(&self.0.bytes, Role::Library).map_err(|error| *error)?))
+        let Opened { bytes, index, .. } = &*self.0;
+        Ok(match index {
+            Some(index) => {
+                Box::new(bitcode::Reader::new(bytes, index, Role::Library).map_err(|it| *it)?)
+            }
+            None => Box::new(text::open(bytes, Role::Library).map_err(|error| *error)?),
+        })
     }
 }
 

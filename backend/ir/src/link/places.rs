@@ -27,7 +27,7 @@ impl Places {
 
     /// A source has no more line ends, or symbols, than bytes.
     pub fn add_source(&mut self, name: &str, source: &[u8]) -> Result<usize, Error> {
-        self.add(name, source.len() + 1, !crate::read::is_bitcode(source))
+        self.add(name, source.len() + 1, !crate::read::bitcode::is_bitcode(source))
     }
 
     /// Remembers a symbol that still has its input's own line.

@@ -184,7 +184,7 @@ fn limits_are_errors() {
     expect![[r#"
         1:13: an integer has 1 to 4095 bits
         1:14: a vector has 1 to 4096 elements
-        1:38: the type before this is over 2^48 bytes
+        1:38: a type here is over 2^48 bytes
         1:30: the initializers are larger than 256 MiB
         1:17: a value has at most 65536 scalars
     "#]]

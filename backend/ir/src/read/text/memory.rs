@@ -1,17 +1,13 @@
 //! The instructions that allocate, access and order memory.
 
-use super::cursor::{shown, suggestion};
 use super::{Reader, Result};
-use crate::{Access, Aggregate, Flags, IntPredicate, Kind, Op, Ordering, Orders, Space, Type};
-use crate::{Value, spelling};
+use crate::read::lower::memory::scoped;
+use crate::{Access, Flags, Op, Ordering, Space, Type, Value, spelling};
 
 impl Reader<'_> {
     pub(super) fn alloca(&mut self) -> Result<Value> {
         let (at, ty) = (self.text.at, self.sized_type()?);
-        let size = u32::try_from(self.module.types.size(ty));
-        let size =
-            size.map_err(|_| self.text.error_at(at, "this type is too large for the stack"))?;
-        let mut align_log2 = self.module.types.align(ty).ilog2() as u8;
+        let mut align_log2 = self.lower.module.types.align(ty).ilog2() as u8;
         let (mut count, mut space) = (None, Space::FLAT);
         while self.text.eat_list_comma() {
             if self.text.eat_word(b"align") {
@@ -22,16 +18,28 @@ impl Reader<'_> {
                 count = Some(self.typed_operand()?.1);
             }
         }
-        let count = count.unwrap_or_else(|| self.function.body.constant(Type::I32, 1));
-        let op = Op::Alloca { ty, size, align_log2 };
-        let private = self.emit(op, Type::pointer(Space::PRIVATE), &[count], Flags::NONE)?;
-        match space {
-            Space::PRIVATE => Ok(private),
-            Space::FLAT => {
-                self.emit(Op::AddrSpaceCast, Type::pointer(space), &[private], Flags::NONE)
-            }
-            _ => Err(self.text.error_at(at, "the stack is in address space 5")),
+        self.text.placed(at, self.lower.alloca(ty, count, align_log2, space))
+    }
+
+    pub(super) fn skip_in_range(&mut self) -> Result<()> {
+        if self.text.eat_word(b"inrange") && self.text.peek() == b'(' {
+            self.text.skip_brackets()?;
         }
+        Ok(())
+    }
+
+    /// The operands of a `getelementptr`.
+    pub(super) fn address(&mut self, flags: Flags) -> Result<Value> {
+        let ty = self.sized_type()?;
+        self.text.expect(b',')?;
+        let (at, pointer) = (self.text.at, self.typed_operand()?.1);
+        let mut address = self.text.placed(at, self.lower.begin_address(ty, pointer, flags))?;
+        while self.text.eat_list_comma() {
+            self.skip_in_range()?;
+            let (at, index) = (self.text.at, self.typed_operand()?.1);
+            self.text.placed(at, self.lower.add_index(&mut address, index))?;
+        }
+        self.lower.finish_address(address)
     }
 
     pub(super) fn load(&mut self) -> Result<Value> {
@@ -39,7 +47,7 @@ impl Reader<'_> {
         let ty = self.value_type()?;
         let pointer = self.next_operand()?.1;
         let access = self.access(ty, atomic, volatile)?;
-        self.emit(Op::Load(access), ty, &[pointer], Flags::NONE)
+        self.lower.emit(Op::Load(access), ty, &[pointer], Flags::NONE)
     }
 
     pub(super) fn store(&mut self) -> Result<()> {
@@ -47,7 +55,7 @@ impl Reader<'_> {
         let (ty, value) = self.typed_operand()?;
         let pointer = self.next_operand()?.1;
         let access = self.access(ty, atomic, volatile)?;
-        self.emit(Op::Store(access), Type::VOID, &[pointer, value], Flags::NONE).map(drop)
+        self.lower.emit(Op::Store(access), Type::VOID, &[pointer, value], Flags::NONE).map(drop)
     }
 
     pub(super) fn read_modify_write(&mut self) -> Result<Value> {
@@ -57,9 +65,7 @@ impl Reader<'_> {
         let pointer = self.typed_operand()?.1;
         let (ty, value) = self.next_operand()?;
         let access = self.access(ty, true, volatile)?;
-        let flags =
-            if ty.kind() == Kind::Int { Flags::NONE } else { self.function.float_atomic_flags };
-        self.emit(Op::Atomic(operation, access), ty, &[pointer, value], flags)
+        self.lower.read_modify_write(operation, access, pointer, value)
     }
 
     pub(super) fn compare_exchange(&mut self) -> Result<Value> {
@@ -69,23 +75,14 @@ impl Reader<'_> {
         let (ty, expected) = self.next_operand()?;
         let new = self.next_operand()?.1;
         let mut access = Access { volatile, ..self.synchronization()? };
-        access.ordering = match (access.ordering, self.ordering()?) {
-            (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
-            (success, failure) => success.max(failure),
-        };
+        let failure = self.ordering()?;
         access.align_log2 = self.access_alignment(ty, true)?;
-        let old = self.emit(Op::CmpXchg(access), ty, &[pointer, expected, new], Flags::NONE)?;
-        let stored =
-            self.emit(Op::ICmp(IntPredicate::Eq), Type::I1, &[old, expected], Flags::NONE)?;
-        let pair = self.intern(Aggregate::Struct { fields: vec![ty, Type::I1], packed: false })?;
-        let empty = self.function.floating(Op::Undef, pair);
-        let half = self.emit(Op::InsertValue(0), pair, &[empty, old], Flags::NONE)?;
-        self.emit(Op::InsertValue(1), pair, &[half, stored], Flags::NONE)
+        self.lower.compare_exchange(access, failure, [pointer, expected, new])
     }
 
     pub(super) fn fence(&mut self) -> Result<()> {
         let access = self.synchronization()?;
-        self.emit(Op::Fence(access), Type::VOID, &[], Flags::NONE).map(drop)
+        self.lower.emit(Op::Fence(access), Type::VOID, &[], Flags::NONE).map(drop)
     }
 
     #[inline]
@@ -107,7 +104,7 @@ impl Reader<'_> {
             self.text.expect_word(b"align")?;
             return self.alignment();
         }
-        let types = &self.module.types;
+        let types = &self.lower.module.types;
         let bytes = if atomic { types.store_size(ty).max(1) } else { types.align(ty).into() };
         Ok(bytes.ilog2() as u8)
     }
@@ -118,14 +115,7 @@ impl Reader<'_> {
         if self.text.eat_word(b"syncscope") {
             self.text.expect(b'(')?;
             let (at, written) = (self.text.at, self.text.raw_string()?);
-            let own_space =
-                written.strip_suffix(b"-one-as").or((written == b"one-as").then_some(b""));
-            let name = own_space.unwrap_or(written);
-            access.orders = if own_space.is_some() { Orders::OwnSpace } else { Orders::All };
-            access.scope = spelling::scope::parse(name).ok_or_else(|| {
-                let hint = suggestion("", name, spelling::scope::WORDS.iter().copied());
-                self.text.error_at(at, format!("`{}` is not a scope{hint}", shown(written)))
-            })?;
+            access = self.text.placed(at, scoped(written))?;
             self.text.expect(b')')?;
         }
         Ok(Access { ordering: self.ordering()?, ..access })

@@ -1,7 +1,7 @@
 //! The instructions that compute values and that end blocks.
 
-use super::cursor::shown;
-use super::{Reader, Result};
+use super::{Reader, Result, shown};
+use crate::read::lower::types::Written;
 use crate::{Block, Error, Flags, Op, Type, Value, spelling};
 use smallvec::SmallVec;
 
@@ -21,7 +21,7 @@ impl Reader<'_> {
         let value = if let Some(op) = spelling::binary::parse(word) {
             let flags = self.flags(op)?;
             let (ty, args) = self.operand_pair()?;
-            self.emit(op, ty, &args, flags)
+            self.lower.emit(op, ty, &args, flags)
         } else if let Some(op) = spelling::cast::parse(word) {
             let flags = self.flags(op)?;
             self.conversion(op, flags)
@@ -47,7 +47,9 @@ impl Reader<'_> {
                 b"br" => return self.branch().map(|()| None),
                 b"ret" => return self.return_().map(|()| None),
                 b"switch" => return self.switch().map(|()| None),
-                b"unreachable" => return self.terminate(Op::Unreachable, &[], &[]).map(|()| None),
+                b"unreachable" => {
+                    return self.lower.terminate(Op::Unreachable, &[], &[]).map(|()| None);
+                }
                 b"extractvalue" => self.extract_value(),
                 b"insertvalue" => self.insert_value(),
                 b"alloca" => self.alloca(),
@@ -113,13 +115,10 @@ impl Reader<'_> {
 
     /// `type a to type`
     pub(super) fn conversion(&mut self, op: Op, flags: Flags) -> Result<Value> {
-        let (from, value) = self.typed_operand()?;
+        let value = self.typed_operand()?.1;
         self.text.expect_word(b"to")?;
         let to = self.value_type()?;
-        if op == Op::Bitcast && from == to {
-            return self.unchanged(value);
-        }
-        self.emit(op, to, &[value], flags)
+        self.lower.conversion(op, value, to, flags)
     }
 
     /// `type a, type b, ...`
@@ -129,21 +128,14 @@ impl Reader<'_> {
             Op::Select | Op::InsertElement | Op::Shuffle => 3,
             _ => 2,
         };
-        let (mut types, mut args) = ([Type::VOID; 3], [Value::NONE; 3]);
-        for index in 0..count {
+        let mut args = [Value::NONE; 3];
+        for (index, arg) in args[..count].iter_mut().enumerate() {
             if index > 0 {
                 self.text.expect(b',')?;
             }
-            (types[index], args[index]) = self.typed_operand()?;
+            *arg = self.typed_operand()?.1;
         }
-        let ty = match op {
-            Op::Select => types[1],
-            Op::ExtractElement => types[0].element(),
-            Op::Shuffle if types[0].is_vector() => types[2].with_element(types[0].element()),
-            Op::ICmp(_) | Op::FCmp(_) => types[0].with_element(Type::I1),
-            _ => types[0],
-        };
-        self.emit(op, ty, &args[..count], flags)
+        self.lower.operation(op, &args[..count], flags)
     }
 
     pub(super) fn int_comparison(&mut self) -> Result<Op> {
@@ -163,13 +155,12 @@ impl Reader<'_> {
             false => (Flags::NONE, self.int_comparison()?),
         };
         let (ty, args) = self.operand_pair()?;
-        self.emit(op, ty.with_element(Type::I1), &args, flags)
+        self.lower.emit(op, ty.with_element(Type::I1), &args, flags)
     }
 
     fn phi(&mut self) -> Result<Value> {
         let flags = self.flags(Op::Phi(0))?;
         let ty = self.value_type()?;
-        self.function.incoming.clear();
         let mut more = self.text.peek() == b'[';
         while more {
             let at = self.text.at;
@@ -178,81 +169,37 @@ impl Reader<'_> {
             self.text.expect(b',')?;
             let block = self.label()?;
             self.text.expect(b']')?;
-            let state = &mut self.function;
-            if block.index() >= state.phi_places.len() {
-                state.phi_places.resize(block.index() + 64, 0);
-            }
-            match state.incoming.get(state.phi_places[block] as usize) {
-                Some(&(earlier, first)) if earlier == block => {
-                    if !state.body.is_same(first, value) {
-                        return Err(self.text.error_at(at, "this block already has another value"));
-                    }
-                }
-                _ => {
-                    state.phi_places[block] = state.incoming.len() as u32;
-                    state.incoming.push((block, value));
-                }
-            }
+            self.text.placed(at, self.lower.add_incoming(block, value))?;
             more = self.text.eat_list_comma();
         }
-        let state = &mut self.function;
-        let phi = state.body.make_phi(ty, &state.incoming, state.line);
-        state.body[phi].flags = flags;
-        state.insts.push(phi);
-        Ok(phi)
+        Ok(self.lower.phi(ty, flags))
     }
 
-    /// `, N`: an index into a value of type `ty`, and that member's type.
-    fn member_index(&mut self, ty: Type) -> Result<(u32, Type)> {
-        let (at, index, types) = (self.text.at, self.text.number()?, &self.module.types);
-        match ty.aggregate() {
-            Some(id) if index < types.member_count(id) => {
-                Ok((index as u32, types.member(id, index).0))
+    /// `, N, ...`: the path to a member of a value of type `ty`.
+    fn member_path(&mut self, mut ty: Type) -> Result<SmallVec<[u64; 4]>> {
+        let mut path = SmallVec::new();
+        self.text.expect(b',')?;
+        loop {
+            let (at, index) = (self.text.at, self.text.number()?);
+            ty = self.text.placed(at, self.lower.member_type(ty, index))?;
+            path.push(index);
+            if !self.text.eat_list_comma() {
+                return Ok(path);
             }
-            _ => Err(self.text.error_at(at, format!("`{}` has no member {index}", types.name(ty)))),
         }
     }
 
     fn extract_value(&mut self) -> Result<Value> {
-        let (mut ty, mut value) = self.typed_operand()?;
-        self.text.expect(b',')?;
-        loop {
-            let (index, member) = self.member_index(ty)?;
-            (ty, value) =
-                (member, self.emit(Op::ExtractValue(index), member, &[value], Flags::NONE)?);
-            if !self.text.eat_list_comma() {
-                return Ok(value);
-            }
-        }
+        let (ty, whole) = self.typed_operand()?;
+        let path = self.member_path(ty)?;
+        self.lower.extract_value(whole, &path)
     }
 
     fn insert_value(&mut self) -> Result<Value> {
-        let (mut ty, mut whole) = self.typed_operand()?;
+        let (ty, whole) = self.typed_operand()?;
         self.text.expect(b',')?;
-        let (_, mut value) = self.typed_operand()?;
-        self.text.expect(b',')?;
-        let mut path = SmallVec::<[_; 4]>::new();
-        loop {
-            let (index, member) = self.member_index(ty)?;
-            path.push((ty, whole, index));
-            if !self.text.eat_list_comma() {
-                break;
-            }
-            (ty, whole) =
-                (member, self.emit(Op::ExtractValue(index), member, &[whole], Flags::NONE)?);
-        }
-        for (ty, whole, index) in path.into_iter().rev() {
-            value = self.emit(Op::InsertValue(index), ty, &[whole, value], Flags::NONE)?;
-        }
-        Ok(value)
-    }
-
-    fn terminate(&mut self, op: Op, args: &[Value], successors: &[Block]) -> Result<()> {
-        self.emit(op, Type::VOID, args, Flags::NONE)?;
-        if let Some(block) = self.function.block.take() {
-            self.function.body.blocks[block].successors = SmallVec::from_slice(successors);
-        }
-        Ok(())
+        let (value, path) = (self.typed_operand()?.1, self.member_path(ty)?);
+        self.lower.insert_value(whole, value, &path)
     }
 
     /// `, label %name`
@@ -265,11 +212,11 @@ impl Reader<'_> {
     fn branch(&mut self) -> Result<()> {
         if self.text.eat_word(b"label") {
             let target = self.label()?;
-            return self.terminate(Op::Jump, &[], &[target]);
+            return self.lower.terminate(Op::Jump, &[], &[target]);
         }
         let (_, condition) = self.typed_operand()?;
         let successors = [self.next_label()?, self.next_label()?];
-        self.terminate(Op::Branch, &[condition], &successors)
+        self.lower.terminate(Op::Branch, &[condition], &successors)
     }
 
     fn switch(&mut self) -> Result<()> {
@@ -281,20 +228,20 @@ impl Reader<'_> {
             args.push(self.constant(ty)?);
             successors.push(self.next_label()?);
         }
-        self.terminate(Op::Switch, &args, &successors)
+        self.lower.terminate(Op::Switch, &args, &successors)
     }
 
     fn return_(&mut self) -> Result<()> {
-        let (at, wanted) = (self.text.at, self.function.result.unwrap_or(Type::VOID));
+        let (at, wanted) = (self.text.at, self.lower.result.unwrap_or(Type::VOID));
         let written = self.written_type()?;
         let found = match written {
-            super::types::Written::Type(ty) => ty,
+            Written::Type(ty) => ty,
             _ => self.as_sized(written, at)?,
         };
         if found != wanted {
             return Err(self.mismatch(at, "this result", found, wanted));
         }
-        let value = self.function.result.map(|ty| self.operand(ty)).transpose()?;
-        self.terminate(Op::Return, value.as_slice(), &[])
+        let value = self.lower.result.map(|ty| self.operand(ty)).transpose()?;
+        self.lower.terminate(Op::Return, value.as_slice(), &[])
     }
 }

@@ -1,11 +1,10 @@
 //! The entities of a module: variables, aliases and the headers of functions.
 
 use super::body::Name;
-use super::cursor::{Cursor, shown};
-use super::intrinsic::Lowering;
+use super::cursor::Cursor;
 use super::symbols::Entity;
-use super::types::Written;
-use super::{Reader, Result, Role};
+use super::{Reader, Result, shown};
+use crate::read::lower::{intrinsic::Lowering, symbols, types::Written};
 use crate::{Aggregate, Function, FunctionId, Global, GlobalId, Initializer, Linkage, Module};
 use crate::{Param, Signature, Space, Symbol, SymbolId, Type, Visibility, spelling};
 use std::ops::Range;
@@ -37,19 +36,19 @@ impl<'a> Reader<'a> {
         self.module_metadata()?;
         for index in 0..self.postponed.len() {
             let set = self.attribute_set(self.postponed[index].attributes.clone())?;
-            self.module.functions[FunctionId::from(index)].attributes = set;
+            self.lower.module.functions[FunctionId::from(index)].attributes = set;
         }
         Ok(self)
     }
 
     /// Reads every body.
-    pub(super) fn whole(mut self) -> Result<Module> {
+    pub(in crate::read) fn whole(mut self) -> Result<Module> {
         for (index, postponed) in std::mem::take(&mut self.postponed).into_iter().enumerate() {
             if let Some(definition) = postponed.definition {
                 self.body(index.into(), definition)?;
             }
         }
-        Ok(self.module)
+        Ok(self.lower.module)
     }
 
     fn entity(&mut self) -> Result<()> {
@@ -94,7 +93,8 @@ impl<'a> Reader<'a> {
             b"target" => {
                 self.text.expect_word(b"triple")?;
                 self.text.expect(b'=')?;
-                self.module.triple = Some(self.text.string()?).filter(|triple| !triple.is_empty());
+                self.lower.module.triple =
+                    Some(self.text.string()?).filter(|triple| !triple.is_empty());
             }
             b"module" => {
                 self.text.expect_word(b"asm")?;
@@ -170,10 +170,10 @@ impl<'a> Reader<'a> {
             }
             written => self.as_sized(written, type_at)?,
         };
-        let id = GlobalId::from(self.module.globals.len());
+        let id = GlobalId::from(self.lower.module.globals.len());
         let initializer =
             if is_declaration { Initializer::External } else { self.initializer(id, ty)? };
-        let (mut align, mut section) = (self.module.types.align(ty), None);
+        let (mut align, mut section) = (self.lower.module.types.align(ty), None);
         while self.text.eat(b',') {
             if self.text.eat_word(b"align") {
                 align = 1 << self.alignment()?;
@@ -194,7 +194,7 @@ impl<'a> Reader<'a> {
             section,
             initializer,
         };
-        self.module.globals.push(global);
+        self.lower.module.globals.push(global);
         self.define_symbol(name, at, Entity::Symbol(SymbolId::Global(id)))
     }
 
@@ -226,19 +226,12 @@ impl<'a> Reader<'a> {
 
     fn alias(&mut self, name: &'a [u8], at: usize, symbol: &Symbol) -> Result<()> {
         let is_function = matches!(self.written_type()?, Written::Function { .. });
-        let is_unseen = symbol.linkage.is_local() || is_function && self.role == Role::Library;
         self.text.expect(b',')?;
         let ty = self.sized_type()?;
-        let target = self.static_scalar(ty)?;
-        let problem = match target.base {
-            _ if !is_unseen => "is visible outside the module",
-            Some(base) if target.bits == 0 && base.ty == ty => {
-                return self.define_symbol(name, at, Entity::Alias(base, symbol.linkage));
-            }
-            _ => "is not simply another symbol",
-        };
-        let cause = format!("the alias `@{}` {problem}, which is not supported", shown(name));
-        Err(self.text.error_at(at, cause))
+        let target = self.static_scalar(ty)?.as_symbol().filter(|target| target.ty == ty);
+        let target = symbols::alias(name, symbol.linkage, is_function, self.role, target);
+        let target = self.text.placed(at, target)?;
+        self.define_symbol(name, at, Entity::Alias(target, symbol.linkage))
     }
 
     fn function_header(&mut self, is_definition: bool) -> Result<()> {
@@ -290,7 +283,7 @@ impl<'a> Reader<'a> {
             is_definition.then(|| self.skip_definition(name, at, params)).transpose()?;
         symbol.name = self.linker_name(name, at)?;
         let function = self.declare(name, at, symbol, signature)?;
-        self.module.functions[function].align_log2 = align_log2;
+        self.lower.module.functions[function].align_log2 = align_log2;
         self.postponed.push(Postponed { attributes, definition });
         Ok(())
     }
@@ -305,7 +298,7 @@ impl<'a> Reader<'a> {
         let kernel = Default::default();
         let function =
             Function { symbol, signature, attributes: 0, align_log2: 0, kernel, body: None };
-        let id = self.module.functions.add(function);
+        let id = self.lower.module.functions.add(function);
         self.define_symbol(name, at, Entity::Symbol(SymbolId::Function(id))).map(|()| id)
     }
 

@@ -3,24 +3,10 @@
 //! A named type is parsed when it is first used. One that is met again while it is being parsed
 //! counts as unsized, which is an error unless a `*` follows somewhere above.
 
-use super::cursor::{shown, suggestion};
-use super::{Reader, Result, limits};
-use crate::{Aggregate, AggregateId, Error, IdMap, Kind, Space, Type};
+use super::{Reader, Result, shown, suggestion};
+use crate::read::lower::types::{self, Written};
+use crate::{Aggregate, Error, Space, Type};
 use rustc_hash::FxHashMap;
-
-/// What may be written where a type is.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Written {
-    Type(Type),
-    /// An opaque struct, or something that holds one.
-    Unsized,
-    Metadata,
-    Function {
-        result: Type,
-        fixed: u32,
-        variadic: bool,
-    },
-}
 
 #[derive(Clone, Copy)]
 enum State {
@@ -37,13 +23,6 @@ pub(super) struct NamedTypes<'a> {
     definitions: FxHashMap<&'a [u8], (usize, State)>,
     searched_ahead: bool,
     sized: u32,
-    extents: IdMap<AggregateId, Extent>,
-}
-
-#[derive(Clone, Copy)]
-struct Extent {
-    depth: u32,
-    scalars: u64,
 }
 
 const WORDS: [&[u8]; 11] = [
@@ -78,14 +57,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub(super) fn as_value_type(&self, written: Written, at: usize) -> Result<Type> {
-        let ty = self.as_sized(written, at)?;
-        match ty.aggregate() {
-            Some(id) if self.types.extents[id].scalars > limits::VALUE_SCALARS => {
-                let cause = format!("a value has at most {} scalars", limits::VALUE_SCALARS);
-                Err(self.text.error_at(at, cause))
-            }
-            _ => Ok(ty),
-        }
+        self.text.placed(at, self.lower.value_type(written))
     }
 
     /// The type of something in memory.
@@ -97,10 +69,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub(super) fn as_sized(&self, written: Written, at: usize) -> Result<Type> {
-        match written {
-            Written::Type(ty) if ty != Type::VOID => Ok(ty),
-            _ => Err(self.text.error_at(at, "this type has no size")),
-        }
+        self.text.placed(at, written.sized())
     }
 
     #[inline]
@@ -121,16 +90,10 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn integer_type(&mut self) -> Result<Type> {
-        match self.text.digits(1) {
-            Some((bits, len)) if (1..=Type::MAX_INT_BITS.into()).contains(&bits) => {
-                self.text.advance(1 + len);
-                Ok(Type::int(bits as u32))
-            }
-            Some(_) => {
-                Err(self.text.error(format!("an integer has 1 to {} bits", Type::MAX_INT_BITS)))
-            }
-            None => Err(self.unknown_type()),
-        }
+        let (bits, len) = self.text.digits(1).ok_or_else(|| self.unknown_type())?;
+        let ty = self.text.placed(self.text.at, types::integer(bits))?;
+        self.text.advance(1 + len);
+        Ok(ty)
     }
 
     fn unknown_type(&self) -> Box<Error> {
@@ -214,19 +177,13 @@ impl<'a> Reader<'a> {
         if self.text.eat_word(b"vscale") {
             return Err(self.text.error_at(at, "scalable vectors are not supported"));
         }
-        let lanes = self.text.number()?;
-        if !(1..=Type::MAX_LANES.into()).contains(&lanes) {
-            let cause = format!("a vector has 1 to {} elements", Type::MAX_LANES);
-            return Err(self.text.error_at(at, cause));
-        }
+        let lanes = types::lanes(self.text.number()?);
+        let lanes = self.text.placed(at, lanes)?;
         self.text.expect_word(b"x")?;
-        let at = self.text.at;
-        let element = self.sized_type()?;
-        if element.is_vector() || element.kind() == Kind::Aggregate {
-            return Err(self.text.error_at(at, "a vector holds integers, floats or pointers"));
-        }
+        let (at, element) = (self.text.at, self.sized_type()?);
+        let ty = self.text.placed(at, types::vector(element, lanes))?;
         self.text.expect(b'>')?;
-        Ok(element.vector(lanes as u32))
+        Ok(ty)
     }
 
     fn struct_type(&mut self, packed: bool) -> Result<Written> {
@@ -248,28 +205,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn intern(&mut self, aggregate: Aggregate) -> Result<Type> {
-        let extents = &self.types.extents;
-        let (members, copies) = match &aggregate {
-            Aggregate::Array { element, len } => (std::slice::from_ref(element), *len),
-            Aggregate::Struct { fields, .. } => (&fields[..], 1),
-        };
-        let (mut depth, mut scalars) = (0, 0u64);
-        for member in members {
-            let leaf = Extent { depth: 0, scalars: member.lanes().into() };
-            let extent = member.aggregate().map_or(leaf, |id| extents[id]);
-            depth = depth.max(extent.depth);
-            scalars = scalars.saturating_add(extent.scalars);
-        }
-        if depth >= limits::NESTING {
-            return Err(self.too_deep());
-        }
-        let ty = self.module.types.intern(aggregate);
-        let ty = ty.ok_or_else(|| self.text.error("the type before this is over 2^48 bytes"))?;
-        if ty.aggregate() == Some(AggregateId::from(self.types.extents.len())) {
-            let scalars = scalars.saturating_mul(copies).max(1);
-            self.types.extents.push(Extent { depth: depth + 1, scalars });
-        }
-        Ok(ty)
+        self.text.placed(self.text.at, self.lower.intern(aggregate))
     }
 
     fn named_type(&mut self) -> Result<Written> {
@@ -349,8 +285,7 @@ impl<'a> Reader<'a> {
     /// The error for something of type `found` where `wanted` is needed.
     #[cold]
     pub(super) fn mismatch(&self, at: usize, what: &str, found: Type, wanted: Type) -> Box<Error> {
-        let (found, wanted) = (self.module.types.name(found), self.module.types.name(wanted));
-        self.text.error_at(at, format!("{what} has type `{found}`, but `{wanted}` is expected"))
+        self.text.error_at(at, self.lower.mismatch(what, found, wanted).cause)
     }
 
     pub(super) fn expect_type(&mut self, wanted: Type, what: &str) -> Result<()> {

@@ -13,18 +13,20 @@ impl<'a> Reader<'a> {
 
 impl Contents for Reader<'_> {
     fn module(&mut self) -> &mut Module {
-        &mut self.module
+        &mut self.lower.module
     }
 
     fn find(&mut self, name: &str) -> Result<Option<SymbolId>> {
         let (id, linkage) = match self.symbols.get_unescaped(name.as_bytes()) {
-            Some(Entity::Symbol(id)) => (id, self.module.symbol(id).linkage),
+            Some(Entity::Symbol(id)) => (id, self.lower.module.symbol(id).linkage),
             Some(Entity::Alias(target, linkage)) => (self.resolve(target)?, linkage),
             _ => return Ok(None),
         };
         let is_defined = match id {
             SymbolId::Function(id) => self.definition(id).is_some(),
-            SymbolId::Global(id) => self.module.globals[id].initializer != Initializer::External,
+            SymbolId::Global(id) => {
+                self.lower.module.globals[id].initializer != Initializer::External
+            }
         };
         Ok((is_defined && !linkage.is_local() && linkage != Linkage::Appending).then_some(id))
     }

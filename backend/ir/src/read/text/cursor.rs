@@ -3,7 +3,7 @@
 //! There is no token stream: the parser knows what may come next and asks for it. Between calls
 //! the cursor rests on the first byte of a token, past any blanks and comments.
 
-use super::Result;
+use super::{Result, shown, suggestion};
 use crate::Error;
 use memchr::{memchr, memchr_iter, memchr2_iter, memchr3, memmem, memrchr};
 use std::borrow::Cow;
@@ -26,7 +26,7 @@ static CLASSES: [u8; 256] = {
 };
 
 #[inline(always)]
-pub(crate) fn is_name_byte(byte: u8) -> bool {
+pub(super) fn is_name_byte(byte: u8) -> bool {
     CLASSES[byte as usize] == NAME
 }
 
@@ -308,6 +308,12 @@ impl<'a> Cursor<'a> {
         Box::new(Error { line, column: column as u32 + 1, cause: cause.into() })
     }
 
+    /// Puts an error that has no place yet at `at`.
+    #[inline]
+    pub fn placed<T>(&self, at: usize, result: Result<T>) -> Result<T> {
+        result.map_err(|error| if error.line == 0 { self.error_at(at, error.cause) } else { error })
+    }
+
     #[cold]
     pub fn expected(&self, what: &str) -> Box<Error> {
         let found = match self.peek() {
@@ -359,29 +365,5 @@ pub(super) fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
         };
         bytes.push(byte);
         rest = &rest[len..];
-    }
-}
-
-const LONGEST_SHOWN: usize = 120;
-
-/// Source text, made fit for a one-line message.
-pub(super) fn shown(text: &[u8]) -> String {
-    let more = if text.len() > LONGEST_SHOWN { "..." } else { "" };
-    format!("{}{more}", text[..text.len().min(LONGEST_SHOWN)].escape_ascii())
-}
-
-/// The end of a message that offers the candidate nearest to `name`, if any is near.
-pub(super) fn suggestion<'w>(
-    sigil: &str,
-    name: &[u8],
-    candidates: impl Iterator<Item = &'w [u8]>,
-) -> String {
-    let (name, limit) = (shown(name), name.len().div_ceil(3).min(4));
-    let near = candidates.map(shown).filter(|other| other.len().abs_diff(name.len()) <= limit);
-    match near.map(|other| (strsim::osa_distance(&name, &other), other)).min() {
-        Some((distance, other)) if (1..=limit).contains(&distance) => {
-            format!("; did you mean `{sigil}{other}`?")
-        }
-        _ => String::new(),
     }
 }

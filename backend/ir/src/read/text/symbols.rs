@@ -1,10 +1,10 @@
 //! What each `@name` stands for.
 
-use super::cursor::{shown, suggestion, unescape};
+use super::cursor::unescape;
 use super::initializer::Reference;
-use super::intrinsic::Lowering;
-use super::{Reader, Result, limits};
-use crate::{Error, GlobalId, Initializer, Linkage, Space, SymbolId, Type};
+use super::{Reader, Result, limits, shown, suggestion};
+use crate::read::lower::{intrinsic::Lowering, symbols};
+use crate::{Error, GlobalId, Linkage, SymbolId};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -19,8 +19,8 @@ pub(super) enum Entity<'a> {
 #[derive(Default)]
 pub(super) struct Symbols<'a> {
     entities: FxHashMap<Cow<'a, [u8]>, Entity<'a>>,
-    /// Addresses in initializers, by variable and index, whose targets may be defined later.
-    pub unresolved: Vec<(GlobalId, usize, Reference<'a>)>,
+    /// The targets of the addresses in each initializer, which may be defined later.
+    pub unresolved: Vec<(GlobalId, Vec<Reference<'a>>)>,
 }
 
 impl<'a> Symbols<'a> {
@@ -50,16 +50,9 @@ impl<'a> Reader<'a> {
 
     /// The name that a linker sees for the `@name` written at `at`.
     pub(super) fn linker_name(&self, name: &[u8], at: usize) -> Result<String> {
-        if let Some((number, _)) = self.text.moved_to(at).digits(1) {
-            return Ok(format!("__unnamed_{}", number + 1));
-        }
-        let name = unescape(name);
-        // A leading byte 1 only asks that the name be left unmangled.
-        match str::from_utf8(name.strip_prefix(b"\x01").unwrap_or(&name)) {
-            Ok(name) if !name.is_empty() && !name.contains('\0') => Ok(name.into()),
-            _ => Err(self
-                .text
-                .error_at(at, "a symbol's name is UTF-8, not empty, with no zero byte")),
+        match self.text.moved_to(at).digits(1) {
+            Some((number, _)) => Ok(symbols::unnamed(number)),
+            None => self.text.placed(at, symbols::linker_name(&unescape(name))),
         }
     }
 
@@ -89,10 +82,7 @@ impl<'a> Reader<'a> {
     pub(super) fn resolve(&self, reference: Reference<'a>) -> Result<SymbolId> {
         let Reference { name, at, ty } = reference;
         let id = self.symbol(name, at)?;
-        let actual = Type::pointer(match id {
-            SymbolId::Function(_) => Space::FLAT,
-            SymbolId::Global(global) => self.module.globals[global].space,
-        });
+        let actual = self.lower.address_type(id);
         match actual == ty {
             true => Ok(id),
             false => Err(self.mismatch(at, &format!("`@{}`", shown(name)), actual, ty)),
@@ -100,13 +90,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn resolve_initializers(&mut self) -> Result<()> {
-        for (global, index, reference) in std::mem::take(&mut self.symbols.unresolved) {
-            let target = self.resolve(reference)?;
-            if let Initializer::Bytes { addresses, .. } =
-                &mut self.module.globals[global].initializer
-            {
-                addresses[index].target = target;
-            }
+        for (global, references) in std::mem::take(&mut self.symbols.unresolved) {
+            let targets = references.into_iter().map(|reference| self.resolve(reference));
+            self.lower.set_targets(global, targets.collect::<Result<_>>()?);
         }
         Ok(())
     }

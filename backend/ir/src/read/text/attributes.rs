@@ -1,6 +1,7 @@
 //! Attributes of functions, parameters and results, and calling conventions.
 
-use super::{Reader, Result, limits};
+use super::{Reader, Result};
+use crate::read::lower::attributes;
 use crate::{Attributes, Extension, Param, Type, spelling};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -93,8 +94,8 @@ impl<'a> Reader<'a> {
                 })?;
             }
         }
-        let index = self.module.attributes.len() as u32;
-        self.module.attributes.push(set);
+        let index = self.lower.module.attributes.len() as u32;
+        self.lower.module.attributes.push(set);
         self.attributes.sets.insert(written, index);
         Ok(index)
     }
@@ -113,10 +114,7 @@ impl<'a> Reader<'a> {
             let value = self.attribute_argument()?;
             (String::from_utf8_lossy(word).into(), String::from_utf8_lossy(value).into())
         };
-        match set.0.iter_mut().find(|pair| *pair.0 == key) {
-            Some(pair) => pair.1 = value.into(),
-            None => set.0.push((key.into(), value.into())),
-        }
+        attributes::set(set, key, value);
         Ok(())
     }
 
@@ -200,12 +198,7 @@ impl<'a> Reader<'a> {
     pub(super) fn alignment(&mut self) -> Result<u8> {
         let at = self.text.at;
         let bytes = self.text.number()?;
-        if !bytes.is_power_of_two() || bytes.ilog2() > limits::ALIGN_LOG2 {
-            let cause = format!("an alignment is a power of two up to 2^{}", limits::ALIGN_LOG2);
-            return Err(self.text.error_at(at, cause));
-        }
-        // LLVM's largest alignment does not fit the fields that hold one in bytes.
-        Ok(bytes.ilog2().min(u32::BITS - 1) as u8)
+        self.text.placed(at, attributes::alignment_in_bytes(bytes))
     }
 
     /// The number of the calling convention that comes next, or of C's.

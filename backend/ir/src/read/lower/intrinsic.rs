@@ -1,12 +1,12 @@
 //! The intrinsics that leave no call: those with an operation, those with no effect, and those
 //! that LLVM has retired in favour of instructions.
 
-use super::{Reader, Result};
+use super::{Lower, Result, fault};
 use crate::{Access, AtomicOp, Flags, Kind, Op, Ordering, Scope, Space, Type, Value, spelling};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
-pub(super) enum Lowering {
+pub enum Lowering {
     Operation(Op),
     Nothing,
     FirstArgument,
@@ -89,24 +89,23 @@ impl Lowering {
     }
 }
 
-impl Reader<'_> {
+impl Lower {
     /// Lowers a call whose arguments have been read, and whose result has type `ty`.
-    pub(super) fn lower_intrinsic(
+    pub fn lower_intrinsic(
         &mut self,
         lowering: Lowering,
         ty: Type,
         flags: Flags,
     ) -> Result<Option<Value>> {
-        let state = &mut self.function;
-        let args = SmallVec::<[Value; 6]>::from_slice(&state.args);
-        let is_set = |flag: Value| state.body.as_constant(flag) != Some(0);
+        let args = SmallVec::<[Value; 6]>::from_slice(&self.args);
+        let is_set = |flag: Value| self.body.as_constant(flag) != Some(0);
         let access = |index: usize, volatile: Value| Access {
             volatile: is_set(volatile),
-            ..Access::aligned(state.arg_params[index].align.unwrap_or(1))
+            ..Access::aligned(self.arg_params[index].align.unwrap_or(1))
         };
         let value = match (lowering, &args[..]) {
             (Lowering::Operation(op @ (Op::Ctlz | Op::Cttz)), &[value, zero_is_poison]) => {
-                let is_poison = state.body.as_constant(zero_is_poison) == Some(1);
+                let is_poison = self.body.as_constant(zero_is_poison) == Some(1);
                 let flags = if is_poison { Flags::ZERO_IS_POISON } else { Flags::NONE };
                 self.emit(op, ty, &[value], flags)
             }
@@ -116,13 +115,13 @@ impl Reader<'_> {
             (Lowering::Operation(op), _) => {
                 self.emit(op, ty, &args, flags & spelling::written_flags(op))
             }
-            (Lowering::FirstArgument, &[value, ..]) if state.body[value].ty == ty => {
+            (Lowering::FirstArgument, &[value, ..]) if self.body[value].ty == ty => {
                 self.unchanged(value)
             }
-            (Lowering::False, _) if ty == Type::I1 => Ok(state.body.constant(ty, 0)),
+            (Lowering::False, _) if ty == Type::I1 => Ok(self.body.constant(ty, 0)),
             (Lowering::UnknownSize, &[_, least, ..]) if matches!(ty, Type::I32 | Type::I64) => {
                 let size = if is_set(least) { 0 } else { u64::MAX };
-                Ok(state.body.constant(ty, size))
+                Ok(self.body.constant(ty, size))
             }
             (Lowering::Copy { may_overlap }, &[.., volatile]) if args.len() == 4 => {
                 let op =
@@ -135,7 +134,7 @@ impl Reader<'_> {
             }
             (Lowering::Atomic(operation), &[pointer, value, ref rest @ ..]) => {
                 let volatile = rest.get(2).is_some_and(|&volatile| is_set(volatile));
-                let ordering = rest.first().and_then(|&number| state.body.as_constant(number));
+                let ordering = rest.first().and_then(|&number| self.body.as_constant(number));
                 self.retired_atomic(operation, ty, [pointer, value], ordering, volatile)
             }
             (Lowering::FromHalfBits, &[bits]) => {
@@ -146,7 +145,7 @@ impl Reader<'_> {
                 let half = self.emit(Op::FpTrunc, Type::F16, &[float], Flags::NONE)?;
                 self.emit(Op::Bitcast, ty, &[half], Flags::NONE)
             }
-            _ => Err(self.text.error_at(state.at, "this intrinsic has another signature")),
+            _ => Err(fault("this intrinsic has another signature")),
         }?;
         Ok((ty != Type::VOID).then_some(value))
     }
@@ -170,7 +169,7 @@ impl Reader<'_> {
         let access = Access::aligned(self.module.types.align(ty));
         let op =
             Op::Atomic(operation, Access { volatile, ordering, scope: Scope::Agent, ..access });
-        let flags = match self.function.body[pointer].ty.space() {
+        let flags = match self.body[pointer].ty.space() {
             Some(Space::LOCAL) => Flags::NONE,
             _ => Flags::NO_FINE_GRAINED | Flags::IGNORE_DENORMAL_MODE | Flags::NOT_PRIVATE,
         };

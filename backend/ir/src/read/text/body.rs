@@ -1,12 +1,8 @@
 //! A function's blocks and local names.
-//!
-//! A value that is used before its definition gets a stand-in of the type that the use states.
-//! One walk over the arguments replaces the stand-ins when the body ends.
 
-use super::cursor::{shown, suggestion};
 use super::top_level::Definition;
-use super::{Reader, Result};
-use crate::{Block, Body, Error, Flags, FunctionId, IdMap, Op, Param, Type, Value, typing};
+use super::{Reader, Result, shown, suggestion};
+use crate::{Block, Error, FunctionId, Type, Value};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,25 +31,11 @@ enum Local {
     AwaitedBlock(Block),
 }
 
-const STAND_IN: Op = Op::Param(u32::MAX);
-
 /// The buffers are kept from one function to the next.
 #[derive(Default)]
 pub(super) struct FunctionState<'a> {
-    pub body: Body,
-    pub result: Option<Type>,
-    /// The flags that the function's attributes give to its float atomics.
-    pub float_atomic_flags: Flags,
     /// Where the current instruction starts.
     pub at: usize,
-    pub line: u32,
-    /// The instructions and successors of the current block.
-    pub insts: Vec<Value>,
-    pub block: Option<Block>,
-    /// Constant expressions, which go to the start of the entry block.
-    hoisted: Vec<Value>,
-    /// Values that need making only once: symbols, `undef`, and constant expressions.
-    shared: FxHashMap<(Op, Type, Flags, [Value; 2]), Value>,
     numbered: Vec<Local>,
     /// Numbers from here on are out of proportion to the body, and count as names.
     number_limit: u64,
@@ -61,14 +43,6 @@ pub(super) struct FunctionState<'a> {
     next_number: u64,
     /// The first use of each name that came before its definition.
     awaited: Vec<(Name<'a>, usize)>,
-    replacements: Vec<(Value, Value)>,
-    /// The blocks, in the order of the text.
-    order: Vec<Block>,
-    /// For each block, its place in the last phi that listed it.
-    pub phi_places: IdMap<Block, u32>,
-    pub incoming: Vec<(Block, Value)>,
-    pub args: Vec<Value>,
-    pub arg_params: Vec<Param>,
 }
 
 impl<'a> FunctionState<'a> {
@@ -95,38 +69,18 @@ impl<'a> FunctionState<'a> {
         }
         name
     }
-
-    /// The one value of this kind, which takes no arguments.
-    pub fn floating(&mut self, op: Op, ty: Type) -> Value {
-        let key = (op, ty, Flags::NONE, [Value::NONE; 2]);
-        *self.shared.entry(key).or_insert_with(|| self.body.make(op, ty, &[], Flags::NONE, 0))
-    }
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn body(&mut self, id: FunctionId, definition: Definition<'a>) -> Result<()> {
         self.text = definition.start;
-        self.module.functions[id].kernel = self.function_metadata(definition.params.len())?;
+        self.function_metadata(id)?;
         self.text.expect(b'{')?;
-        let (function, state) = (&self.module.functions[id], &mut self.function);
         let insts = (definition.lines as usize).min(definition.bytes / 8);
-        state.body = Body::with_capacity(insts + insts / 2 + definition.params.len());
-        state.result = Some(function.signature.result.ty).filter(|&ty| ty != Type::VOID);
-        state.float_atomic_flags =
-            match self.module.attributes_of(id).get("amdgpu-unsafe-fp-atomics") {
-                Some("true") => {
-                    Flags::NO_FINE_GRAINED | Flags::NO_REMOTE | Flags::IGNORE_DENORMAL_MODE
-                }
-                _ => Flags::NONE,
-            };
-        (state.next_number, state.number_limit) = (0, definition.bytes as u64);
-        for (index, param) in function.signature.params.iter().enumerate() {
-            let op = Op::Param(index as u32);
-            let value = state.body.make(op, param.ty, &[], Flags::NONE, function.symbol.line);
-            state.body.params.push(value);
-        }
+        self.lower.begin_body(id, insts);
+        (self.function.next_number, self.function.number_limit) = (0, definition.bytes as u64);
         for (index, (name, at)) in definition.params.into_iter().enumerate() {
-            self.define_value(name, self.function.body.params[index], at)?;
+            self.define_value(name, self.lower.body.params[index], at)?;
         }
         loop {
             self.block()?;
@@ -137,7 +91,8 @@ impl<'a> Reader<'a> {
                 break;
             }
         }
-        self.module.functions[id].body = Some(self.finish_body()?);
+        self.forget_names()?;
+        self.lower.finish_body(id);
         Ok(())
     }
 
@@ -146,20 +101,16 @@ impl<'a> Reader<'a> {
         let state = &mut self.function;
         let name = state.defined_name(label);
         let block = match *state.local(name) {
-            Local::Unknown => state.body.add_block(),
+            Local::Unknown => self.lower.body.add_block(),
             Local::AwaitedBlock(block) => block,
             other => return Err(self.redefinition(name, other, at)),
         };
         *state.local(name) = Local::Block(block);
-        state.order.push(block);
-        state.block = Some(block);
+        self.lower.begin_block(block);
         // A terminator ends the block by taking it.
-        while self.function.block.is_some() {
+        while self.lower.block.is_some() {
             self.statement()?;
         }
-        let state = &mut self.function;
-        state.body.blocks[block].insts = state.insts.clone();
-        state.insts.clear();
         Ok(())
     }
 
@@ -183,7 +134,7 @@ impl<'a> Reader<'a> {
     #[inline]
     fn statement(&mut self) -> Result<()> {
         let at = self.text.at;
-        (self.function.at, self.function.line) = (at, self.text.line);
+        (self.function.at, self.lower.line) = (at, self.text.line);
         let name = match self.text.peek() {
             b'%' => {
                 let name = self.local_name()?;
@@ -196,11 +147,11 @@ impl<'a> Reader<'a> {
             }
             _ => None,
         };
-        let first_made = self.function.insts.len();
-        let result = self.instruction()?;
+        let first_made = self.lower.insts.len();
+        let result = self.instruction();
+        let result = self.text.placed(at, result)?;
         if self.text.peek() == b',' {
-            let made = &self.function.insts[first_made..];
-            self.attachments(made.first().copied())?;
+            self.attachments(self.lower.insts.get(first_made).copied())?;
         }
         match (result, name) {
             (Some(value), _) => self.define_value(name, value, at),
@@ -229,8 +180,8 @@ impl<'a> Reader<'a> {
         match std::mem::replace(state.local(name), Local::Value(value)) {
             Local::Unknown => Ok(()),
             Local::AwaitedValue(stand_in) => {
-                state.replacements.push((stand_in, value));
-                let (found, wanted) = (state.body[value].ty, state.body[stand_in].ty);
+                self.lower.replace(stand_in, value);
+                let (found, wanted) = (self.lower.body[value].ty, self.lower.body[stand_in].ty);
                 if found == wanted {
                     return Ok(());
                 }
@@ -255,15 +206,13 @@ impl<'a> Reader<'a> {
     /// A value of type `ty`.
     #[inline]
     pub(super) fn operand(&mut self, ty: Type) -> Result<Value> {
-        if self.text.peek() != b'%' || self.nesting > 0 {
+        if self.text.peek() != b'%' || self.lower.is_in_constant() {
             return self.constant(ty);
         }
         let (at, name) = (self.text.at, self.local_name()?);
         let local = *self.function.local(name);
         match local {
-            Local::Value(value) | Local::AwaitedValue(value)
-                if self.function.body[value].ty == ty =>
-            {
+            Local::Value(value) | Local::AwaitedValue(value) if self.lower.body[value].ty == ty => {
                 Ok(value)
             }
             other => self.unready_operand(name, other, ty, at),
@@ -274,13 +223,13 @@ impl<'a> Reader<'a> {
         let state = &mut self.function;
         match is {
             Local::Unknown => {
-                let stand_in = state.body.make(STAND_IN, ty, &[], Flags::NONE, 0);
+                let stand_in = self.lower.stand_in(ty);
                 *state.local(name) = Local::AwaitedValue(stand_in);
                 state.awaited.push((name, at));
                 Ok(stand_in)
             }
             Local::Value(value) | Local::AwaitedValue(value) => {
-                Err(self.mismatch(at, &name.shown(), self.function.body[value].ty, ty))
+                Err(self.mismatch(at, &name.shown(), self.lower.body[value].ty, ty))
             }
             _ => Err(self.text.error_at(at, format!("{} is a label, not a value", name.shown()))),
         }
@@ -302,7 +251,7 @@ impl<'a> Reader<'a> {
         match *state.local(name) {
             Local::Block(block) | Local::AwaitedBlock(block) => Ok(block),
             Local::Unknown => {
-                let block = state.body.add_block();
+                let block = self.lower.body.add_block();
                 *state.local(name) = Local::AwaitedBlock(block);
                 state.awaited.push((name, at));
                 Ok(block)
@@ -311,50 +260,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Makes an instruction and checks its types. Inside a constant, it goes to the entry block.
-    #[inline]
-    pub(super) fn emit(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Result<Value> {
-        let state = &mut self.function;
-        let value = state.body.make(op, ty, args, flags, state.line);
-        if let Err(rule) = typing::check(&state.body, &self.module.types, value) {
-            let cause = typing::describe(&state.body, &self.module.types, value, rule);
-            return Err(self.text.error_at(state.at, cause));
-        }
-        if self.nesting > 0 {
-            return Ok(self.hoist(value));
-        }
-        state.insts.push(value);
-        Ok(value)
-    }
-
-    fn hoist(&mut self, value: Value) -> Value {
-        let state = &mut self.function;
-        let args = match *state.body.args(value) {
-            [a] => Some([a, Value::NONE]),
-            [a, b] => Some([a, b]),
-            _ => None,
-        };
-        let inst = state.body[value];
-        let key = args.map(|args| (inst.op, inst.ty, inst.flags, args));
-        let first = key.map_or(value, |key| *state.shared.entry(key).or_insert(value));
-        if first == value {
-            state.hoisted.push(value);
-        } else {
-            state.body.values.pop();
-        }
-        first
-    }
-
-    /// The result of an instruction that changes nothing.
-    pub(super) fn unchanged(&mut self, value: Value) -> Result<Value> {
-        // A stand-in must not replace another: in unreachable code they could form a ring.
-        match self.function.body[value] {
-            inst if inst.op == STAND_IN => self.emit(Op::Freeze, inst.ty, &[value], Flags::NONE),
-            _ => Ok(value),
-        }
-    }
-
-    fn finish_body(&mut self) -> Result<Body> {
+    fn forget_names(&mut self) -> Result<()> {
         for index in 0..self.function.awaited.len() {
             let (name, at) = self.function.awaited[index];
             match *self.function.local(name) {
@@ -364,25 +270,10 @@ impl<'a> Reader<'a> {
             }
         }
         let state = &mut self.function;
-        let mut body = std::mem::take(&mut state.body);
-        if !state.replacements.is_empty() {
-            let mut replaced: IdMap<Value, Value> = body.values.ids().collect();
-            for (stand_in, value) in state.replacements.drain(..) {
-                replaced[stand_in] = value;
-                body[stand_in].op = Op::Undef;
-            }
-            body.replace_args(&replaced);
-        }
-        body.blocks[Body::ENTRY].insts.splice(..0, state.hoisted.drain(..));
-        if !state.order.is_sorted() {
-            body.reorder_blocks(&state.order);
-        }
-        state.order.clear();
         state.awaited.clear();
         state.numbered.clear();
         state.named.clear();
-        state.shared.clear();
-        Ok(body)
+        Ok(())
     }
 
     #[cold]

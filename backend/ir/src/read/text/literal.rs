@@ -1,7 +1,6 @@
 //! Numbers, as the bits of a type.
 
-use super::cursor::shown;
-use super::{Reader, Result};
+use super::{Reader, Result, shown};
 use crate::{Error, Kind, Type};
 use half::{bf16, f16};
 
@@ -86,7 +85,7 @@ impl Reader<'_> {
                 };
                 let double = double.ok_or_else(|| self.not_a_constant_of(ty))?;
                 Some(narrow(double, ty).ok_or_else(|| {
-                    let (token, ty) = (shown(token), self.module.types.name(ty));
+                    let (token, ty) = (shown(token), self.lower.module.types.name(ty));
                     self.text.error(format!("`{ty}` cannot hold `{token}` exactly"))
                 })?)
             }
@@ -101,7 +100,7 @@ impl Reader<'_> {
     pub(super) fn not_a_constant_of(&self, ty: Type) -> Box<Error> {
         let words: [&[u8]; 7] =
             [b"undef", b"poison", b"zeroinitializer", b"null", b"true", b"false", b"splat"];
-        let what = format!("a value of type `{}`", self.module.types.name(ty));
+        let what = format!("a value of type `{}`", self.lower.module.types.name(ty));
         self.text.unknown_word(&what, words.into_iter())
     }
 }

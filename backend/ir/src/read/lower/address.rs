@@ -1,10 +1,10 @@
 //! `getelementptr`, as additions of bytes: one for each variable index, then the constant sum.
 
-use super::{Reader, Result};
+use super::{Lower, Result, fault};
 use crate::{Aggregate, Flags, Kind, Op, Type, Value};
 
 /// The type that the next index counts in or selects from.
-pub(super) struct Step {
+pub struct Step {
     ty: Type,
     is_first: bool,
 }
@@ -15,9 +15,21 @@ impl Step {
     }
 }
 
-impl Reader<'_> {
+/// A `getelementptr` with some of its indices.
+pub struct Address {
+    step: Step,
+    pub pointer: Value,
+    offset_type: Type,
+    /// The sum of the constant indices, in bytes.
+    offset: u64,
+    flags: Flags,
+    /// What holds of an index times its stride.
+    scaling: Flags,
+}
+
+impl Lower {
     /// Applies an index. Gives its offset in bytes if it is constant, and else its stride.
-    pub(super) fn step(&self, step: &mut Step, index: Option<u64>, at: usize) -> Result<u64> {
+    pub fn step(&self, step: &mut Step, index: Option<u64>) -> Result<u64> {
         let types = &self.module.types;
         if !std::mem::take(&mut step.is_first) {
             step.ty = match step.ty.aggregate().map(|id| (id, types.get(id))) {
@@ -25,7 +37,7 @@ impl Reader<'_> {
                 Some((id, Aggregate::Struct { fields, .. })) => {
                     let Some(field) = index.filter(|&field| field < fields.len() as u64) else {
                         let cause = format!("this index must be a constant below {}", fields.len());
-                        return Err(self.text.error_at(at, cause));
+                        return Err(fault(cause));
                     };
                     let (ty, offset) = types.member(id, field);
                     step.ty = ty;
@@ -38,75 +50,70 @@ impl Reader<'_> {
                 }
                 None => {
                     let cause = format!("`{}` has no members to address", types.name(step.ty));
-                    return Err(self.text.error_at(at, cause));
+                    return Err(fault(cause));
                 }
             };
         }
         Ok(index.unwrap_or(1).wrapping_mul(types.size(step.ty)))
     }
 
-    pub(super) fn skip_in_range(&mut self) -> Result<()> {
-        if self.text.eat_word(b"inrange") && self.text.peek() == b'(' {
-            self.text.skip_brackets()?;
-        }
-        Ok(())
-    }
-
-    /// The operands of a `getelementptr`.
-    pub(super) fn address(&mut self, mut flags: Flags) -> Result<Value> {
+    /// Starts a `getelementptr` whose first index counts in `ty`.
+    pub fn begin_address(&self, ty: Type, pointer: Value, mut flags: Flags) -> Result<Address> {
         if flags.has(Flags::INBOUNDS) {
             flags = flags | Flags::NSW;
         }
         let scaling = flags & (Flags::NUW | Flags::NSW);
-        let mut step = Step::new(self.sized_type()?);
-        self.text.expect(b',')?;
-        let at = self.text.at;
-        let (mut ty, mut pointer) = self.typed_operand()?;
-        let Some(space) = ty.space() else {
-            return Err(self.text.error_at(at, "`getelementptr` needs a pointer here"));
-        };
-        let mut offset = 0u64;
-        while self.text.eat_list_comma() {
-            self.skip_in_range()?;
-            let at = self.text.at;
-            let (index_type, index) = self.typed_operand()?;
-            if index_type.kind() != Kind::Int {
-                return Err(self.text.error_at(at, "an index must be an integer"));
-            }
-            if index_type.is_vector() && !ty.is_vector() {
-                ty = index_type.with_element(ty);
-                pointer = self.splat(ty, pointer)?;
-            }
-            if index_type.is_vector() && index_type.lanes() != ty.lanes() {
-                return Err(self.text.error_at(at, "the vectors of an address differ in length"));
-            }
-            let constant = self.constant_index(index);
-            let bytes = self.step(&mut step, constant, at)?;
-            if constant.is_some() {
-                offset = offset.wrapping_add(bytes);
-            } else if bytes != 0 {
-                // A constant now moves past an index that may be negative, so the address between
-                // them may leave the object.
-                if offset != 0 && !flags.has(Flags::NUW) {
-                    flags = Flags::NONE;
-                }
-                let mut scaled = self.scale(index, bytes, space.index_type(), scaling)?;
-                if ty.is_vector() && !index_type.is_vector() {
-                    scaled = self.splat(ty.with_element(space.index_type()), scaled)?;
-                }
-                pointer = self.emit(Op::PtrAdd, ty, &[pointer, scaled], flags)?;
-            }
+        let space = self.body[pointer].ty.space();
+        let space = space.ok_or_else(|| fault("`getelementptr` needs a pointer here"))?;
+        let (step, offset_type) = (Step::new(ty), space.index_type());
+        Ok(Address { step, pointer, offset_type, offset: 0, flags, scaling })
+    }
+
+    pub fn add_index(&mut self, address: &mut Address, index: Value) -> Result<()> {
+        let (mut ty, index_type) = (self.body[address.pointer].ty, self.body[index].ty);
+        if index_type.kind() != Kind::Int {
+            return Err(fault("an index must be an integer"));
         }
+        if index_type.is_vector() && !ty.is_vector() {
+            ty = index_type.with_element(ty);
+            address.pointer = self.splat(ty, address.pointer)?;
+        }
+        if index_type.is_vector() && index_type.lanes() != ty.lanes() {
+            return Err(fault("the vectors of an address differ in length"));
+        }
+        let constant = self.constant_index(index);
+        let bytes = self.step(&mut address.step, constant)?;
+        if constant.is_some() {
+            address.offset = address.offset.wrapping_add(bytes);
+        } else if bytes != 0 {
+            // A constant now moves past an index that may be negative, so the address between
+            // them may leave the object.
+            if address.offset != 0 && !address.flags.has(Flags::NUW) {
+                address.flags = Flags::NONE;
+            }
+            let mut scaled = self.scale(index, bytes, address.offset_type, address.scaling)?;
+            if ty.is_vector() && !index_type.is_vector() {
+                scaled = self.splat(ty.with_element(address.offset_type), scaled)?;
+            }
+            address.pointer =
+                self.emit(Op::PtrAdd, ty, &[address.pointer, scaled], address.flags)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish_address(&mut self, address: Address) -> Result<Value> {
+        let Address { pointer, offset_type, offset, flags, .. } = address;
         if offset == 0 {
             return self.unchanged(pointer);
         }
-        let offset = self.uniform_constant(ty.with_element(space.index_type()), offset)?;
+        let ty = self.body[pointer].ty;
+        let offset = self.uniform_constant(ty.with_element(offset_type), offset)?;
         self.emit(Op::PtrAdd, ty, &[pointer, offset], flags)
     }
 
     /// The sign-extended value of a constant index that is the same in every element.
     fn constant_index(&self, index: Value) -> Option<u64> {
-        let body = &self.function.body;
+        let body = &self.body;
         let scalar = match (body[index].op, body.args(index)) {
             (Op::ConstList, [first, rest @ ..]) if rest.iter().all(|lane| lane == first) => *first,
             _ => index,
@@ -122,7 +129,7 @@ impl Reader<'_> {
         offset: Type,
         flags: Flags,
     ) -> Result<Value> {
-        let from = self.function.body[index].ty;
+        let from = self.body[index].ty;
         let ty = from.with_element(offset);
         if from != ty {
             let op = if from.bits() < ty.bits() { Op::SExt } else { Op::Trunc };
@@ -140,17 +147,17 @@ impl Reader<'_> {
     }
 
     fn uniform_constant(&mut self, ty: Type, bits: u64) -> Result<Value> {
-        let scalar = self.function.body.constant(ty.element(), bits);
+        let scalar = self.body.constant(ty.element(), bits);
         if ty.is_vector() { self.splat(ty, scalar) } else { Ok(scalar) }
     }
 
     fn splat(&mut self, ty: Type, scalar: Value) -> Result<Value> {
-        if self.function.body[scalar].op.is_constant() {
+        if self.body[scalar].op.is_constant() {
             return self.gather(ty, &vec![scalar; ty.lanes() as usize]);
         }
-        let undef = self.function.floating(Op::Undef, ty);
-        let zero = self.function.body.constant(Type::I32, 0);
-        let zeros = self.function.body.constant(ty.with_element(Type::I32), 0);
+        let undef = self.floating(Op::Undef, ty);
+        let zero = self.body.constant(Type::I32, 0);
+        let zeros = self.body.constant(ty.with_element(Type::I32), 0);
         let first = self.emit(Op::InsertElement, ty, &[undef, scalar, zero], Flags::NONE)?;
         self.emit(Op::Shuffle, ty, &[first, undef, zeros], Flags::NONE)
     }
