@@ -100,6 +100,9 @@ fn compile_function(
 
     abi::bind(&mut body, cx)?;
     watch.ir(Stage::Abi, &body)?;
+    if cx.optimize {
+        simplify::with_plan(&mut body, cx);
+    }
     legalize::blocks::run(&mut body, &cx.target)?;
     body = legalize::run(&body, cx)?;
     if cx.optimize {

@@ -4,11 +4,15 @@
 mod alignment;
 mod builder;
 mod edges;
+mod insertions;
 mod replace;
 #[cfg(test)]
 pub mod testing;
+mod variation;
 
 pub use alignment::KnownAlignment;
 pub use builder::Builder;
 pub use edges::{match_phis_to_edges, rename_incoming};
+pub use insertions::{Insertions, Position};
 pub use replace::{Replacements, remove_dead};
+pub use variation::guess_variation;

@@ -4,7 +4,7 @@
 //! memory, whose untouched bytes follow from their addresses.
 
 use std::collections::BTreeMap;
-use wavec_ir::{AtomicOp, Body, IntPredicate, Module, Op, TargetOp, Type, Value};
+use wavec_ir::{AtomicOp, Body, Flags, IntPredicate, Module, Op, TargetOp, Type, Value};
 use wavec_target::{Opcode, Target};
 
 /// Allocas lie from here on, and are no part of an outcome.
@@ -44,7 +44,7 @@ pub struct Outcome {
 }
 
 fn initial_byte(address: u128) -> u8 {
-    ((address as u32).wrapping_mul(0x9e37_79b1) >> 24) as u8
+    ((address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
 }
 
 fn cut(bits: u128, ty: Type) -> u128 {
@@ -76,7 +76,8 @@ pub fn run(body: &Body, args: &[u128]) -> Outcome {
             Op::Branch => usize::from(args[0] == 0),
             Op::Switch => args[1..].iter().position(|&case| case == args[0]).map_or(0, |at| at + 1),
             Op::Return => {
-                machine.memory.retain(|&at, byte| at < STACK && *byte != initial_byte(at));
+                let is_stack = |at| (STACK..2 * STACK).contains(&at);
+                machine.memory.retain(|&at, byte| !is_stack(at) && *byte != initial_byte(at));
                 return Outcome { result: args.first().copied(), memory: machine.memory };
             }
             op => panic!("a block ends with {op:?}"),
@@ -137,6 +138,18 @@ impl Machine<'_> {
         if let Op::Load(access) | Op::Store(access) | Op::CmpXchg(access) = inst.op {
             assert_eq!(a % u128::from(access.align()), 0, "an access is aligned as it says");
         }
+        for (flag, a, b, least) in [(Flags::NSW, signed_a, signed_b, -1), (Flags::NUW, a as _, b as _, 0)] {
+            let exact = match inst.op {
+                _ if !inst.flags.has(flag) || inst.ty.bits() > 32 => continue,
+                Op::Add => a + b,
+                Op::Sub => a - b,
+                Op::Mul => a * b,
+                Op::Shl => a << b,
+                _ => continue,
+            };
+            let above = exact >> (i128::from(inst.ty.bits()) + least);
+            assert!((least..=0).contains(&above), "an operation wraps, against its flags");
+        }
         match inst.op {
             Op::Add | Op::PtrAdd => a.wrapping_add(b),
             Op::Sub => a.wrapping_sub(b),
@@ -153,6 +166,7 @@ impl Machine<'_> {
             Op::AShr => (signed_a >> b) as u128,
             Op::UMin => a.min(b),
             Op::UMax => a.max(b),
+            Op::SMin => signed_a.min(signed_b) as u128,
             Op::SMax => signed_a.max(signed_b) as u128,
             Op::USubSat => a.saturating_sub(b),
             Op::Ctlz => (a.leading_zeros() - unused).into(),

@@ -14,14 +14,8 @@ type Regions = u64;
 const SHARED: Regions = 1;
 const ALL: Regions = Regions::MAX;
 
-/// The intrinsics that write no memory although their declarations do not say so.
-const ONLY_SYNCHRONIZE: [&str; 5] = [
-    "llvm.amdgcn.s.barrier",
-    "llvm.amdgcn.wave.barrier",
-    "llvm.amdgcn.sched.",
-    "llvm.amdgcn.iglp.",
-    "llvm.amdgcn.s.waitcnt",
-];
+/// Words in the names of the intrinsics that reach memory through a descriptor.
+const THROUGH_DESCRIPTOR: [&str; 3] = ["buffer", "image", "tensor"];
 
 pub fn mark_loads(body: &mut Body, kernel: &Function, module: &Module) {
     let cfg = Cfg::new(body);
@@ -45,8 +39,10 @@ pub fn mark_loads(body: &mut Body, kernel: &Function, module: &Module) {
                 regions[pointer()]
             }
             Op::Call(callee) => {
-                let name = &module.functions[callee].symbol.name;
-                let judge = || writes_nothing(name, module.attributes_of(callee));
+                let judge = || {
+                    has_no_address(&module.functions[callee])
+                        || writes_nothing(module.attributes_of(callee))
+                };
                 if *harmless[callee].get_or_insert_with(judge) { 0 } else { ALL }
             }
             Op::CallIndirect(_) | Op::Target(wavec_ir::TargetOp::Assembly(_)) => ALL,
@@ -87,14 +83,21 @@ pub fn mark_loads(body: &mut Body, kernel: &Function, module: &Module) {
     }
 }
 
-fn writes_nothing(name: &str, attributes: &Attributes) -> bool {
+/// Whether `callee` is an intrinsic that is given no way to memory, however it is declared.
+fn has_no_address(callee: &Function) -> bool {
+    let name = &callee.symbol.name;
+    name.starts_with("llvm.")
+        && !THROUGH_DESCRIPTOR.iter().any(|word| name.contains(word))
+        && callee.signature.params.iter().all(|param| param.ty.space().is_none())
+}
+
+fn writes_nothing(attributes: &Attributes) -> bool {
     let only_reads = |effects: &str| {
         let mut parts = effects.split(',');
         parts.all(|part| !part.contains("write") || part.contains("inaccessiblemem"))
     };
     attributes.get("memory").is_some_and(only_reads)
         || ["readnone", "readonly", "inaccessiblememonly"].iter().any(|key| attributes.has(key))
-        || ONLY_SYNCHRONIZE.iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// The regions of each pointer, and those that the kernel promises never to write.

@@ -14,8 +14,9 @@ mod spaces;
 mod tests;
 
 use crate::simplify;
+use allocas::Indexing;
 use references::References;
-use wavec_ir::{Error, Function, FunctionId, IdMap, Module};
+use wavec_ir::{Body, Error, Function, FunctionId, IdMap, Module};
 use wavec_target::Target;
 use wavec_target::abi::{Role, RoleKind};
 
@@ -32,7 +33,8 @@ pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepa
     hints::remove(module);
     let mut references = References::new(module);
     references.drop_unused(module);
-    if inline::run(module, &references, optimize) {
+    let inlined = inline::run(module, &references, optimize);
+    if inlined {
         references = References::new(module);
         references.drop_unused(module);
     }
@@ -40,12 +42,7 @@ pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepa
         let Some(mut body) = module.functions[id].body.take() else { continue };
         let function = &module.functions[id];
         if optimize {
-            simplify::flow(&mut body);
-            spaces::infer(&mut body, function);
-            // A pointer that was kept in a promoted variable may show its space only now.
-            if allocas::promote(&mut body, &module.types) {
-                spaces::infer(&mut body, function);
-            }
+            clean_up(&mut body, function, module, inlined);
         }
         // Which inputs a pixel shader has depends on which arguments are really used.
         if optimize && role_of(function) == Some(RoleKind::Shader) {
@@ -55,13 +52,40 @@ pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepa
         if optimize && is_kernel(function) {
             invariant::mark_loads(&mut body, function, module);
         }
-        if optimize {
-            simplify::share_addresses(&mut body);
-        }
         module.functions[id].body = Some(body);
     }
     let lds_bytes = lds::lay_out(module, &references, target.limits().lds_bytes)?;
     Ok(Prepared { lds_bytes })
+}
+
+/// What an optimizer would have done. Each step that finds nothing to do spares those after it.
+fn clean_up(body: &mut Body, function: &Function, module: &Module, inlined: bool) {
+    simplify::flow(body);
+    if inlined {
+        settle(body);
+    }
+    spaces::infer(body, function);
+    // A pointer that was kept in a promoted variable may show its space only now.
+    if allocas::promote(body, &module.types, Indexing::Constant) {
+        spaces::infer(body, function);
+        settle(body);
+    }
+    simplify::loops::run(body, module);
+    if allocas::promote(body, &module.types, Indexing::Any) {
+        spaces::infer(body, function);
+    }
+}
+
+/// Folds constants and the branches on them, which may leave phis of constants in their turn.
+fn settle(body: &mut Body) {
+    const MAX_ROUNDS: usize = 4;
+    for _ in 0..MAX_ROUNDS {
+        let decided = simplify::fold(body);
+        simplify::flow(body);
+        if !decided {
+            break;
+        }
+    }
 }
 
 fn role_of(function: &Function) -> Option<RoleKind> {

@@ -129,7 +129,7 @@ fn merge_chains(body: &mut Body, cfg: &Cfg) -> bool {
 }
 
 /// Sends the edges into a block that only jumps straight to where it jumps. A block before a
-/// loop's header stays: it is the loop's way in, or where lanes meet before they go round again.
+/// loop's header stays if it is the loop's way in, or where lanes meet before they go round again.
 fn forward_empty_blocks(body: &mut Body, cfg: &Cfg) -> bool {
     let mut renamed: IdMap<Block, Block> = body.blocks.ids().collect();
     let mut changed = false;
@@ -138,7 +138,9 @@ fn forward_empty_blocks(body: &mut Body, cfg: &Cfg) -> bool {
         let data = &body.blocks[block];
         let (&[_], &[target]) = (&data.insts[..], &data.successors[..]) else { continue };
         let last_predecessor = cfg.predecessors(target)[cfg.predecessors(target).len() - 1];
-        if cfg.position(last_predecessor) >= cfg.position(target) {
+        let is_lone_way_back =
+            cfg.position(block) > cfg.position(target) && cfg.predecessors(block).len() == 1;
+        if cfg.position(last_predecessor) >= cfg.position(target) && !is_lone_way_back {
             continue;
         }
         let has_phis = body[body.blocks[target].insts[0]].op.is_phi();

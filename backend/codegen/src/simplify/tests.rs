@@ -1,4 +1,4 @@
-use super::{flow, hoist, share_addresses};
+use super::{flow, hoist};
 use crate::edit::testing::{body, find, run};
 use fastrand::Rng;
 use std::fmt::Write;
@@ -126,33 +126,4 @@ fn invariant_work_leaves_as_many_loops_as_it_can() {
     };
     assert_eq!([Op::Mul, Op::Xor, Op::Sub].map(block_of), [0, 1, 2].map(Some));
     assert_eq!(run(&hoisted, &[9, 64]), run(&original, &[9, 64]));
-}
-
-/// Stores to `p[(row + k) * pitch + column]` for some `k`, with these flags on the index arithmetic.
-fn column_of_stores(flags: &str) -> String {
-    let store = |k| {
-        format!(
-            "%r{k} = add {flags} i32 %row, {k}
-             %m{k} = mul {flags} i32 %r{k}, %pitch
-             %i{k} = add {flags} i32 %m{k}, %column
-             %a{k} = getelementptr i32, ptr %p, i32 %i{k}
-             store i32 {k}, ptr %a{k}\n"
-        )
-    };
-    let stores: String = [1, 2, 3, 4].map(store).concat();
-    format!("define void @f(ptr %p, i32 %row, i32 %pitch, i32 %column) {{\n{stores} ret void\n}}")
-}
-
-#[test]
-fn addresses_a_stride_apart_share_one_index_unless_it_may_wrap() {
-    for (flags, products) in [("nsw", 1), ("", 4)] {
-        let original = body(&column_of_stores(flags));
-        let mut shared = original.clone();
-        share_addresses(&mut shared);
-        crate::edit::remove_dead(&mut shared);
-        let args = [0x10000, -7i32 as u128, 100, 3];
-        assert_eq!(run(&shared, &args), run(&original, &args));
-        let multiplies = find(&shared, |op| op == Op::Mul).into_iter();
-        assert_eq!(multiplies.filter(|&value| shared[value].ty.bits() == 32).count(), products);
-    }
 }

@@ -147,6 +147,10 @@ impl Builder<'_> {
                 let kept = self.and(other, sign);
                 return self.negate(kept);
             }
+            if self.op(sign) == Op::ZExt && self.ty(self.arg(sign, 0)) == Type::I1 {
+                let zero = self.constant(ty, 0);
+                return self.select(self.arg(sign, 0), other, zero);
+            }
         }
         if ty == Type::I32 {
             return self.emit(Op::Mul, ty, &[a, b], flags | fast | no_wrap_flags(greatest, ty));

@@ -67,12 +67,12 @@ impl Builder<'_> {
             ordered.swap(0, 1);
         }
         let args = &ordered[..args.len()];
-        self.fold_float(op, args)
+        self.fold_float(op, args, flags)
             .or_else(|| self.missing_float(op, args, flags))
             .unwrap_or_else(|| self.emit(op, ty, args, flags))
     }
 
-    fn fold_float(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+    fn fold_float(&mut self, op: Op, args: &[Value], flags: Flags) -> Option<Value> {
         let (a, ty) = (args[0], self.ty(args[0]));
         let sign = 1 << (ty.bits() - 1);
         match (op, self.op(a)) {
@@ -84,9 +84,22 @@ impl Builder<'_> {
             (Op::Ldexp, _) => return (self.as_constant(args[1]) == Some(0)).then_some(a),
             _ => {}
         }
+        if let (Op::FAdd | Op::FSub, &[_, b]) = (op, args) {
+            let opposite = if op == Op::FAdd { Op::FSub } else { Op::FAdd };
+            if self.op(b) == Op::FNeg {
+                return Some(self.float(opposite, &[a, self.arg(b, 0)], flags));
+            }
+            if op == Op::FAdd && self.op(a) == Op::FNeg {
+                return Some(self.float(Op::FSub, &[b, self.arg(a, 0)], flags));
+            }
+        }
         let second = args.get(1).and_then(|&b| self.as_float(b));
         let number = match (op, self.as_float(a), second) {
             (Op::FMul, _, Some(1.0)) => return Some(a),
+            (Op::FMul, _, Some(-1.0)) => return Some(self.fneg(a)),
+            (Op::FAdd, _, Some(zero @ 0.0)) if zero.is_sign_negative() || flags.has(Flags::NSZ) => {
+                return Some(a);
+            }
             (Op::FMul, Some(a), Some(b)) if ty != Type::F64 => a * b,
             (Op::FAdd, Some(a), Some(b)) => a + b,
             (Op::FSub, Some(a), Some(b)) => a - b,

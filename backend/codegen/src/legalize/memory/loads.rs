@@ -8,8 +8,8 @@ use super::access::{
     Anchor, Effect, MemoryAccess, SEARCH_LIMIT, collect, coverage, dwords_type, ones,
     raise_alignment,
 };
-use super::{Insertions, is_one_access};
-use crate::edit::{Builder, KnownAlignment, Replacements};
+use super::is_one_access;
+use crate::edit::{Builder, Insertions, KnownAlignment, Replacements, guess_variation};
 use smallvec::SmallVec;
 use wavec_ir::{Access, Block, Body, IdMap, Op, Space, TargetOp, Type, Value};
 use wavec_target::{Reg, Target};
@@ -72,7 +72,7 @@ pub fn merge(
             rest = &rest[group.len()..];
             merger.merge_group(body, block, &mut group);
         }
-        merger.insertions.apply(body, block);
+        merger.insertions.apply(body);
     }
     merger.unpack_from_wider_loads(body);
     let changed = !merger.replacements.is_empty();
@@ -94,24 +94,6 @@ fn skip_needless_masks(body: &mut Body) {
             }
         }
     }
-}
-
-/// Follows data only, in two rounds so that most values that a loop carries are seen.
-fn guess_variation(body: &Body, entry: &[(Reg, u8)]) -> IdMap<Value, bool> {
-    let mut varies = IdMap::filled(body.values.len(), false);
-    body.params.iter().zip(entry).for_each(|(&param, place)| varies[param] = place.0.is_vgpr());
-    for _ in 0..body.blocks.len().min(2) {
-        for &value in body.blocks.iter().flat_map(|block| &block.insts) {
-            varies[value] = match body[value].op {
-                Op::Atomic(..)
-                | Op::CmpXchg(_)
-                | Op::Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => true,
-                Op::Alloca { .. } => true,
-                _ => body.args(value).iter().any(|&arg| varies[arg]),
-            };
-        }
-    }
-    varies
 }
 
 /// The extension that is the one use of a load narrower than a dword.

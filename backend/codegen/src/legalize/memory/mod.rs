@@ -11,8 +11,8 @@ mod stores;
 #[cfg(test)]
 mod tests;
 
-use crate::edit::{Builder, KnownAlignment, remove_dead};
-use wavec_ir::{Block, Body, Space, Value};
+use crate::edit::{KnownAlignment, remove_dead};
+use wavec_ir::{Body, Space};
 use wavec_target::{Feature, Opcode, Reg, Target};
 
 /// The most bytes that one vector instruction moves at this alignment: 1, 2, 4, 8 or 16.
@@ -62,43 +62,5 @@ pub fn merge(body: &mut Body, target: &Target, entry: &[(Reg, u8)]) {
     let loads_changed = loads::merge(body, target, &alignment, entry);
     if stores::merge(body, target, &alignment) | loads_changed {
         remove_dead(body);
-    }
-}
-
-/// New instructions for one block, each to stand before the old one at some position.
-#[derive(Default)]
-struct Insertions(Vec<(usize, Value)>);
-
-impl Insertions {
-    /// Takes what `make` appends to `block`.
-    fn before<T>(
-        &mut self,
-        body: &mut Body,
-        (block, position): (Block, usize),
-        make: impl FnOnce(&mut Builder) -> T,
-    ) -> T {
-        let length = body.blocks[block].insts.len();
-        let line = body[body.blocks[block].insts[position]].line;
-        let made = make(&mut Builder { body, block, line });
-        self.0.extend(body.blocks[block].insts.drain(length..).map(|value| (position, value)));
-        made
-    }
-
-    /// Says whether there were any.
-    fn apply(&mut self, body: &mut Body, block: Block) -> bool {
-        if self.0.is_empty() {
-            return false;
-        }
-        self.0.sort_by_key(|insertion| insertion.0);
-        let old = std::mem::take(&mut body.blocks[block].insts);
-        let insts = &mut body.blocks[block].insts;
-        insts.reserve(old.len() + self.0.len());
-        let mut copied = 0;
-        for (position, value) in self.0.drain(..) {
-            insts.extend(&old[std::mem::replace(&mut copied, position)..position]);
-            insts.push(value);
-        }
-        insts.extend(&old[copied..]);
-        true
     }
 }

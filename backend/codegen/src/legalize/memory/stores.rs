@@ -4,7 +4,8 @@ use super::access::{
     Anchor, Effect, MemoryAccess, SEARCH_LIMIT, collect, coverage, dwords_type, ones,
     raise_alignment,
 };
-use super::{Insertions, is_one_access};
+use super::is_one_access;
+use crate::edit::Insertions;
 use crate::edit::{Builder, KnownAlignment};
 use smallvec::SmallVec;
 use wavec_ir::{Access, Block, Body, Op, TargetOp, Type, Value};
@@ -41,7 +42,7 @@ pub fn merge(body: &mut Body, target: &Target, alignment: &KnownAlignment) -> bo
             rest = &rest[group.len()..];
             merge_group(body, block, target, &mut group, &mut insertions);
         }
-        changed |= insertions.apply(body, block);
+        changed |= insertions.apply(body);
     }
     changed
 }

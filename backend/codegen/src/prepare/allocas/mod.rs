@@ -13,8 +13,16 @@ mod uses;
 use crate::edit::remove_dead;
 use wavec_ir::{Body, Op, Types};
 
+/// Which variables are promoted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Indexing {
+    /// Those that are only accessed at known offsets. Unrolling may yet make others so.
+    Constant,
+    Any,
+}
+
 /// Says whether any variable was promoted. The blocks must be reachable and in reverse postorder.
-pub fn promote(body: &mut Body, types: &Types) -> bool {
+pub fn promote(body: &mut Body, types: &Types, indexing: Indexing) -> bool {
     /// A variable whose address was kept in a promoted one qualifies in the next round.
     const MAX_ROUNDS: usize = 3;
     let mut changed = false;
@@ -23,7 +31,7 @@ pub fn promote(body: &mut Body, types: &Types) -> bool {
         if !entry.iter().any(|&value| matches!(body[value].op, Op::Alloca { .. })) {
             break;
         }
-        let mut uses = uses::Uses::find(body, types);
+        let mut uses = uses::Uses::find(body, types, indexing);
         let cells = cells::Cells::cut(body, types, &mut uses);
         if uses.variables.iter().all(|variable| variable.stays) {
             break;

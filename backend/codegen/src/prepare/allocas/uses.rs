@@ -1,5 +1,6 @@
 //! Which pointers point into which variable, and which variables must stay in memory.
 
+use super::Indexing;
 use crate::edit::KnownAlignment;
 use smallvec::SmallVec;
 use wavec_ir::{Access, Body, IdMap, IntPredicate, Op, Type, Types, Value};
@@ -87,7 +88,7 @@ pub struct Uses {
 }
 
 impl Uses {
-    pub fn find(body: &Body, types: &Types) -> Self {
+    pub fn find(body: &Body, types: &Types, indexing: Indexing) -> Self {
         let pointees = IdMap::filled(body.values.len(), Pointee::Elsewhere);
         let mut uses = Self { variables: Vec::new(), pointees };
         for &value in &body.blocks[Body::ENTRY].insts {
@@ -110,6 +111,9 @@ impl Uses {
             if body.args(value).iter().any(|&arg| uses.pointees[arg] != Pointee::Elsewhere) {
                 uses.judge(body, types, value);
             }
+        }
+        if indexing == Indexing::Constant {
+            uses.variables.iter_mut().for_each(|variable| variable.stays |= variable.selects > 0);
         }
         uses
     }
