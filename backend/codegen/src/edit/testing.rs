@@ -138,7 +138,9 @@ impl Machine<'_> {
         if let Op::Load(access) | Op::Store(access) | Op::CmpXchg(access) = inst.op {
             assert_eq!(a % u128::from(access.align()), 0, "an access is aligned as it says");
         }
-        for (flag, a, b, least) in [(Flags::NSW, signed_a, signed_b, -1), (Flags::NUW, a as _, b as _, 0)] {
+        for (flag, a, b, least) in
+            [(Flags::NSW, signed_a, signed_b, -1), (Flags::NUW, a as _, b as _, 0)]
+        {
             let exact = match inst.op {
                 _ if !inst.flags.has(flag) || inst.ty.bits() > 32 => continue,
                 Op::Add => a + b,

@@ -129,7 +129,8 @@ impl Writer<'_> {
     fn repeat(&mut self, depth: u32) {
         let [header, inside, latch, exit] = [(); 4].map(|()| self.name("b"));
         let [counter, next, total, new_total] = [(); 4].map(|()| self.name("%v"));
-        let (first, turns) = (self.rng.i32(-3..4), self.rng.i32(1..if depth == 0 { 38 } else { 6 }));
+        let (first, turns) =
+            (self.rng.i32(-3..4), self.rng.i32(1..if depth == 0 { 38 } else { 6 }));
         let step = [1, 1, 2, -1, -3][self.rng.usize(..5)];
         let mut bound = (first + turns * step).to_string();
         let predicate = match (self.rng.u8(..4), step > 0) {

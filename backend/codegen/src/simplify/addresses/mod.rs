@@ -70,7 +70,9 @@ pub fn run(body: &mut Body, nest: &Nest, ranges: &Ranges, target: &Target, entry
     let mut rebuilt: Vec<Option<Parts>> = vec![None; accesses.len()];
     for (recipe, members) in recipes {
         let parts = recipe.build(body, &survey, &mut insertions);
-        members.into_iter().for_each(|at| rebuilt[at] = Some(parts.plus(accesses[at].sum.constant)));
+        members
+            .into_iter()
+            .for_each(|at| rebuilt[at] = Some(parts.plus(accesses[at].sum.constant)));
     }
     for (index, access) in accesses.iter().enumerate() {
         insertions.before(body, access.position, |builder| {
@@ -90,7 +92,11 @@ pub fn run(body: &mut Body, nest: &Nest, ranges: &Ranges, target: &Target, entry
     insertions.apply(body);
 }
 
-fn follow(builder: &mut Builder, from: Parts, Relation { stride, constant, .. }: Relation) -> Parts {
+fn follow(
+    builder: &mut Builder,
+    from: Parts,
+    Relation { stride, constant, .. }: Relation,
+) -> Parts {
     let Some(stride) = stride else { return from.plus(constant) };
     let bytes = recipe::multiple(builder, stride, Type::I64);
     let base = builder.advance(from.base, bytes);

@@ -133,7 +133,9 @@ fn progression(
     let is_carried = |value| body[value].op.is_phi() && survey.block(value) == shape.header;
     let (phi, factor) = match term {
         Term { value, factor, .. } if is_carried(value) => (value, factor),
-        Term { value, factor, .. } if factor != Value::NONE && is_carried(factor) => (factor, value),
+        Term { value, factor, .. } if factor != Value::NONE && is_carried(factor) => {
+            (factor, value)
+        }
         _ => return None,
     };
     let [start, next] = shape.sources(body, phi).map(|value| expander.whole(value, term.widening));
@@ -158,7 +160,12 @@ fn progression(
 }
 
 /// `pointer + sum`, as a pointer and a constant that is yet to be added.
-fn add_terms(builder: &mut Builder, survey: &Survey, mut pointer: Value, sum: &Sum) -> (Value, i64) {
+fn add_terms(
+    builder: &mut Builder,
+    survey: &Survey,
+    mut pointer: Value,
+    sum: &Sum,
+) -> (Value, i64) {
     let (mut terms, mut constant) = (sum.terms.clone(), sum.constant);
     let level = |multiple: &Multiple| (survey.depth(multiple.0), survey.varies(multiple.0));
     terms.sort_by_key(level);

@@ -147,7 +147,9 @@ impl<'a> Expander<'a> {
         let inst = &self.body[value];
         match (inst.op, widening) {
             (Op::Or, _) => inst.flags.has(Flags::DISJOINT).then_some(Op::Add),
-            (op, Widening::None) | (op @ Op::ZExt, _) | (op @ Op::SExt, Widening::Signed) => Some(op),
+            (op, Widening::None) | (op @ Op::ZExt, _) | (op @ Op::SExt, Widening::Signed) => {
+                Some(op)
+            }
             (Op::Trunc, _) => None,
             (op, Widening::Signed) => inst.flags.has(Flags::NSW).then_some(op),
             (op, Widening::Unsigned) => inst.flags.has(Flags::NUW).then_some(op),

@@ -17,7 +17,12 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(body: &Body, nest: &'a Nest, ranges: &'a Ranges, varies: IdMap<Value, bool>) -> Self {
+    pub fn new(
+        body: &Body,
+        nest: &'a Nest,
+        ranges: &'a Ranges,
+        varies: IdMap<Value, bool>,
+    ) -> Self {
         let mut blocks = IdMap::filled(body.values.len(), Body::ENTRY);
         for block in body.blocks.ids().skip(1) {
             body.blocks[block].insts.iter().for_each(|&value| blocks[value] = block);

@@ -53,7 +53,10 @@ fn a_loop_is_unrolled_as_far_as_its_count_allows() {
     {
         let (original, args) = (sum_of(count), [64, 9]);
         let clean = cleaned(&original);
-        assert_eq!((has_loop(&clean), find(&clean, |op| matches!(op, Op::Load(_))).len()), expected);
+        assert_eq!(
+            (has_loop(&clean), find(&clean, |op| matches!(op, Op::Load(_))).len()),
+            expected
+        );
         assert_eq!(run(&clean, &args), run(&original, &args));
     }
 }

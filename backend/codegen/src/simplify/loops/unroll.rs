@@ -28,7 +28,10 @@ pub fn run(body: &mut Body, nest: &Nest, module: &Module, room: &mut u64) -> boo
         members[header].push(block);
         // An irreducible cycle is no loop of the nest, but is one all the same.
         let goes_back = |&to: &Block| to <= block && to != header;
-        is_innermost[header] &= !body.blocks[block].successors.iter().any(|to| goes_back(to) && nest.loops.contains(header, *to));
+        is_innermost[header] &= !body.blocks[block]
+            .successors
+            .iter()
+            .any(|to| goes_back(to) && nest.loops.contains(header, *to));
         if nest.loops.depth(block) > 1 {
             is_innermost[nest.loops.get(header).parent] = false;
         }
@@ -128,7 +131,9 @@ fn cost(body: &Body, value: Value) -> u64 {
         Store(_) => body[body.arg(value, 1)].ty.bits().div_ceil(128).into(),
         Branch | Call(_) | Fence(_) => 4,
         UDiv | SDiv | URem | SRem if body.as_constant(body.arg(value, 1)).is_some() => 4 * dwords,
-        UDiv | SDiv | URem | SRem | FRem | MemCopy { .. } | MemSet(_) | Switch => 30 * dwords.max(1),
+        UDiv | SDiv | URem | SRem | FRem | MemCopy { .. } | MemSet(_) | Switch => {
+            30 * dwords.max(1)
+        }
         FDiv { .. } | Sqrt { .. } => 8 * dwords,
         _ => dwords.max(1),
     }
