@@ -1,6 +1,6 @@
 //! `wavec abi`: prints where each function's inputs and results are, and why.
 
-use crate::compile::{Request, failure_in};
+use crate::compile::{Request, failure_of, read_all};
 use crate::{Failure, files};
 use serde_json::{Value, json};
 use std::ffi::OsString;
@@ -9,11 +9,8 @@ use wavec::{FunctionAbi, Location, ModuleAbi, Placement};
 
 pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
     let request = Request::parse(arguments, true)?;
-    let [input] = &request.inputs[..] else {
-        return Err(Failure::new("`wavec abi` takes one input"));
-    };
-    let abi = wavec::abi(files::read(input)?, &request.options);
-    let abi = abi.map_err(|error| failure_in(input, &error))?;
+    let abi = request.compiler()?.abi(read_all(&request.inputs)?);
+    let abi = abi.map_err(failure_of(&request.inputs))?;
     let text = if request.as_json { format!("{:#}\n", to_json(&abi)) } else { to_text(&abi) };
     files::write(request.output.as_deref().unwrap_or(files::STANDARD.as_ref()), text.as_bytes())
 }

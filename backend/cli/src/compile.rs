@@ -7,11 +7,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
-use wavec::{FileType, Observer, Options, Stage};
+use wavec::{Compiler, FileType, Input, Library, Observer, Options, Stage};
 
 #[derive(Clone, Copy)]
 enum Flag {
     Output,
+    Library,
     FileType,
     Processor,
     Triple,
@@ -36,6 +37,7 @@ enum Flag {
 
 const FLAGS: &[(&str, Flag)] = &[
     ("o", Flag::Output),
+    ("library", Flag::Library),
     ("filetype", Flag::FileType),
     ("mcpu", Flag::Processor),
     ("mtriple", Flag::Triple),
@@ -83,8 +85,9 @@ const FILE_TYPES: &[(&str, (FileType, &str))] = &[
 
 #[derive(Default)]
 pub struct Request {
-    pub options: Options,
+    options: Options,
     pub inputs: Vec<PathBuf>,
+    libraries: Vec<PathBuf>,
     pub output: Option<PathBuf>,
     pub as_json: bool,
     /// Of an output that is named after its input.
@@ -140,6 +143,7 @@ impl Request {
         while let Some(flag) = flags.next(&known)? {
             match flag {
                 Flag::Output => request.output = Some(flags.path()?.into()),
+                Flag::Library => request.libraries.push(flags.path()?.into()),
                 Flag::FileType => file_type = Some(flags.text()?),
                 Flag::Processor => options.processor = Some(flags.text()?.into()),
                 Flag::Triple => options.triple = Some(flags.text()?.into()),
@@ -181,12 +185,8 @@ impl Request {
         }
 
         request.inputs.extend(flags.operands.into_iter().map(PathBuf::from));
-        match request.inputs.len() {
-            0 => request.inputs.push(STANDARD.into()),
-            2.. if request.output.is_some() => {
-                return Err(Failure::new("`-o` names one output, but there are several inputs"));
-            }
-            _ => {}
+        if request.inputs.is_empty() {
+            request.inputs.push(STANDARD.into());
         }
         let extension = request.output.as_deref().and_then(Path::extension);
         let by_extension = FILE_TYPES.iter().find(|entry| extension == Some(entry.1.1.as_ref()));
@@ -197,23 +197,40 @@ impl Request {
         Ok(request)
     }
 
-    fn compile(&self, input: &Path) -> Result<(), Failure> {
-        let output = match &self.output {
-            Some(output) => output.clone(),
-            None if input == STANDARD => STANDARD.into(),
-            None if input.extension() == Some("ll".as_ref()) => {
-                input.with_extension(self.extension)
-            }
-            None => input.with_added_extension(self.extension),
-        };
-        if output == input && input != STANDARD {
-            return Err(Failure::at(input.display(), "the output would replace the input"));
+    pub fn compiler(&self) -> Result<Compiler, Failure> {
+        let mut compiler = Compiler::new(self.options.clone()).map_err(failure_of(&self.inputs))?;
+        for path in &self.libraries {
+            let library = Library::new(&files::name_of(path), files::read(path)?);
+            compiler.add_library(library.map_err(|error| failure_in(path, &error))?);
         }
-        let source = files::read(input)?;
-        let bytes = wavec::compile_observed(&source, &self.options, &self.watcher)
-            .map_err(|error| failure_in(input, &error))?;
-        if self.discards { Ok(()) } else { files::write(&output, &bytes) }
+        Ok(compiler)
     }
+
+    fn output_beside(&self, input: &Path) -> PathBuf {
+        match input.extension() {
+            _ if input == STANDARD => STANDARD.into(),
+            Some(it) if it == "ll" || it == "bc" => input.with_extension(self.extension),
+            _ => input.with_added_extension(self.extension),
+        }
+    }
+
+    fn link(&self, compiler: &Compiler, inputs: &[PathBuf], output: &Path) -> Result<(), Failure> {
+        if output != STANDARD && inputs.iter().chain(&self.libraries).any(|it| it == output) {
+            return Err(Failure::at(output.display(), "the output would replace the input"));
+        }
+        let linked = compiler.link_observed(read_all(inputs)?, &self.watcher);
+        let bytes = linked.map_err(failure_of(inputs))?.bytes;
+        if self.discards { Ok(()) } else { files::write(output, &bytes) }
+    }
+}
+
+pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Input<'static>>, Failure> {
+    paths.iter().map(|path| Ok(Input::named(files::name_of(path), files::read(path)?))).collect()
+}
+
+/// Places an error in the input or library that it names, or else in the first input.
+pub fn failure_of(inputs: &[PathBuf]) -> impl Fn(wavec::Error) -> Failure {
+    |error| failure_in(error.input().map_or(&*inputs[0], Path::new), &error)
 }
 
 pub fn failure_in(input: &Path, error: &wavec::Error) -> Failure {
@@ -222,10 +239,15 @@ pub fn failure_in(input: &Path, error: &wavec::Error) -> Failure {
     Failure::at(place, error.cause())
 }
 
-/// Compiles every input, also after one has failed.
+/// Links the inputs into the one output, or else compiles each, also after one has failed.
 pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
     let request = Request::parse(arguments, false)?;
-    let failures = request.inputs.iter().filter_map(|input| request.compile(input).err());
+    let compiler = request.compiler()?;
+    let together = if request.output.is_some() { request.inputs.len() } else { 1 };
+    let failures = request.inputs.chunks(together).filter_map(|inputs| {
+        let output = request.output.clone().unwrap_or_else(|| request.output_beside(&inputs[0]));
+        request.link(&compiler, inputs, &output).err()
+    });
     let messages: Vec<_> = failures.map(|Failure(message)| message).collect();
     if request.prints_times {
         request.watcher.tell_times();

@@ -74,7 +74,22 @@ fn each_of_several_inputs_gets_an_output_beside_it() {
     let error = folder.wavec("a.ll bad.ll empty -mcpu=gfx1100 -filetype=obj").unwrap_err();
     assert!(error.starts_with("bad.ll:1:1: error: "), "{error}");
     assert_eq!(folder.names(), ["a.ll", "a.o", "bad.ll", "empty", "empty.o"]);
-    assert!(folder.wavec("a.ll empty -mcpu=gfx1100 -o x").unwrap_err().contains("several inputs"));
+}
+
+#[test]
+fn inputs_and_libraries_are_linked_into_one_output() {
+    let main = "declare void @f()\ndefine amdgpu_kernel void @k() {\n call void @f()\n ret void }";
+    let f = "declare void @g()\ndefine void @f() { call void @g()\n ret void }";
+    let library = "define void @g() { ret void }\ndefine void @unreached() { what }";
+    let folder = Folder::with(&[("main.ll", main), ("f.ll", f), ("g.ll", library)]);
+    let wavec = |flags| folder.wavec(&format!("-mcpu=gfx1100 -o out.hsaco main.ll {flags}"));
+    let error = wavec("f.ll").unwrap_err();
+    assert!(error.starts_with("f.ll:") && error.contains("`@g`"), "{error}");
+    let error = wavec("f.ll f.ll --library g.ll").unwrap_err();
+    assert!(error.starts_with("f.ll:2: ") && error.contains("`@f`"), "{error}");
+    assert_eq!(folder.names(), ["f.ll", "g.ll", "main.ll"]);
+    wavec("f.ll --library g.ll").unwrap();
+    assert!(folder.read("out.hsaco").starts_with(b"\x7fELF"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The compiler, and what it reads: inputs and libraries.
 
+use crate::builder::{self, Built};
 use crate::error::guard;
 use crate::{Error, FileType, ModuleAbi, Observer, Options, Output, Stage, target};
 use std::borrow::Cow;
@@ -132,6 +133,10 @@ impl Compiler {
             for Input { name, content } in inputs {
                 let added = match content {
                     Content::Bytes(bytes) => linker.read(&name, &bytes),
+                    Content::Built(built) => match *built {
+                        Built { mistake: Some(mistake), .. } => return Err(mistake),
+                        Built { module, files, .. } => linker.add(&files, module),
+                    },
                 };
                 added.map_err(|fault| locate(&linker, fault))?;
             }
@@ -208,10 +213,11 @@ pub struct Input<'a> {
 #[derive(Clone, Debug)]
 enum Content<'a> {
     Bytes(Cow<'a, [u8]>),
+    Built(Box<Built>),
 }
 
 impl<'a> Input<'a> {
-    /// An input that errors call `name`.
+    /// An input that errors call `name`. A built module keeps the names of its Rust files.
     pub fn named(name: impl Into<Cow<'a, str>>, module: impl Into<Input<'a>>) -> Self {
         Self { name: name.into(), ..module.into() }
     }
@@ -236,6 +242,18 @@ impl From<Vec<u8>> for Input<'_> {
 impl From<String> for Input<'_> {
     fn from(source: String) -> Self {
         source.into_bytes().into()
+    }
+}
+
+impl From<builder::Module> for Input<'_> {
+    fn from(module: builder::Module) -> Self {
+        Self::unnamed(Content::Built(Box::new(module.into())))
+    }
+}
+
+impl From<&builder::Module> for Input<'_> {
+    fn from(module: &builder::Module) -> Self {
+        Self::unnamed(Content::Built(Box::new(module.into())))
     }
 }
 

@@ -34,6 +34,7 @@
 
 mod abi;
 mod assembler;
+pub mod builder;
 mod compiler;
 mod error;
 mod options;

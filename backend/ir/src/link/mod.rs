@@ -44,6 +44,8 @@ pub struct Linker {
 }
 
 impl Linker {
+    pub const FILE_LINES: u32 = 1_000_000;
+
     /// Reads, verifies and merges an input of text or bitcode.
     pub fn read(&mut self, name: &str, source: &[u8]) -> Result<(), Error> {
         let input = self.places.add_source(name, source)?;
@@ -51,12 +53,14 @@ impl Linker {
         self.add_input(input, module)
     }
 
-    /// Verifies and merges an input that is already in memory.
-    pub fn add(&mut self, name: &str, module: Module) -> Result<(), Error> {
-        let bodies = module.functions.iter().filter_map(|function| function.body.as_ref());
-        let insts = bodies.flat_map(|body| body.values.iter().map(|inst| inst.line));
-        let last = insts.chain(symbols(&module).map(|id| module.symbol(id).line)).max();
-        let input = self.places.add(name, last.unwrap_or(0) as usize, true)?;
+    /// Verifies and merges an input that is already in memory. Its lines count on through `files`,
+    /// each of which has [`Self::FILE_LINES`].
+    pub fn add(&mut self, files: &[&str], module: Module) -> Result<(), Error> {
+        let lines = Self::FILE_LINES as usize - 1;
+        let input = self.places.add(files.first().unwrap_or(&""), lines, true)?;
+        for file in files.iter().skip(1) {
+            self.places.add(file, lines, true)?;
+        }
         self.add_input(input, module)
     }
 
