@@ -1,7 +1,9 @@
 //! Comparisons with LLVM 22. `cargo test --test oracle -- --ignored` runs them.
 
 mod assembler;
+mod bitcode;
 mod calls;
 mod drivers;
 mod family;
+mod libraries;
 mod shaders;

@@ -217,7 +217,7 @@ fn abi_fails_as_compiling_does() {
     let error = folder.wavec("abi a.ll -mcpu=gfx900").unwrap_err();
     assert!(error.starts_with("a.ll:2: error: "), "{error}");
     assert_eq!(folder.wavec("a.ll -mcpu=gfx900").unwrap_err(), error);
-    assert!(folder.wavec("abi a.ll a.ll -mcpu=gfx900").unwrap_err().contains("takes one input"));
+    assert!(folder.wavec("abi a.ll a.ll -mcpu=gfx900").unwrap_err().contains("a.ll:"));
     assert!(folder.wavec("-mcpu=gfx900 --json").unwrap_err().contains("unknown flag `-json`"));
     assert_eq!(folder.names(), ["a.ll"]);
 }

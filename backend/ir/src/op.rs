@@ -190,6 +190,11 @@ pub enum TargetOp {
     /// `value`: the same value, which uses outside a divergent loop read in its place, as each
     /// lane last saw it.
     Escape,
+    /// `value`: the same value, of which nothing may be assumed. It may go if unused, but neither
+    /// moves nor merges. In VGPRs, it counts as differing by lane.
+    Opaque {
+        in_vgprs: bool,
+    },
     /// A call's result register of this index: `call`. These directly follow their call.
     CallResult(u16),
     /// The inline assembly of this index. Once bound, it takes the dwords of its inputs, two for a

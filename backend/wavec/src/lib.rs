@@ -26,6 +26,26 @@
 //! | Run code in the emulator | [`Launch`], or [`run`] for a launch file |
 //! | Assemble and disassemble | [`assemble`], [`disassemble`], [`objdump`] |
 //!
+//! A `build.rs` can compile a kernel, which the program then takes with
+//! `include_bytes!(concat!(env!("OUT_DIR"), "/kernel.hsaco"))`:
+//!
+//! ```
+//! use std::{env, error::Error, fs, path::Path};
+//!
+//! fn main() -> Result<(), Box<dyn Error>> {
+//! #   let folder = tempfile::TempDir::new()?;
+//! #   env::set_current_dir(&folder)?;
+//! #   fs::write("kernel.ll", "define amdgpu_kernel void @nothing() { ret void }")?;
+//! #   unsafe { env::set_var("OUT_DIR", ".") };
+//!     println!("cargo::rerun-if-changed=kernel.ll");
+//!     let source = wavec::Input::named("kernel.ll", fs::read("kernel.ll")?);
+//!     let output = wavec::Compiler::for_processor("gfx1100")?.compile(source)?;
+//!     fs::write(Path::new(&env::var("OUT_DIR")?).join("kernel.hsaco"), output.bytes)?;
+//! #   assert!(fs::read("kernel.hsaco")?.starts_with(b"\x7fELF"));
+//!     Ok(())
+//! }
+//! ```
+//!
 //! The crate links no LLVM, starts no other program and touches no file. It starts threads only if
 //! [`Options::threads`] asks for them. Bad input is an [`Error`], and so is a panic inside the
 //! crate, unless the program is built with `panic = "abort"`.

@@ -90,7 +90,7 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
             TargetOp::Described(row, _) if !Intrinsic(row).opcode().info().unit.is_vector() => {
                 Class::Scalar
             }
-            TargetOp::Clock { .. } => Class::Scalar,
+            TargetOp::Clock { .. } | TargetOp::Opaque { in_vgprs: false } => Class::Scalar,
             TargetOp::AssemblyResult(number) => class_of_register(Reg(number)),
             TargetOp::GrowStack(_) | TargetOp::SaveStack => Class::Scalar,
             TargetOp::Buffer(access) => match Opcode::ALL[usize::from(access.opcode)].info().unit {

@@ -4,6 +4,7 @@
 //! through them, and LDS is laid out only for what is left.
 
 mod allocas;
+mod barriers;
 mod hints;
 mod inline;
 mod invariant;
@@ -31,6 +32,7 @@ pub struct Prepared {
 /// Without `optimize`, only what compiles the module at all is done.
 pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepared, Error> {
     hints::remove(module);
+    barriers::recognize(module);
     let mut references = References::new(module);
     references.drop_unused(module);
     let inlined = inline::run(module, &references, optimize);

@@ -170,6 +170,10 @@ impl Selector<'_> {
             Freeze => self.freeze(value),
             Target(TargetOp::Unpack(first)) => self.alias(value, first.into()),
             Target(TargetOp::Pack) => self.pack(value),
+            Target(TargetOp::Opaque { .. }) => {
+                let register = self.in_registers(self.body.arg(value, 0), self.file(value));
+                self.define(value, register)
+            }
             Target(TargetOp::Escape) => self.escape(value),
 
             And | Or | Xor | Select if inst.ty == Type::I1 => self.mask_logic(value),

@@ -50,7 +50,34 @@ pub fn place(function: &mut Function, cx: &Context, liveness: &Liveness) -> bool
         webs.data.iter_mut().for_each(|web| web.is_moved = true);
     }
     webs.move_chosen(function, &cx.target);
+    raise_copies(function);
     webs.data.iter().any(|web| web.is_moved)
+}
+
+/// Copies a value to its AGPR as soon as it is made, so that its VGPR is free again.
+fn raise_copies(function: &mut Function) {
+    // The block and the index of each dword's latest write, or for an AGPR its latest read too.
+    let mut latest = IdMap::filled(function.dwords.len(), (Block::NONE, 0));
+    for block in function.blocks.ids() {
+        let insts = &mut function.blocks[block].insts;
+        let mut placed = Vec::with_capacity(insts.len());
+        for (mut index, inst) in insts.iter().enumerate() {
+            if let (Op::Copy, Some(to), Some(from)) =
+                (inst.op, inst.defs[0].as_virtual(), inst.srcs[0].as_virtual())
+                && (to.file, from.file) == (RegFile::Accumulator, RegFile::Vector)
+                && from.dwords().any(|dword| latest[dword].0 == block)
+            {
+                let seen = from.dwords().chain(to.dwords()).map(|dword| latest[dword]);
+                index = seen.filter(|it| it.0 == block).map(|it| it.1).max().unwrap_or(index);
+            }
+            let read = inst.virtual_srcs().filter(|src| src.file == RegFile::Accumulator);
+            let named = inst.virtual_defs().chain(read).flat_map(Virtual::dwords);
+            named.for_each(|dword| latest[dword] = (block, index));
+            placed.push((index, *inst));
+        }
+        placed.sort_by_key(|it| it.0);
+        *insts = placed.into_iter().map(|it| it.1).collect();
+    }
 }
 
 wavec_ir::id!(

@@ -178,6 +178,7 @@ impl Splitter<'_> {
                 self.intrinsic(value, callee)
             }
             Op::Target(TargetOp::Pack | TargetOp::Unpack(_)) => self.regroup(value),
+            Op::Target(TargetOp::Opaque { .. }) => self.by_registers(value, inst.op),
             Op::Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => {
                 let (call, ty) = (self.part(args[0]), self.register_type(inst.ty)?);
                 let register = self.builder.append(inst.op, ty, &[call], inst.flags);
@@ -205,6 +206,22 @@ impl Splitter<'_> {
             _ => self.builder.append(inst.op, ty, &args, inst.flags),
         };
         self.define_from_register(value, register)
+    }
+
+    /// Passes each register of the one argument through `op`, which gives the same type back.
+    fn by_registers(&mut self, value: Value, op: Op) -> Result {
+        let (arg, ty) = (self.old.arg(value, 0), self.old[value].ty);
+        let is_whole = matches!(ty, Type::I1 | Type::F16 | Type::F32);
+        let mut registers = if is_whole { self.parts(arg) } else { self.dwords(arg) };
+        for register in &mut registers {
+            *register =
+                self.builder.append(op, self.builder.ty(*register), &[*register], Flags::NONE);
+        }
+        if is_whole {
+            self.define(value, &registers)
+        } else {
+            self.define_from_dwords(value, &registers)
+        }
     }
 
     fn terminator(&mut self, value: Value) -> Result {

@@ -11,7 +11,7 @@ use wavec_target::Reg;
 fn rewritten(original: &Body) -> Body {
     let mut body = original.clone();
     let entry = [Reg::sgpr(0), Reg::vgpr(0), Reg::sgpr(2), Reg::sgpr(3)].map(|reg| (reg, 1));
-    let is_id = |index| (index == 1 && original[original.params[1]].ty == Type::I16);
+    let is_id = |index| index == 1 && original[original.params[1]].ty == Type::I16;
     let nest = Nest::new(&body);
     let ranges = ranges::narrow(&mut body, &nest, |index| is_id(index).then_some(LANE_BITS));
     super::run(&mut body, &nest, &ranges, &target("gfx1100"), &entry);

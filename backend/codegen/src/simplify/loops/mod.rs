@@ -10,6 +10,7 @@ mod unroll;
 pub use counter::Counter;
 
 use super::{flow, fold};
+use unroll::Unrolled;
 use wavec_ir::{Block, Body, Cfg, Dominators, IdMap, Loops, Module};
 
 /// How many loops of a nest may be unrolled, from the inside.
@@ -83,10 +84,13 @@ pub fn run(body: &mut Body, module: &Module) -> bool {
     }
     let mut room = unroll::ROOM;
     for _ in 0..MAX_LEVELS {
-        if !unroll::run(body, &nest, module, &mut room) {
+        let unrolled = unroll::run(body, &nest, module, &mut room);
+        if unrolled != Unrolled::None {
+            (nest, changed) = (tidy(body), true);
+        }
+        if unrolled != Unrolled::Wholly {
             break;
         }
-        (nest, changed) = (tidy(body), true);
     }
     changed
 }

@@ -19,8 +19,16 @@ const MAX_PARTIAL_TURNS: u64 = 16;
 const MAX_COPIED: u64 = 8000;
 pub const ROOM: u64 = 50_000;
 
-/// Says whether any loop was unrolled. The blocks must be in reverse postorder.
-pub fn run(body: &mut Body, nest: &Nest, module: &Module, room: &mut u64) -> bool {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unrolled {
+    None,
+    InPart,
+    /// The loop around it may now be innermost.
+    Wholly,
+}
+
+/// Says how far any loop was unrolled. The blocks must be in reverse postorder.
+pub fn run(body: &mut Body, nest: &Nest, module: &Module, room: &mut u64) -> Unrolled {
     let mut members: IdMap<Block, Vec<Block>> = IdMap::filled(body.blocks.len(), Vec::new());
     let mut is_innermost = IdMap::filled(body.blocks.len(), true);
     for block in body.blocks.ids().filter(|&block| nest.loops.depth(block) > 0) {
@@ -37,7 +45,7 @@ pub fn run(body: &mut Body, nest: &Nest, module: &Module, room: &mut u64) -> boo
         }
     }
     let (mut variation, mut copier) = (IdMap::default(), Copier::default());
-    let mut changed = false;
+    let mut furthest = Unrolled::None;
     for &shape in nest.shapes.iter().flatten().filter(|shape| is_innermost[shape.header]) {
         let Some(Counter { turns, .. }) = Counter::of(body, shape) else { continue };
         let blocks = &members[shape.header][..];
@@ -56,10 +64,11 @@ pub fn run(body: &mut Body, nest: &Nest, module: &Module, room: &mut u64) -> boo
         if let Some(factor) = factor {
             *room -= (factor + turns % factor - 1) * length;
             copier.unroll(body, shape, blocks, factor, turns);
-            changed = true;
+            furthest =
+                furthest.max(if factor == turns { Unrolled::Wholly } else { Unrolled::InPart });
         }
     }
-    changed
+    furthest
 }
 
 /// How a value changes from turn to turn.

@@ -4,7 +4,7 @@ use super::codes::{self, constant};
 use super::stream::Operands;
 use super::symbols::Entity;
 use super::{Reader, Result, fault, shown, string};
-use crate::read::lower::{call::Site, intrinsic::Lowering};
+use crate::read::lower::{call::Site, intrinsic::Lowering, metadata::Metadata};
 use crate::{Flags, Op, Param, SymbolId, Type, Value};
 
 /// Bits around a call's convention.
@@ -45,7 +45,13 @@ impl Reader<'_> {
         let is_intrinsic = name.starts_with(b"llvm.");
         let assembly = self.assembly(callee.number)?;
         let pointer = (!is_symbol && assembly.is_none()).then(|| self.value(callee)).transpose()?;
-        self.arguments(operands, params, variadic, is_intrinsic)?;
+        let metadata = self.arguments(operands, params, variadic, is_intrinsic)?;
+        self.lower.word.clear();
+        if let (Some(Entity::Lowered(lowering)), Some(node)) = (entity, metadata)
+            && lowering.needs_word()
+        {
+            self.item(node as usize).and_then(|item| self.note_word(item))?;
+        }
         self.argument_attributes(attributes, &mut site)?;
         match (entity, pointer, assembly) {
             (Some(Entity::Lowered(lowering)), ..) => {
@@ -77,25 +83,28 @@ impl Reader<'_> {
     }
 
     /// Metadata leaves no value, but a void parameter, so that attributes find their places.
+    /// Gives the first such node.
     fn arguments(
         &mut self,
         operands: &mut Operands,
         params: &[u64],
         variadic: bool,
         is_intrinsic: bool,
-    ) -> Result<()> {
+    ) -> Result<Option<u32>> {
         self.lower.args.clear();
         self.lower.arg_params.clear();
-        let mut params = params.iter();
+        let (mut params, mut metadata) = (params.iter(), None);
         loop {
             let operand = match params.next() {
                 Some(&ty) => {
                     self.relative(operands.next()?, self.parameter_type(ty, is_intrinsic)?)
                 }
                 None if variadic && !operands.is_empty() => self.operand(operands)?,
-                None => return Ok(()),
+                None => return Ok(metadata),
             };
-            if operand.ty != Type::VOID {
+            if operand.ty == Type::VOID {
+                metadata.get_or_insert(operand.number);
+            } else {
                 let value = self.value(operand)?;
                 self.lower.args.push(value);
             }

@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
         shared.get(number).or_else(own).ok_or_else(|| malformed("a metadata node is missing"))
     }
 
-    fn item(&mut self, number: usize) -> Result<Item<'a>> {
+    pub(super) fn item(&mut self, number: usize) -> Result<Item<'a>> {
         Ok(match self.node(number)? {
             (Node::String, &[start, end]) => {
                 self.spend::<u8>((end - start) as usize)?;

@@ -2,7 +2,10 @@
 //! that LLVM has retired in favour of instructions.
 
 use super::{Lower, Result, fault};
-use crate::{Access, AtomicOp, Flags, Kind, Op, Ordering, Scope, Space, Type, Value, spelling};
+use crate::{
+    Access, AtomicOp, Flags, FloatPredicate, Kind, Op, Ordering, Scope, Space, Type, Value,
+    spelling,
+};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
@@ -19,6 +22,8 @@ pub enum Lowering {
     },
     Fill,
     Atomic(AtomicOp),
+    Constrained(Op),
+    NamedRegister,
     FromHalfBits,
     ToHalfBits,
 }
@@ -38,8 +43,23 @@ fn stem(name: &[u8]) -> Option<&[u8]> {
 }
 
 impl Lowering {
+    pub fn needs_word(self) -> bool {
+        matches!(self, Self::NamedRegister | Self::Constrained(Op::FCmp(_)))
+    }
+
     pub fn of(name: &[u8]) -> Option<Self> {
         let stem = stem(name)?;
+        if let Some(operation) = stem.strip_prefix(b"experimental.constrained.") {
+            let parsers =
+                [spelling::binary::parse, spelling::cast::parse, spelling::intrinsic::parse];
+            let comparison =
+                operation.starts_with(b"fcmp").then_some(Op::FCmp(FloatPredicate::FALSE));
+            return parsers
+                .iter()
+                .find_map(|it| it(operation))
+                .or(comparison)
+                .map(Self::Constrained);
+        }
         Some(match stem {
             b"dbg.declare"
             | b"dbg.value"
@@ -66,6 +86,7 @@ impl Lowering {
             | b"ptr.annotation"
             | b"launder.invariant.group"
             | b"strip.invariant.group" => Self::FirstArgument,
+            b"read_register" | b"read_volatile_register" | b"write_register" => Self::NamedRegister,
             b"is.constant" => Self::False,
             b"objectsize" => Self::UnknownSize,
             b"memcpy" | b"memcpy.inline" => Self::Copy { may_overlap: false },
@@ -115,6 +136,8 @@ impl Lower {
             (Lowering::Operation(op), _) => {
                 self.emit(op, ty, &args, flags & spelling::written_flags(op))
             }
+            (Lowering::Constrained(op), _) => self.constrained(op, ty, &args, flags),
+            (Lowering::NamedRegister, [] | [_]) => return self.named_register(ty, &args),
             (Lowering::FirstArgument, &[value, ..]) if self.body[value].ty == ty => {
                 self.unchanged(value)
             }

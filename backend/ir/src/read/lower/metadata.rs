@@ -53,6 +53,16 @@ pub trait Metadata<'a> {
         nodes.collect()
     }
 
+    /// Keeps a string, or the first member of a tuple, for the call whose argument it is.
+    fn note_word(&mut self, mut item: Item<'a>) -> Result<()> {
+        if let Item::Node(node) = item {
+            item = self.tuple(node)?.first().copied().unwrap_or(Item::Other);
+        }
+        let Item::String(word) = item else { return Err(fault("this metadata must be a string")) };
+        self.lower().word = Self::bytes(word).into_owned();
+        Ok(())
+    }
+
     fn apply_named(&mut self, name: &[u8], members: &[Item<'a>]) -> Result<()> {
         let tuples = self.tuples(members)?;
         let module = &mut self.lower().module;

@@ -7,6 +7,7 @@ pub mod address;
 pub mod attributes;
 pub mod call;
 mod constant;
+mod environment;
 pub mod initializer;
 mod instruction;
 pub mod intrinsic;
@@ -56,6 +57,8 @@ pub struct Lower {
     /// The arguments of the next call.
     pub args: Vec<Value>,
     pub arg_params: Vec<Param>,
+    /// The string in its first metadata argument, if its lowering needs that.
+    pub word: Vec<u8>,
 }
 
 impl Lower {

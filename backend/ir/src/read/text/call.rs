@@ -2,7 +2,7 @@
 
 use super::symbols::Entity;
 use super::{Reader, Result, shown};
-use crate::read::lower::{call::Site, intrinsic::Lowering, types::Written};
+use crate::read::lower::{call::Site, intrinsic::Lowering, metadata::Metadata, types::Written};
 use crate::{Flags, Op, Param, Space, Symbol, SymbolId, Type, Value};
 
 impl<'a> Reader<'a> {
@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
                 return self.call_assembly(site);
             }
             let callee = self.operand(Type::pointer(space))?;
-            self.arguments(false)?;
+            self.arguments(false, false)?;
             return self.lower.call_value(callee, site);
         }
         let name = self.text.name()?;
@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
             return self.call_intrinsic(name, at, site);
         }
         let callee = self.symbol(name, at)?;
-        self.arguments(false)?;
+        self.arguments(false, false)?;
         match callee {
             SymbolId::Function(function) => self.lower.call_function(function, site),
             SymbolId::Global(_) => {
@@ -61,18 +61,22 @@ impl<'a> Reader<'a> {
         let text = self.text.string()?;
         self.text.expect(b',')?;
         let constraints = self.text.string()?;
-        self.arguments(false)?;
+        self.arguments(false, false)?;
         self.lower.call_assembly(text, constraints, site)
     }
 
     /// Reads the arguments into the function's state, and steps over the call's attributes.
-    fn arguments(&mut self, is_intrinsic: bool) -> Result<()> {
+    fn arguments(&mut self, is_intrinsic: bool, mut needs_word: bool) -> Result<()> {
+        self.lower.word.clear();
         self.lower.args.clear();
         self.lower.arg_params.clear();
         self.text.expect(b'(')?;
         self.list(b')', |reader| {
             let at = reader.text.at;
             let mut param = match reader.written_type()? {
+                Written::Metadata if std::mem::take(&mut needs_word) => {
+                    return reader.item().and_then(|item| reader.note_word(item));
+                }
                 Written::Metadata if is_intrinsic => return reader.skip_operand(),
                 written => Param::new(reader.as_value_type(written, at)?),
             };
@@ -106,7 +110,7 @@ impl<'a> Reader<'a> {
             }
             return Ok(self.lower.call_nothing(site));
         }
-        self.arguments(true)?;
+        self.arguments(true, matches!(entity, Some(Entity::Lowered(it)) if it.needs_word()))?;
         let function = match entity {
             Some(Entity::Lowered(lowering)) => {
                 return self.lower.lower_intrinsic(

@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn item(&mut self) -> Result<Item<'a>> {
+    pub(super) fn item(&mut self) -> Result<Item<'a>> {
         if self.text.rest().starts_with(b"!\"") {
             self.text.advance(1);
             return self.text.raw_string().map(Item::String);
