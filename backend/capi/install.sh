@@ -1,6 +1,6 @@
 #!/bin/sh
 # Builds the C API, and installs its header, libraries and pkg-config file under PREFIX.
-# DESTDIR is put before each path that is written. PROFILE is cargo's, `release` by default.
+# DESTDIR is put before each path that is written. CARGO_PROFILE is cargo's, `release` by default.
 set -eu
 case "$#:${1-}" in
     1:-* | 1: | [!1]* | 1[!:]*) echo "usage: $0 PREFIX" >&2; exit 2 ;;
@@ -8,7 +8,7 @@ case "$#:${1-}" in
     *) prefix=$PWD/$1 ;;
 esac
 here=$(cd "$(dirname "$0")" && pwd)
-profile=${PROFILE:-release}
+profile=${CARGO_PROFILE:-release}
 target=${CARGO_TARGET_DIR:-$here/../../target}
 cargo build --locked --manifest-path "$here/Cargo.toml" --target-dir "$target" --profile "$profile"
 [ "$profile" = dev ] && built=$target/debug || built=$target/$profile

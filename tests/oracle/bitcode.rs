@@ -22,6 +22,8 @@ fn bitcode_gives_the_object_of_its_text() {
         for path in modules() {
             let mut assembler = Command::new(format!("llvm-as-{version}"));
             assembler.arg(&path).args(["-disable-verify", "-o", "-"]);
+            // Old bitcode has only this to say where an `alloca` is.
+            assembler.arg("-data-layout=A5");
             assembler.args((version == "14").then_some("-opaque-pointers"));
             let bitcode = assembler.output().expect("that LLVM is installed");
             // An old version does not know every spelling.

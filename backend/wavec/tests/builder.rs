@@ -124,7 +124,7 @@ fn a_mistake_names_its_line() {
     refuses("1 to 4096 elements", |b, _| _ = b.zero(Type::I8.vector(0)));
     refuses("no branch or return", |b, _| b.begin(b.current_block()));
     refuses("is not supported", |b, _| _ = b.intrinsic("llvm.unheard.of", None, &[]));
-    refuses("`i32` and `float`", |b, _| {
+    refuses("`i32`, `float`", |b, _| {
         let (int, float) = (b.zero(Type::I32), b.zero(Type::F32));
         b.add(int, float);
     });

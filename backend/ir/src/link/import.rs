@@ -19,6 +19,7 @@ pub(super) struct Import {
 }
 
 /// A function or a variable that is in no module, but has the linked one's ids.
+#[expect(clippy::large_enum_variant, reason = "one is only passed along, never stored")]
 pub(super) enum Item {
     Function(Function),
     Global(Global),

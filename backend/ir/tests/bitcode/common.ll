@@ -1,4 +1,5 @@
 ; What every LLVM from 14 on can spell. `common.14.bc` and `common.22.bc` are what `llvm-as` of those versions makes of it.
+target datalayout = "A5"
 target triple = "amdgcn-amd-amdpal"
 
 %pair = type { i8, <2 x half> }
@@ -47,7 +48,7 @@ end:
   %lanes = call i32 @llvm.read_register.i32(metadata !2)
   %length = call i32 asm sideeffect "v_and_b32 $0, $1, $2", "=v,s,v"(i32 %lanes, i16 %called)
   fence syncscope("agent") release
-  call void @llvm.memcpy.p1i8.p4i8.i32(i8 addrspace(1)* align 2 %out, i8 addrspace(4)* getelementptr ([4 x i8], [4 x i8] addrspace(4)* @text, i32 0, i32 1), i32 %length, i1 false)
+  call void @llvm.memcpy.p1i8.p4i8.i32(i8 addrspace(1)* align 2 %out, i8 addrspace(4)* getelementptr inbounds ([4 x i8], [4 x i8] addrspace(4)* @text, i32 0, i32 1), i32 %length, i1 false)
   ret void
 }
 

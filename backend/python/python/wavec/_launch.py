@@ -93,7 +93,9 @@ def run(
     passed: list[_native._Argument] = [None] * len(arguments)
     arrays = {}
     for index, it in enumerate(arguments):
-        if isinstance(it, np.ndarray | np.generic) and (it.dtype.hasobject or not it.dtype.isnative):
+        if isinstance(it, np.ndarray | np.generic) and (
+            it.dtype.hasobject or not it.dtype.isnative
+        ):
             raise TypeError(f"argument {index} has the dtype {it.dtype}, which no kernel can read")
         if isinstance(it, np.ndarray):
             if not it.flags.c_contiguous:

@@ -92,7 +92,9 @@ class _EmulatedProgram(Program["WavecDevice"]):
         **_: Any,
     ) -> float:
         sizes = [dtype.itemsize for _, _, dtype, _ in self.obj.signature[len(bufs) :]]
-        values = [it.to_bytes(n, "little", signed=it < 0) for it, n in zip(vals, sizes, strict=True)]
+        values = [
+            it.to_bytes(n, "little", signed=it < 0) for it, n in zip(vals, sizes, strict=True)
+        ]
         report = wavec.run(
             self.obj.lib,
             [*(np.frombuffer(it, np.uint8) for it in bufs), *values],
