@@ -9,7 +9,7 @@ const PREFIX: &str = "llvm.";
 /// The compiler sets up and follows none of these.
 const UNTRACKED: [&str; 5] = ["writes_m0", "writes_exec", "reads_scc", "reads_vcc", "branch"];
 /// What an argument may be, other than a source.
-const ROLES: [&str; 17] = [
+const ROLES: [&str; 21] = [
     "old",
     "address",
     "m0",
@@ -27,6 +27,10 @@ const ROLES: [&str; 17] = [
     "row_mask",
     "bank_mask",
     "dpp8_lanes",
+    "attribute",
+    "channel",
+    "high_half",
+    "parameter",
 ];
 pub const MAX_ARGUMENTS: usize = 6;
 
@@ -137,6 +141,8 @@ impl Row<'_> {
             "clamp" | "dpp_control" | "dpp8_lanes" | "first_signed" | "second_signed" => is_vector,
             "old" | "row_mask" | "bank_mask" => has_dpp,
             "fetch_inactive" | "bound_control" => has_dpp || self.has("lane_controls"),
+            "attribute" | "channel" | "parameter" => self.has("attribute"),
+            "high_half" => self.has("attribute") || self.has("cross_lane"),
             "truth_table" => self.has("truth_table"),
             "source_part" => self.has("reads_half") || self.has("reads_byte"),
             "result_part" => self.has("writes_half") || self.has("writes_byte"),

@@ -248,9 +248,9 @@ pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
         let output = request.output.clone().unwrap_or_else(|| request.output_beside(&inputs[0]));
         request.link(&compiler, inputs, &output).err()
     });
-    let messages: Vec<_> = failures.map(|Failure(message)| message).collect();
+    let messages: Vec<_> = failures.map(|Failure(message, _)| message).collect();
     if request.prints_times {
         request.watcher.tell_times();
     }
-    if messages.is_empty() { Ok(()) } else { Err(Failure(messages.join("\n"))) }
+    if messages.is_empty() { Ok(()) } else { Err(Failure::whole(messages.join("\n"))) }
 }

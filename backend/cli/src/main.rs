@@ -28,8 +28,8 @@ const COMMANDS: [(&str, Command); 7] = [
     ("desc", description::desc::command),
 ];
 
-/// Why the command failed: the whole message for standard error.
-struct Failure(String);
+/// Why the command failed: the whole message for standard error, and the exit status.
+struct Failure(String, ExitCode);
 
 impl Failure {
     fn new(cause: impl std::fmt::Display) -> Self {
@@ -37,7 +37,11 @@ impl Failure {
     }
 
     fn at(place: impl std::fmt::Display, cause: impl std::fmt::Display) -> Self {
-        Self(format!("{place}: error: {cause}"))
+        Self::whole(format!("{place}: error: {cause}"))
+    }
+
+    fn whole(message: String) -> Self {
+        Self(message, ExitCode::FAILURE)
     }
 }
 
@@ -79,9 +83,9 @@ fn command(arguments: &[OsString]) -> Result<(), Failure> {
 fn main() -> ExitCode {
     match command(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(Failure(message)) => {
+        Err(Failure(message, status)) => {
             tell(message);
-            ExitCode::FAILURE
+            status
         }
     }
 }

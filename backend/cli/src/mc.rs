@@ -107,5 +107,5 @@ pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
         None => Failure::new(error).0,
     };
     let messages: Vec<_> = made.errors.iter().map(message).collect();
-    if messages.is_empty() { Ok(()) } else { Err(Failure(messages.join("\n"))) }
+    if messages.is_empty() { Ok(()) } else { Err(Failure::whole(messages.join("\n"))) }
 }

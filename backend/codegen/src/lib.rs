@@ -16,6 +16,7 @@ mod finish;
 mod frame;
 mod legalize;
 mod mir;
+mod modes;
 mod parallel;
 mod prepare;
 mod reconverge;
@@ -38,6 +39,8 @@ pub struct Job<'a> {
     pub file_type: FileType,
     pub optimize: bool,
     pub threads: usize,
+    /// Whether an object has a section that lists its code.
+    pub dumps_code: bool,
     /// Whether each stage's result is checked.
     pub verify: bool,
     pub observer: &'a dyn Observer,
@@ -46,7 +49,7 @@ pub struct Job<'a> {
 /// Prepares a verified module, and gives the plans that its code will follow.
 pub fn plan(module: &mut Module, job: &Job) -> Result<abi::Plans, Error> {
     let mut watch = Stopwatch::start(job.observer);
-    let prepared = prepare::run(module, &job.abi.target, job.optimize)?;
+    let prepared = prepare::run(module, &job.abi, job.optimize)?;
     watch.lap(Stage::Prepare, || wavec_ir::print(module));
     if job.verify {
         wavec_ir::verify(module)?;
@@ -56,7 +59,8 @@ pub fn plan(module: &mut Module, job: &Job) -> Result<abi::Plans, Error> {
         function.body.take_if(|_| function.symbol.linkage == Linkage::AvailableExternally);
     }
     abi::declare_scratch_symbols(module, &job.abi);
-    let plans = abi::plan_module(module, job.abi, &prepared.lds_bytes)?;
+    let mut plans = abi::plan_module(module, job.abi, &prepared.lds_bytes)?;
+    plans.loader_lds = prepared.loader_lds;
     watch.count(Stage::Abi);
     Ok(plans)
 }
@@ -84,7 +88,7 @@ pub fn compile(mut module: Module, job: &Job) -> Result<emit::Emitted, Error> {
     }
 
     let mut watch = Stopwatch::start(job.observer);
-    let emitted = emit::run(&module, &plans, &functions, job.file_type)?;
+    let emitted = emit::run(&module, &plans, &functions, job)?;
     watch.count(Stage::Emit);
     Ok(emitted)
 }
@@ -111,6 +115,7 @@ fn compile_function(
     }
     watch.ir(Stage::Legalize, &body)?;
     watch.check(Stage::Legalize, || legalize::check(&body))?;
+    modes::run(&mut body, cx)?;
     let layout = reconverge::run(&mut body);
     watch.ir(Stage::Reconverge, &body)?;
     let classes = classify::run(&mut body, &layout, cx);
@@ -119,7 +124,7 @@ fn compile_function(
     let mut function = select::run(&body, &layout, &classes, cx)?;
     drop((body, layout, classes));
     watch.mir(Stage::Select, &function)?;
-    combine::run(&mut function, cx);
+    combine::run(&mut function, cx)?;
     watch.mir(Stage::Combine, &function)?;
     schedule::run(&mut function, cx);
     watch.mir(Stage::Schedule, &function)?;
@@ -131,7 +136,11 @@ fn compile_function(
     frame::run(&mut function, cx)?;
     watch.mir(Stage::Frame, &function)?;
 
-    let listing = job.file_type == FileType::Assembly || job.observer.prints(Stage::Finish);
+    let listing = match job.file_type {
+        FileType::Assembly => Some(finish::Listing::Assembly),
+        _ if job.dumps_code => Some(finish::Listing::WithWords),
+        _ => job.observer.prints(Stage::Finish).then_some(finish::Listing::Assembly),
+    };
     let code = finish::run(&function, cx, listing)?;
     watch.clock.lap(Stage::Finish, || format!("{}:\n{}", name(cx), code.listing));
     Ok((Compiled { code, frame: function.frame }, clobbers::untouched(&function, cx)))

@@ -6,6 +6,7 @@
 //! never-written value that matters. It is a model, and so is its cycle count.
 
 mod check;
+mod compare;
 mod cycles;
 mod direct;
 mod driver;
@@ -17,11 +18,13 @@ mod machine;
 mod meaning;
 mod memory;
 mod program;
+mod seeded;
 mod unwritten;
 mod wave;
 
 use wavec_object::CodeObject;
 
+pub use compare::{Comparison, Verdict, compare};
 pub use direct::{Argument, Grid, launch};
 use driver::Dispatch;
 pub use error::{Error, Fault, Mismatch};

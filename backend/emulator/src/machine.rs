@@ -1,6 +1,7 @@
 //! Runs a dispatch: work-groups one after another, and the waves of each in turn.
 
-use std::fmt::Write;
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
 
 use wavec_target::Reg;
 
@@ -29,7 +30,7 @@ pub fn run(
     // As on hardware, a work-group finds in LDS what the one before it left there.
     let spaces = Spaces { global: memory, lds: Bytes::never_written(dispatch.lds_bytes as usize) };
     let executor = Executor::new(dispatch.target, budget, spaces);
-    let mut machine = Machine { dispatch, executor, program, options, steps: 0 };
+    let mut machine = Machine { dispatch, executor, program, options, steps: 0, executed: None };
     for workgroup in dispatch.workgroups() {
         let positions = dispatch.positions(workgroup);
         let mut waves: Vec<_> = positions.iter().map(|at| dispatch.wave(at)).collect();
@@ -68,12 +69,67 @@ pub fn run(
     Ok(())
 }
 
+/// Why a lone wave did not reach its end.
+pub enum Stop {
+    Limit,
+    Hang,
+    /// It broke a rule that holds whatever the data. These two have the instruction and the cause.
+    Rule(String),
+    Fault(String),
+}
+
+impl Stop {
+    pub fn is_code_at_fault(&self) -> bool {
+        matches!(self, Stop::Rule(_) | Stop::Hang)
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Stop::Limit | Stop::Hang => f.write_str("the step limit"),
+            Stop::Rule(cause) | Stop::Fault(cause) => f.write_str(cause),
+        }
+    }
+}
+
+/// Runs a work-group of one wave. Gives its count of instructions, and the address and size of each.
+pub fn run_alone(
+    dispatch: &Dispatch,
+    program: &mut Program,
+    memory: &mut Memory,
+    wave: &mut Wave,
+    options: &Options,
+) -> Result<(u64, BTreeMap<u64, u64>), Stop> {
+    program.retarget(dispatch.target);
+    let spaces = Spaces { global: memory, lds: Bytes::never_written(0) };
+    let mut executor =
+        Executor::new(dispatch.target, Budget::new(dispatch.target, dispatch.declared), spaces);
+    executor.barrier = Barrier::new(1);
+    let mut machine =
+        Machine { dispatch, executor, program, options, steps: 0, executed: Some(BTreeMap::new()) };
+    while matches!(wave.state, State::Running | State::AtBarrier) {
+        if let Err(cause) = machine.take_turn(wave) {
+            let cause = format!("{}: {cause}", machine.program.describe(wave.pc));
+            return Err(match machine.executor.broke_rule {
+                true => Stop::Rule(cause),
+                false if machine.steps == options.step_limit => Stop::Limit,
+                false => Stop::Fault(cause),
+            });
+        }
+        machine.executor.barrier.release(wave);
+    }
+    Ok((machine.steps, machine.executed.unwrap_or_default()))
+}
+
 struct Machine<'a, 'object> {
     dispatch: &'a Dispatch<'a>,
     executor: Executor<'a>,
     program: &'a mut Program<'object>,
     options: &'a Options,
     steps: u64,
+    /// The address and size of each instruction that has run, if that is wanted.
+    executed: Option<BTreeMap<u64, u64>>,
 }
 
 impl Machine<'_, '_> {
@@ -99,6 +155,7 @@ impl Machine<'_, '_> {
             let indexed = fetched.indexed(&self.executor.target, wave)?;
             let step = indexed.as_deref().unwrap_or(fetched);
             self.executor.execute(step, wave)?;
+            self.executed.iter_mut().for_each(|it| _ = it.insert(address, step.size));
             if self.options.trace {
                 let results = show_registers(&step.writes, wave);
                 eprintln!("  {}{results}", self.program.describe(address));

@@ -4,10 +4,12 @@
 //! at most one allocation, an overrun never lands in a neighbour, and code that loses the carry
 //! between the halves of a pointer goes out of bounds.
 
+use crate::seeded::{Seed, SeededMemory};
 use crate::unwritten::{GARBAGE, Tracked};
 
 /// The widest load, and so the most that one can read past the end.
 const WIDEST_LOAD: usize = 64;
+const SEEDED_TABLE_BYTES: usize = 1024;
 const ALIGNMENT: u64 = 256;
 /// The most bytes in one allocation. Tracking them takes three times as many.
 pub const MAX_ALLOCATION: u32 = 1 << 30;
@@ -124,6 +126,8 @@ pub struct Memory {
     slots: Vec<Vec<Allocation>>,
     /// Those whose high half was given, in order of their low halves.
     given: Vec<Allocation>,
+    /// What lies everywhere else, if anything does.
+    pub seeded: Option<SeededMemory>,
 }
 
 impl Memory {
@@ -139,7 +143,26 @@ impl Memory {
             writable,
             stored: Vec::new(),
         });
-        Memory { slots: vec![segments.collect()], given: Vec::new() }
+        Memory { slots: vec![segments.collect()], given: Vec::new(), seeded: None }
+    }
+
+    pub fn seeded<'a>(segments: impl Iterator<Item = (u64, &'a [u8], bool)>, seed: Seed) -> Memory {
+        Memory { seeded: Some(SeededMemory::new(seed)), ..Memory::with_segments(segments) }
+    }
+
+    /// What a driver's table of at least `size` bytes holds before the driver fills it.
+    pub fn table(&self, size: usize) -> Bytes {
+        let Some(SeededMemory { seed, .. }) = self.seeded else {
+            return Bytes::never_written(size);
+        };
+        let dwords =
+            (0..size.max(SEEDED_TABLE_BYTES).div_ceil(4)).map(|at| seed.dword(("table", at)));
+        Bytes::written(&dwords.flat_map(u32::to_le_bytes).collect::<Vec<_>>())
+    }
+
+    #[inline]
+    pub fn is_seeded(&mut self, address: u64) -> bool {
+        self.seeded.is_some() && self.near(address).is_none()
     }
 
     pub fn allocate(&mut self, name: String, bytes: Bytes, writable: bool) -> u64 {

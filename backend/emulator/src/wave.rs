@@ -1,11 +1,12 @@
 //! One wave's registers and scratch.
 
-use wavec_target::{Operand, Reg, Target};
+use wavec_target::{Inst, Operand, Reg, Target};
 
 use crate::check::{Declared, History, Priority, Waits};
 use crate::cycles::Clock;
 use crate::meaning::{Mode, low_bits};
 use crate::memory::Bytes;
+use crate::seeded::{Export, Observer};
 use crate::unwritten::{GARBAGE, Tracked};
 
 pub const MAX_LANES: usize = 64;
@@ -113,6 +114,8 @@ pub struct Wave {
     pub scales: Option<[Vec<Tracked>; 2]>,
     pub clock: Clock,
     exports: Vec<Exported>,
+    /// Present when it is compared with another.
+    pub observer: Option<Box<Observer>>,
 }
 
 impl Wave {
@@ -142,11 +145,25 @@ impl Wave {
             scales: None,
             clock: Clock::default(),
             exports: Vec::new(),
+            observer: None,
         }
     }
 
-    /// Sends the active lanes of `sources` to a target. A later export replaces an earlier one.
-    pub fn export(&mut self, target: u32, sources: [Operand; EXPORT_COMPONENTS]) {
+    /// Sends the active lanes of its sources to its target. A later export replaces an earlier one.
+    pub fn export(&mut self, inst: &Inst) {
+        let (target, sources) = (inst.mods.offset as u32, inst.srcs);
+        if let Some(mut observer) = self.observer.take() {
+            let components = sources.map(|it| {
+                it.register().map(|reg| (reg, observer.version(reg), self.vgpr(reg).clone()))
+            });
+            observer.exports.push(Export {
+                target,
+                flags: inst.mods.flags,
+                lanes: self.exec(),
+                components,
+            });
+            self.observer = Some(observer);
+        }
         for (component, source) in sources.into_iter().enumerate() {
             let Some(reg) = source.register() else { continue };
             let (values, active) = (self.vgpr(reg).clone(), self.exec());
@@ -216,6 +233,10 @@ impl Wave {
 
     pub fn all_lanes(&self) -> u64 {
         low_bits(self.size as u32)
+    }
+
+    pub fn has_vgpr(&self, reg: Reg) -> bool {
+        reg.is_vgpr() && self.slot(reg) < self.vgprs.len()
     }
 
     /// The register must be among those declared, which is checked before each instruction.

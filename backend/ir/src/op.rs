@@ -207,6 +207,9 @@ pub enum TargetOp {
     /// with no result writes LDS, and its data is an address there and a constant that is added to
     /// both that and the offset.
     Buffer(BufferAccess),
+    /// `descriptor, sampler, data dwords..., address dwords...`. With no sampler, that is undefined.
+    /// The data of a load is what its registers start as.
+    Image(ImageAccess),
     /// Four dwords, or two that each hold two channels; then the row, if it has one.
     Export(Export),
     /// The intrinsic of this row of the description, with its arguments. Two results are one value.
@@ -229,6 +232,8 @@ pub enum TargetOp {
     Trap,
     /// An operation that involves the lanes of a wave together.
     Wave(WaveOp),
+    /// An operation that changes which lanes run, or depends on why they do.
+    Lanes(LaneOp),
     /// `A, B, C`, and then the index of a sparse A, or the scales of A and B.
     Matrix(MatrixOp),
 }
@@ -252,8 +257,41 @@ pub struct BufferAccess {
     /// The low bits of the intrinsic's cache policy.
     pub cache: u8,
     pub volatile: bool,
+    /// A load of memory that nothing writes while the program runs.
+    pub is_constant: bool,
     /// A typed access's format, by the processor's number.
     pub format: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ImageAccess {
+    /// The number of the instruction's opcode.
+    pub opcode: u16,
+    /// The number of the image's dimension.
+    pub dimension: u8,
+    /// A bit for each channel that is read or written.
+    pub channels: u8,
+    pub data_dwords: u8,
+    /// The low bits of the intrinsic's cache policy.
+    pub cache: u8,
+    /// Which of the constants below hold.
+    pub traits: u8,
+}
+
+impl ImageAccess {
+    pub const VOLATILE: u8 = 1;
+    /// Coordinates count texels.
+    pub const UNNORMALIZED: u8 = 1 << 1;
+    pub const HALF_ADDRESS: u8 = 1 << 2;
+    pub const HALF_DATA: u8 = 1 << 3;
+    /// A status word follows the result.
+    pub const STATUS: u8 = 1 << 4;
+    /// That word also warns of a level that is not resident.
+    pub const LEVEL_STATUS: u8 = 1 << 5;
+
+    pub fn has(self, traits: u8) -> bool {
+        self.traits & traits != 0
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -293,6 +331,51 @@ pub enum WaveOp {
     Barrier,
     /// Emits nothing, but no instruction is scheduled across it.
     ScheduleBarrier,
+}
+
+/// A lane is *live* unless it is a helper, which runs only so that its quad has derivatives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LaneOp {
+    // What the intrinsics ask for.
+    /// `mask`: the lanes with which a shader starts.
+    StartWith,
+    /// `parameter`: as many lanes as its bits from this one on say.
+    StartWithCount(u8),
+    /// `value`: the same, which helpers compute too. A soft one does not itself call for helpers.
+    WithHelpers {
+        is_soft: bool,
+    },
+    /// `condition`: whether it holds anywhere in the lane's quad.
+    QuadVote,
+    IsLive,
+    /// `condition`: ends the lanes in which it does not hold.
+    Kill,
+    /// `condition`: makes them helpers.
+    Demote,
+    /// `value`: the same, computed in every lane of the wave, or of each quad that has an active one.
+    Strict {
+        by_quads: bool,
+    },
+    /// `value, other`: in a strict computation, the lanes that were inactive have the other.
+    SetInactive,
+
+    // What those become.
+    /// Switches on the helpers, when the shader starts.
+    StartHelpers,
+    /// Switches them off for good.
+    StopHelpers,
+    /// `condition`: makes helpers as `Demote` does, and gives whether the quad still has a live lane.
+    Retire,
+    /// Ends a wave that has lost all its lanes.
+    Discard,
+    /// `value`: the same, where a strict computation can read it.
+    Import,
+    /// Starts a strict computation, and gives whether each lane was active.
+    Widen {
+        by_quads: bool,
+    },
+    /// `what Widen gave, value`: ends it, and gives the value in an ordinary register.
+    Narrow,
 }
 
 impl Op {
@@ -365,7 +448,13 @@ impl Op {
             Store(_) | Atomic(..) | CmpXchg(_) | Fence(_) | MemCopy { .. } | MemSet(_) => true,
             Call(_) | CallIndirect(_) | Target(TargetOp::Assembly(_)) => true,
             Target(TargetOp::Barrier | TargetOp::Trap | TargetOp::Wave(WaveOp::Barrier)) => true,
-            Target(TargetOp::Buffer(_) | TargetOp::Export(_)) => true,
+            Target(TargetOp::Buffer(access)) => !access.is_constant,
+            Target(TargetOp::Image(_) | TargetOp::Export(_)) => true,
+            Target(TargetOp::Lanes(op)) => {
+                use LaneOp::*;
+                let starts = matches!(op, StartWith | StartWithCount(_) | StartHelpers);
+                starts || matches!(op, Kill | Demote | StopHelpers | Retire | Discard)
+            }
             Target(TargetOp::Described(_, nature)) => nature == Nature::Effect,
             Target(TargetOp::LoadIntoLds { .. } | TargetOp::Clock { .. }) => true,
             Target(TargetOp::Wave(WaveOp::ScheduleBarrier)) => true,

@@ -16,6 +16,7 @@ pub struct Attribute {
 impl Attribute {
     /// In the order of their codes.
     pub const PARAMETERS: [&str; 3] = ["p10", "p20", "p0"];
+    pub const P0: u8 = 2;
 }
 
 /// What a load of [`crate::Unit::LdsDirect`] waits for before it writes its result.

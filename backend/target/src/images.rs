@@ -240,6 +240,19 @@ impl Target {
         self.image_addresses(&inst).eq(pieces.iter().copied()).then_some(inst)
     }
 
+    /// `inst`, whose first source is its whole address, in the form that can be encoded.
+    pub fn with_whole_address(&self, inst: Inst) -> Option<Inst> {
+        if !self.needs_address_list(inst.opcode) {
+            return Some(inst);
+        }
+        let mut next = inst.srcs[0].register()?;
+        let piece = |dwords: u8| {
+            let after = next.offset(dwords.into());
+            Operand::reg(std::mem::replace(&mut next, after), dwords)
+        };
+        self.with_image_addresses(inst, &self.address_pieces(&inst).map(piece).collect::<Vec<_>>())
+    }
+
     /// The dwords that the instruction's dimension and modifiers call for in its address.
     pub fn address_dwords(&self, inst: &Inst) -> u8 {
         self.parts_of(inst).map(|part| part.1).sum()

@@ -34,6 +34,10 @@ pub enum Role {
     RowMask,
     BankMask,
     Dpp8Lanes,
+    Attribute,
+    Channel,
+    HighHalf,
+    Parameter,
 }
 
 /// A row of `intrinsics.toml`, by its number.

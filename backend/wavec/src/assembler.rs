@@ -58,7 +58,7 @@ impl AssemblerOptions {
         }
         let options =
             Options { processor, triple, features, code_object_version, ..Options::default() };
-        choose(&Module::default(), &options).map_err(Error::at)
+        choose(&Module::default(), &options).map(|it| it.0).map_err(Error::at)
     }
 }
 

@@ -155,7 +155,7 @@ impl Compiler {
         observer: &'a dyn Observer,
     ) -> Result<(Module, Job<'a>), wavec_ir::Error> {
         let Options { file_type, optimize, threads, verify, ref triple, .. } = self.options;
-        let abi = target::choose(linker.module(), &self.options)?;
+        let (abi, dumps_code) = target::choose(linker.module(), &self.options)?;
         let settings = LinkSettings {
             isa_version: abi.target.version().map(u32::from),
             wave_size: abi.target.wave_size(),
@@ -164,7 +164,7 @@ impl Compiler {
         };
         let mut module = linker.finish(&self.libraries, &settings)?;
         module.triple = triple.clone().or(module.triple);
-        Ok((module, Job { abi, file_type, optimize, threads, verify, observer }))
+        Ok((module, Job { abi, file_type, optimize, threads, dumps_code, verify, observer }))
     }
 }
 

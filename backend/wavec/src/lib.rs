@@ -55,6 +55,7 @@
 mod abi;
 mod assembler;
 pub mod builder;
+mod compare;
 mod compiler;
 mod error;
 mod options;
@@ -67,6 +68,7 @@ pub use abi::{FunctionAbi, Location, ModuleAbi, Placement, abi};
 pub use assembler::{
     Assembled, AssemblerOptions, ObjdumpOptions, assemble, disassemble, disassemble_text, objdump,
 };
+pub use compare::{Comparison, Verdict, compare};
 pub use compiler::{Compiler, Input, Library, compile, compile_observed};
 pub use error::Error;
 pub use options::Options;

@@ -8,8 +8,6 @@ use wavec_target::{Feature, FeatureError, Target};
 
 /// Features that only steer LLVM's own passes.
 const IGNORED_FEATURES: &[&str] = &[
-    "dumpcode",
-    "DumpCode",
     "enable-ds128",
     "flat-for-global",
     "load-store-opt",
@@ -17,6 +15,9 @@ const IGNORED_FEATURES: &[&str] = &[
     "si-scheduler",
     "unsafe-ds-offset-folding",
 ];
+
+/// Both ask for a listing in the object.
+const DUMP_CODE: [&str; 2] = ["DumpCode", "dumpcode"];
 
 /// The module flag is a hundred times the version.
 const FLAG_SCALE: u32 = 100;
@@ -89,6 +90,10 @@ fn target_of<'a>(
                 Err(FeatureError::Unsupported) => {
                     return Err(format!("{} does not have the feature `{name}`", target.name()));
                 }
+                Err(FeatureError::Unknown) if DUMP_CODE.contains(&name) => {
+                    asked.retain(|it| !DUMP_CODE.contains(it));
+                    asked.extend(on.then_some(name));
+                }
                 Err(FeatureError::Unknown) if !is_option || IGNORED_FEATURES.contains(&name) => {}
                 Err(FeatureError::Unknown) => {
                     let known = Target::feature_names().chain(IGNORED_FEATURES.iter().copied());
@@ -125,7 +130,8 @@ pub(crate) fn check(options: &Options, triple: Option<&str>) -> Result<&'static 
     Ok(os)
 }
 
-pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
+/// Also says whether the object is to list its code.
+pub(crate) fn choose(module: &Module, options: &Options) -> Result<(Abi, bool), Error> {
     let os = check(options, module.triple.as_deref())?;
     let none = Attributes::default();
     let mut chosen = None;
@@ -163,6 +169,6 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Abi, Error> {
         let (name, least) = (target.name(), least.version);
         return Err(unplaced(format!("{name} needs code object version {least} or later")));
     }
-    asked.into_iter().for_each(|feature| abi.require(feature));
-    Ok(abi)
+    asked.iter().for_each(|feature| abi.require(feature));
+    Ok((abi, asked.iter().any(|it| DUMP_CODE.contains(it))))
 }

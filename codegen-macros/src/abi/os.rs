@@ -110,6 +110,7 @@ impl Place<'_> {
 
     pub fn os(&self, os: &abi::Os) -> TokenStream {
         let abi::Os { elf, kernel, is_fallback, prefetched_lines, absolute_addresses, .. } = os;
+        let loader_places_lds = os.loader_places_lds;
         let abi::Elf { os_abi, loads_shared_objects, exact_settings, .. } = elf;
         let (triple, note) = (os.triple.get_ref(), option(elf.metadata_note.as_ref().map(note)));
         let (roles, roles_source) =
@@ -158,6 +159,7 @@ impl Place<'_> {
             loads_shared_objects: #loads_shared_objects,
             exact_settings: #exact_settings,
             absolute_addresses: #absolute_addresses,
+            loader_places_lds: #loader_places_lds,
             allows_unaligned_access: #allows_unaligned_access,
             trap_handler: #trap_handler,
             note: #note,

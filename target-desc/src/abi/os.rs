@@ -22,6 +22,9 @@ pub struct Os {
     /// Whether the loader writes each symbol's address into the code.
     #[serde(default)]
     pub absolute_addresses: bool,
+    /// Whether a shader leaves its LDS variables to the loader, as symbols, if one is external.
+    #[serde(default)]
+    pub loader_places_lds: bool,
     /// The default of the feature `unaligned_access_mode`.
     #[serde(default)]
     pub allows_unaligned_access: bool,

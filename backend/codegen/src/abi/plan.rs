@@ -266,6 +266,8 @@ impl Plan {
 #[derive(Clone, Debug)]
 pub struct Plans {
     pub abi: Abi,
+    /// The variables in LDS that the loader places.
+    pub loader_lds: Vec<wavec_ir::GlobalId>,
     plans: IdMap<FunctionId, Option<Plan>>,
     pub(super) meanings: IdMap<FunctionId, Meaning>,
 }
@@ -391,5 +393,5 @@ pub fn plan_module(
         is_planned.then(|| plan(id).map_err(placed)).transpose()
     });
     let plans = plans.collect::<Result<_, _>>()?;
-    Ok(Plans { abi, plans, meanings: graph.meanings })
+    Ok(Plans { abi, plans, meanings: graph.meanings, loader_lds: Vec::new() })
 }

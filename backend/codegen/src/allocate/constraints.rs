@@ -20,6 +20,7 @@ pub fn clobbers_early(target: &Target, inst: &Inst) -> bool {
         Op::Machine(Opcode::v_mad_u64_u32 | Opcode::v_mad_i64_i32) => {
             target.hazard(Hazard::WideMadOverlap).is_some()
         }
+        Op::Machine(Opcode::v_interp_p1_f32) => target.has(Feature::FewLdsBanks),
         Op::Machine(opcode) => {
             let info = opcode.info();
             // A scalar load that is replayed after a page fault reads its address again, perhaps

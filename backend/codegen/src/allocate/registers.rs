@@ -51,9 +51,10 @@ impl Registers {
         }
 
         let unfit = |set, it: &Boundary| set - it.reads - it.writes;
+        let vgprs = vgprs - frame.strict_registers;
         let fit_for_lanes =
             function.boundaries.iter().fold(vgprs & survivors, unfit) - frame.lane_registers;
-        allocatable = allocatable - frame.lane_registers;
+        allocatable = allocatable - frame.lane_registers - frame.strict_registers;
         if !plan.is_entry {
             // The prologue must find lanes for the preserved SGPRs, whatever else is taken.
             let sgprs = (preserved - RegSet::file(RegFile::Vector)).count();

@@ -31,7 +31,9 @@ pub fn run(
             }
             match (inst.op, inst.defs[0]) {
                 (Op::Copy, Operand::Physical { reg, len }) => {
-                    copy(&mut code, reg, len, inst.srcs[0], inst.defs[1])
+                    let start = code.len();
+                    copy(&mut code, reg, len, inst.srcs[0], inst.defs[1]);
+                    code[start..].iter_mut().for_each(|it| it.feeds_address = inst.feeds_address);
                 }
                 _ => code.push(inst),
             }

@@ -6,7 +6,7 @@
 //! Moll and Hack (PLDI 2018). A block that lanes may wait for is a *join*. A loop is *divergent*
 //! when some lanes may leave it while others stay.
 
-use crate::reconverge::Layout;
+use crate::reconverge::{Layout, is_discard};
 use smallvec::SmallVec;
 use wavec_ir::{Block, Body, IdMap, Op};
 
@@ -150,9 +150,12 @@ impl<'a> Flow<'a> {
         };
         let mut routes: IdMap<Block, Route> = body.blocks.ids().map(route).collect();
 
+        // Whether any lane reaches the end decides whether the wave is discarded.
+        let may_discard = is_discard(body, Block::from(body.blocks.len() - 1));
         for block in body.blocks.ids().rev() {
             let data = &body.blocks[block];
             let idle = match (&data.insts[..], &data.successors[..]) {
+                (_, []) if may_discard => is_discard(body, block),
                 (&[last], []) => is_kernel || body[last].op == Op::Unreachable,
                 ([_], &[next]) => {
                     matches!(routes[next].entry, Entry::Restore | Entry::Idle)

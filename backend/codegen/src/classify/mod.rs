@@ -13,7 +13,7 @@ pub use flow::{Entry, Route};
 use crate::context::Context;
 use crate::reconverge::Layout;
 use flow::Flow;
-use wavec_ir::{Block, Body, Flags, IdMap, Op, TargetOp, Type, Value};
+use wavec_ir::{Block, Body, Flags, IdMap, LaneOp, Op, TargetOp, Type, Value};
 
 /// How a value is held. For an `i1`, which is always a lane mask in SGPRs, it tells only whether
 /// the scalar unit makes it, and whether it is divergent.
@@ -47,6 +47,18 @@ struct Classifier<'a> {
 }
 
 pub fn run(body: &mut Body, layout: &Layout, cx: &Context) -> Classes {
+    let mut classifier = walk(body, layout, cx);
+    let escaping_masks = classifier.add_escapes(body);
+    let routes = classifier.flow.finish(body, cx.plan.ends_wave());
+    Classes { values: classifier.values, routes, escaping_masks }
+}
+
+/// Only how the wave would get through each block.
+pub fn routes(body: &Body, layout: &Layout, cx: &Context) -> IdMap<Block, Route> {
+    walk(body, layout, cx).flow.finish(body, cx.plan.ends_wave())
+}
+
+fn walk<'a>(body: &Body, layout: &'a Layout, cx: &'a Context) -> Classifier<'a> {
     let mut classifier = Classifier {
         cx,
         layout,
@@ -62,9 +74,7 @@ pub fn run(body: &mut Body, layout: &Layout, cx: &Context) -> Classes {
     while block.index() < body.blocks.len() {
         block = classifier.visit(body, block);
     }
-    let escaping_masks = classifier.add_escapes(body);
-    let routes = classifier.flow.finish(body, cx.plan.ends_wave());
-    Classes { values: classifier.values, routes, escaping_masks }
+    classifier
 }
 
 impl Classifier<'_> {
@@ -77,7 +87,9 @@ impl Classifier<'_> {
             class = if body[value].op.is_phi() {
                 self.phi(body, block, value)
             } else {
-                let args = body.args(value).iter();
+                // The mask that ends a strict computation says nothing of its result.
+                let is_narrow = body[value].op == Op::Target(TargetOp::Lanes(LaneOp::Narrow));
+                let args = body.args(value)[usize::from(is_narrow)..].iter();
                 let widest = args.map(|&arg| self.read(body, arg, block)).max();
                 units::class_of(body, value, widest.unwrap_or(Class::Scalar), self.cx)
             };

@@ -4,7 +4,9 @@
 
 use super::Class;
 use crate::context::Context;
-use wavec_ir::{Body, Flags, IntPredicate, Nature, Op, Space, TargetOp, Type, Value, WaveOp};
+use wavec_ir::{
+    Body, Flags, IntPredicate, LaneOp, Nature, Op, Space, TargetOp, Type, Value, WaveOp,
+};
 use wavec_target::{Intrinsic, Opcode, Reg, Unit};
 
 pub(super) fn class_of_register(reg: Reg) -> Class {
@@ -86,6 +88,13 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
                 Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32 => Class::Divergent,
                 _ => scalar_if(false),
             },
+            TargetOp::Lanes(LaneOp::WithHelpers { .. } | LaneOp::Narrow) => widest,
+            TargetOp::Lanes(LaneOp::Import) if widest == Class::Uniform => Class::Scalar,
+            TargetOp::Lanes(LaneOp::Import) => widest,
+            // Each lane has the attributes of its own primitive.
+            TargetOp::Described(row, _) if Intrinsic(row).opcode().info().attribute() => {
+                Class::Divergent
+            }
             TargetOp::Described(_, Nature::Pure) => scalar_if(false),
             TargetOp::Described(row, _) if !Intrinsic(row).opcode().info().unit.is_vector() => {
                 Class::Scalar

@@ -6,7 +6,7 @@
 use crate::mir::{Block, Function, Inst, Op, Operand};
 use wavec_target::{Opcode, Reg, Unit};
 
-const M0: Operand = Operand::Physical { reg: Reg::M0, len: 1 };
+pub(super) const M0: Operand = Operand::Physical { reg: Reg::M0, len: 1 };
 
 fn is_limited(inst: &Inst) -> bool {
     inst.opcode().map(Opcode::info).is_some_and(|info| {
@@ -15,7 +15,7 @@ fn is_limited(inst: &Inst) -> bool {
     })
 }
 
-fn changes_limit(inst: &Inst) -> bool {
+pub(super) fn changes_m0(inst: &Inst) -> bool {
     matches!(inst.op, Op::Call(_) | Op::Assembly(_))
         || inst.defs.contains(&M0)
         || inst.opcode().is_some_and(|opcode| opcode.info().writes_m0())
@@ -27,7 +27,7 @@ pub(super) fn lift(function: &mut Function) {
         return;
     }
     let lift = Inst::machine(Opcode::s_mov_b32, &[M0], &[Operand::integer(u32::MAX)]);
-    if !insts().any(changes_limit) {
+    if !insts().any(changes_m0) {
         return function.blocks[Block::from(0)].insts.insert(1, lift);
     }
     for block in function.blocks.iter_mut() {
@@ -36,7 +36,7 @@ pub(super) fn lift(function: &mut Function) {
             if is_limited(&inst) && !std::mem::replace(&mut is_lifted, true) {
                 block.insts.push(lift);
             }
-            is_lifted &= !changes_limit(&inst);
+            is_lifted &= !changes_m0(&inst);
             block.insts.push(inst);
         }
     }

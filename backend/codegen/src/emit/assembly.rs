@@ -101,6 +101,15 @@ fn module(layout: &Layout, plans: &Plans, functions: &Functions, out: &mut Strin
     }
     for symbol in layout.symbols.all.iter().filter(|symbol| symbol.section.is_none()) {
         linkage(symbol, out)?;
+        if symbol.kind == SymbolKind::Lds {
+            writeln!(
+                out,
+                "\t.amdgpu_lds {}, {}, {}",
+                Name(&symbol.name),
+                symbol.size,
+                symbol.offset
+            )?;
+        }
     }
     if abi.os.descriptor.exists() {
         out.push_str("\n\t.amdgpu_metadata\n");

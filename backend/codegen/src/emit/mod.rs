@@ -13,6 +13,7 @@ mod variables;
 
 pub use symbols::{is_reached_directly, print_symbol};
 
+use crate::Job;
 use crate::abi::Plans;
 use crate::finish::{self, Code};
 use drivers::Report;
@@ -77,6 +78,7 @@ pub type Functions = IdMap<FunctionId, Option<Compiled>>;
 
 const TEXT: usize = 0;
 const READ_ONLY: usize = 1;
+const LISTING_SECTION: &str = ".AMDGPU.disasm";
 const INSTRUCTION_BYTES: u32 = 4;
 /// No section that takes room in the file may be larger.
 const MAX_SECTION_BYTES: u64 = 1 << 30;
@@ -96,7 +98,7 @@ pub fn run(
     module: &Module,
     plans: &Plans,
     functions: &Functions,
-    file_type: FileType,
+    &Job { file_type, dumps_code, .. }: &Job,
 ) -> Result<Emitted, Error> {
     let sections = [SectionKind::Code, SectionKind::ReadOnly];
     let mut layout = Layout {
@@ -111,10 +113,14 @@ pub fn run(
     layout.add_code(plans, functions)?;
     layout.add_reports(plans, functions)?;
     layout.add_variables()?;
+    plans.loader_lds.iter().for_each(|&id| layout.symbols.leave_in_lds(id));
     if file_type == FileType::Assembly {
         layout.symbols.check_printable(&layout.sections)?;
         let bytes = assembly::print(&layout, plans, functions)?.into_bytes();
         return Ok(Emitted { bytes, entries: layout.entries });
+    }
+    if dumps_code {
+        layout.add_listing(functions);
     }
     let (abi, metadata) = (plans.abi, layout.metadata.to_message_pack(&plans.abi));
     let is_linked = file_type == FileType::CodeObject && abi.os.loads_shared_objects;
@@ -173,6 +179,16 @@ fn pad(text: &mut Section, word: [u8; INSTRUCTION_BYTES as usize], size: u64) {
 }
 
 impl Layout<'_> {
+    fn add_listing(&mut self, functions: &Functions) {
+        let mut section = Section::new(LISTING_SECTION, SectionKind::Unloaded);
+        for (id, Compiled { code, .. }) in defined(functions) {
+            for text in [&self.module.functions[id].symbol.name, ":\n", &code.listing] {
+                section.append(text.as_bytes(), text.len() as u64, 1);
+            }
+        }
+        self.sections.push(section);
+    }
+
     fn add_code(&mut self, plans: &Plans, functions: &Functions) -> Result<(), Error> {
         let nop = word_of(&plans.abi, Opcode::s_nop).expect("every processor has `s_nop`");
         let text = &mut self.sections[TEXT];

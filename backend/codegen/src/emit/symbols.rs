@@ -99,6 +99,13 @@ impl<'a> Symbols<'a> {
         (symbol.section, symbol.offset, symbol.size) = (Some(section), offset, size);
     }
 
+    pub fn leave_in_lds(&mut self, id: GlobalId) {
+        let (index, global) = (self.index(SymbolId::Global(id)), &self.module.globals[id]);
+        let symbol = &mut self.all[index];
+        (symbol.kind, symbol.binding) = (SymbolKind::Lds, Binding::Global);
+        (symbol.offset, symbol.size) = (global.align.into(), self.module.types.size(global.ty));
+    }
+
     fn ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
         self.functions.ids().map(SymbolId::Function).chain(self.globals.ids().map(SymbolId::Global))
     }

@@ -59,10 +59,18 @@ pub fn bytes(
     Ok(())
 }
 
-/// `relocations` are those that [`bytes`] made, and `name` appends a symbol's name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Listing {
+    Assembly,
+    /// Each instruction's words follow it after a semicolon, which is where Mesa finds its size.
+    WithWords,
+}
+
+/// `code` is what [`bytes`] made, and `name` appends a symbol's name.
 pub fn listing(
     stream: &Stream,
-    relocations: &[Relocation],
+    code: &Code,
+    kind: Listing,
     target: &Target,
     function: FunctionId,
     name: impl Fn(SymbolId, &mut String),
@@ -70,7 +78,7 @@ pub fn listing(
     let (mut text, mut symbol) = (String::with_capacity(32 * stream.items.len()), String::new());
     let label =
         |label: Label, text: &mut String| _ = write!(text, ".LBB{}_{}", function.0, label.0);
-    let mut relocations = relocations.iter();
+    let (mut relocations, mut words) = (code.relocations.iter(), code.bytes.as_chunks().0.iter());
     for (index, Item { inst, role }) in stream.items.iter().enumerate() {
         symbol.clear();
         match *role {
@@ -80,13 +88,15 @@ pub fn listing(
                 text.push_str(":\n");
                 continue;
             }
+            Role::Comment(_) if kind == Listing::WithWords => continue,
             Role::Comment(comment) => {
                 _ = writeln!(text, "\t{}", stream.comments[comment as usize]);
                 continue;
             }
             Role::Opaque { first, count } => {
                 for word in &stream.words[first as usize..][..count as usize] {
-                    _ = writeln!(text, "\t.long\t{word:#010x}");
+                    _ = write!(text, "\t.long\t{word:#010x}");
+                    end_line(words.by_ref().take(1), kind, &mut text);
                 }
                 continue;
             }
@@ -110,9 +120,18 @@ pub fn listing(
         } else {
             wavec_asm::print_with(target, inst, &symbol, &mut text);
         }
-        text.push('\n');
+        let size = stream.items[index].size(stream.items.get(index + 1), target);
+        end_line(words.by_ref().take(size as usize / size_of::<u32>()), kind, &mut text);
     }
     text
+}
+
+fn end_line<'a>(words: impl Iterator<Item = &'a [u8; 4]>, kind: Listing, text: &mut String) {
+    if kind == Listing::WithWords {
+        text.push_str(" ;");
+        words.for_each(|&word| _ = write!(text, " {:08X}", u32::from_le_bytes(word)));
+    }
+    text.push('\n');
 }
 
 fn specifier(kind: RelocationKind) -> &'static str {

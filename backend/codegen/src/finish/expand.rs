@@ -3,7 +3,7 @@
 use super::branches::{Last, Layout};
 use super::shrink::shrink;
 use super::stream::{Item, Label, Reference, Role, Stream};
-use super::{Code, RelocationKind, inline};
+use super::{Code, RelocationKind, address_lists, inline};
 use crate::mir::{self, Condition, Function, Memory, Op};
 use wavec_ir::{Error, SymbolId};
 use wavec_target::{Feature, Inst, Opcode, Operand, Reg, Target, Unit};
@@ -72,7 +72,7 @@ struct Expander<'a> {
 
 impl Expander<'_> {
     fn block(&mut self, block: mir::Block) -> Result<(), Error> {
-        let data = &self.function.blocks[block];
+        let (data, first) = (&self.function.blocks[block], self.stream.items.len());
         for (index, inst) in data.insts.iter().enumerate() {
             let is_scc_read = || is_scc_read(&data.insts[index + 1..], data.exit);
             self.inst(inst, is_scc_read).ok_or_else(|| {
@@ -86,6 +86,8 @@ impl Expander<'_> {
                 Error::at(self.function.line, cause)
             })?;
         }
+        let moves = self.stream.items[first..].iter_mut().filter(|it| it.role == Role::AddressMove);
+        moves.for_each(|item| item.role = Role::Plain);
         Ok(())
     }
 
@@ -107,11 +109,15 @@ impl Expander<'_> {
         }
         match inst.op {
             Op::Machine(opcode) => {
-                let long = Inst { defs, srcs, mods: inst.mods, ..Inst::new(opcode, &[], &[]) };
+                let mut long = Inst { defs, srcs, mods: inst.mods, ..Inst::new(opcode, &[], &[]) };
+                if opcode.info().unit == Unit::Image {
+                    long = address_lists::choose(long, &mut self.stream.items, self.target)?;
+                }
                 let role = match opcode {
                     Opcode::s_endpgm => Role::End,
                     _ if inst.memory == Memory::Private => Role::Private,
                     _ if inst.is_global => Role::Global,
+                    Opcode::v_mov_b32 if inst.feeds_address => Role::AddressMove,
                     _ => Role::Plain,
                 };
                 self.code.usage.flat_scratch |=

@@ -28,7 +28,11 @@ pub fn run(stream: &mut Stream, target: &Target) {
 /// The unit of a plain vector load. One that reads another's result has a wait before it.
 fn clause_kind(item: &Item) -> Option<Unit> {
     let info = item.inst.opcode.info();
-    (info.unit.is_vmem() && info.load() && !info.store() && item.role != Role::Assembly)
+    (info.unit.is_vmem()
+        && info.load()
+        && !info.store()
+        && info.unit != Unit::Image
+        && item.role != Role::Assembly)
         .then_some(info.unit)
 }
 

@@ -4,6 +4,7 @@
 //! Their order matters: pairing must not cross a wait, hazards count waits and pairs, and a hint or
 //! an island only ever adds distance. A jump over islands is a new branch, which brings its own wait.
 
+mod address_lists;
 mod branches;
 mod code;
 mod dual;
@@ -14,6 +15,7 @@ mod flow;
 mod hazards;
 mod hints;
 mod inline;
+mod parameters;
 mod preload;
 mod range;
 mod read_pairs;
@@ -25,6 +27,8 @@ mod tests;
 mod waits;
 
 pub use code::{Code, Relocation, RelocationKind, Usage};
+
+pub use encode::Listing;
 
 use crate::context::Context;
 use crate::emit::print_symbol;
@@ -43,16 +47,20 @@ struct Traits {
 }
 
 /// `function` has only physical operands and no [`crate::mir::Op::Copy`], and its frame is set up.
-pub fn run(function: &Function, context: &Context, listing: bool) -> Result<Code, Error> {
+pub fn run(
+    function: &Function,
+    context: &Context,
+    listing: Option<Listing>,
+) -> Result<Code, Error> {
     let target = &context.target;
     let (is_entry, may_export) =
         (context.plan.is_entry, context.plan.role.max_workgroup_size.is_none());
     let traits = Traits { is_entry, may_export, optimize: context.optimize };
     let (mut code, stream) = assemble(function, target, traits)?;
-    if listing {
+    if let Some(kind) = listing {
         let name =
             |symbol, text: &mut String| print_symbol(&context.module.symbol(symbol).name, text);
-        code.listing = encode::listing(&stream, &code.relocations, target, context.function, name);
+        code.listing = encode::listing(&stream, &code, kind, target, context.function, name);
     }
     if let Some(kernel) = context.plan.kernel.as_ref().filter(|it| it.preloaded.count > 0) {
         let pointer = context.plan.provided.iter().find(|it| it.input == Input::KernargSegmentPtr);
@@ -84,6 +92,7 @@ fn assemble(
             target.name()
         )));
     }
+    parameters::run(&mut stream, target);
     hazards::run(&mut stream, target, is_entry);
     read_pairs::run(&mut stream, target, is_entry);
     if target.has(Feature::ExportPriorityBug) {

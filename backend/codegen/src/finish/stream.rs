@@ -18,6 +18,8 @@ pub enum Role {
     Private,
     /// A flat access that reaches only global memory.
     Global,
+    /// A move into the address of an image instruction that follows, and that alone reads it.
+    AddressMove,
     /// An instruction of inline assembly, which stays as it is written.
     Assembly,
     /// These of [`Stream::words`], which stay as they are; the item's instruction means nothing.
@@ -90,6 +92,13 @@ pub fn overlap(a: &Range<u16>, b: &Range<u16>) -> bool {
 #[inline]
 pub fn mentions(operands: &[Operand], registers: &Range<u16>) -> bool {
     operands.iter().any(|&operand| overlap(&span(operand), registers))
+}
+
+/// Whether `inst` names one of `registers` as a source.
+#[inline]
+pub fn reads(inst: &Inst, registers: &Range<u16>, target: &Target) -> bool {
+    let is_listed = || target.image_addresses(inst).any(|it| overlap(&span(it), registers));
+    mentions(&inst.srcs, registers) || !inst.more_addresses.is_empty() && is_listed()
 }
 
 /// Waits until no store is in flight, where stores have a counter of their own.

@@ -9,7 +9,7 @@
 //! caller waits for none. Stores that have a counter of their own may be in flight across both.
 
 use super::flow::{self, State};
-use super::stream::{Insertions, Item, Label, Role, Stream, mentions, span};
+use super::stream::{Insertions, Item, Label, Role, Stream, mentions, reads, span};
 use crate::mir::Counters;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -29,6 +29,11 @@ const LOOP_SIGHT: usize = 128;
 enum Event {
     VectorLoad,
     VectorStore,
+    /// An image load through the sampler, and a ray query. Each may write before an earlier load of another kind.
+    Sample,
+    Ray,
+    /// A load of a parameter, whose result counts on the export counter.
+    Parameter,
     /// A vector load that writes LDS, and so is in no order with the accesses on the local counter.
     LoadIntoLds,
     /// A flat access's part on the vector counter, where it may finish out of order.
@@ -44,9 +49,12 @@ enum Event {
     Export,
 }
 
-const EVENTS: [Event; 9] = [
+const EVENTS: [Event; 12] = [
     Event::VectorLoad,
     Event::VectorStore,
+    Event::Sample,
+    Event::Ray,
+    Event::Parameter,
     Event::LoadIntoLds,
     Event::EarlyFlat,
     Event::Lds,
@@ -63,10 +71,22 @@ fn limit(wait: &mut Waitcnt, counter: Counter, count: u8) {
     wait[counter] = wait[counter].min(count);
 }
 
+fn load_event(inst: &Inst, target: &Target) -> Event {
+    let info = inst.opcode.info();
+    match info.unit {
+        Unit::Image if info.ray_query() => Event::Ray,
+        Unit::Image if info.has_sampler() || target.image_counter(inst) == Counter::Sample => {
+            Event::Sample
+        }
+        _ => Event::VectorLoad,
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Pending {
     registers: Range<u16>,
     counter: Counter,
+    event: Event,
     /// The fewest accesses issued on its counter since, on any path.
     age: u8,
     /// The load's index in the stream.
@@ -91,7 +111,7 @@ impl State for InFlight {
         let before = self.pending.len();
         for load in &other.pending {
             let is_same = |known: &&mut Pending| {
-                known.registers == load.registers && known.counter == load.counter
+                known.registers == load.registers && known.event == load.event
             };
             match self.pending.iter_mut().find(is_same) {
                 Some(known) => lower(&mut known.age, load.age),
@@ -151,12 +171,15 @@ impl<'a> Waiter<'a> {
     fn counter(&self, event: Event) -> Counter {
         match event {
             Event::VectorStore if self.target.has(Feature::StoreCounter) => Counter::Vs,
+            Event::Sample if self.largest[Counter::Sample as usize] > 0 => Counter::Sample,
+            Event::Ray if self.largest[Counter::Bvh as usize] > 0 => Counter::Bvh,
+            Event::Sample | Event::Ray => Counter::Vm,
             Event::VectorLoad | Event::VectorStore | Event::LoadIntoLds | Event::EarlyFlat => {
                 Counter::Vm
             }
             Event::Scalar if self.largest[Counter::Km as usize] > 0 => Counter::Km,
             Event::Lds | Event::Unordered | Event::Scalar => Counter::Lgkm,
-            Event::StoreData | Event::Export => Counter::Exp,
+            Event::StoreData | Event::Export | Event::Parameter => Counter::Exp,
         }
     }
 
@@ -205,7 +228,13 @@ impl<'a> Waiter<'a> {
                 .any(|it| it.counter != Counter::Exp && !Reg(it.registers.start).is_vgpr())
         };
         if self.is_after_everything(&item.inst) {
-            drain(&[Event::VectorLoad, Event::VectorStore, Event::Scalar]);
+            drain(&[
+                Event::VectorLoad,
+                Event::VectorStore,
+                Event::Sample,
+                Event::Ray,
+                Event::Scalar,
+            ]);
         }
         match info.unit {
             Unit::Lds if info.load() || info.store() => drain(&[Event::LoadIntoLds]),
@@ -219,7 +248,10 @@ impl<'a> Waiter<'a> {
             Role::Label(label) => return self.before_loop(index, self.last_branch[label], state),
             Role::SoftWait(Counters { vector_loads, vector_stores, local }) => {
                 for (is_asked, events) in [
-                    (vector_loads, &[Event::VectorLoad, Event::LoadIntoLds][..]),
+                    (
+                        vector_loads,
+                        &[Event::VectorLoad, Event::Sample, Event::Ray, Event::LoadIntoLds][..],
+                    ),
                     (vector_stores, &[Event::VectorStore]),
                     (local, &[Event::Lds, Event::Unordered, Event::Scalar, Event::LoadIntoLds]),
                 ] {
@@ -265,11 +297,11 @@ impl<'a> Waiter<'a> {
 
     #[inline]
     fn conflicts(&self, inst: &Inst, load: &Pending, state: &InFlight) -> bool {
-        if load.counter == Counter::Exp {
+        if matches!(load.event, Event::StoreData | Event::Export) {
             return mentions(&inst.defs, &load.registers)
                 || inst.opcode.info().writes_exec() && load.registers.contains(&Reg::EXEC.0);
         }
-        if mentions(&inst.srcs, &load.registers) {
+        if reads(inst, &load.registers, self.target) {
             return true;
         }
         // Vector memory returns data in order, so a second load may aim at the first one's result.
@@ -280,6 +312,7 @@ impl<'a> Waiter<'a> {
                 && info.unit.is_vmem()
                 && info.unit != Unit::Flat
                 && !info.keeps_half()
+                && load.event == load_event(inst, self.target)
                 && state.latest[Event::EarlyFlat as usize] == ANY
         };
         mentions(&inst.defs, &load.registers) && !follows_in_order()
@@ -349,8 +382,11 @@ impl<'a> Waiter<'a> {
     fn issue(&self, Item { inst, role }: &Item, index: usize, state: &mut InFlight) {
         let info = inst.opcode.info();
         let result = span(inst.defs[0]);
-        let vector =
-            if result.is_empty() && info.store() { Event::VectorStore } else { Event::VectorLoad };
+        let vector = if result.is_empty() && info.store() {
+            Event::VectorStore
+        } else {
+            load_event(inst, self.target)
+        };
         if info.store() && info.unit.is_vmem() && self.target.has(Feature::StoreDataOnExportCounter)
         {
             self.start(Event::StoreData, span(inst.srcs[2]), index as u32, state);
@@ -364,6 +400,7 @@ impl<'a> Waiter<'a> {
         let mut start = |event| self.start(event, result.clone(), index as u32, state);
         match info.unit {
             Unit::Smem => start(Event::Scalar),
+            Unit::LdsDirect => start(Event::Parameter),
             Unit::Lds if inst.mods.has(Flags::GDS) => start(Event::Unordered),
             Unit::Lds => start(Event::Lds),
             Unit::Flat if *role != Role::Global => {
@@ -397,14 +434,14 @@ impl<'a> Waiter<'a> {
             }
         }
         state.latest[event as usize] = 0;
-        state.pending.retain(|load| load.counter != counter || load.registers != registers);
+        state.pending.retain(|load| load.event != event || load.registers != registers);
         state
             .pending
             .iter_mut()
             .filter(|load| load.counter == counter)
             .for_each(|load| grow(&mut load.age));
         if !registers.is_empty() {
-            state.pending.push(Pending { registers, counter, age: 0, issued });
+            state.pending.push(Pending { registers, counter, event, age: 0, issued });
         }
     }
 

@@ -71,7 +71,9 @@ impl<'a> Saves<'a> {
         let calls = function.boundaries.iter().skip(1);
         let written = calls.fold(function.written_registers(), |set, call| set | call.writes);
         let agprs = preserved_agprs(cx);
-        let mut saved = (written & (registers.preserved | agprs)) - function.frame.lane_registers;
+        let mut saved = (written & (registers.preserved | agprs))
+            - function.frame.lane_registers
+            - function.frame.strict_registers;
         cx.plan.results.iter().for_each(|&(reg, len)| saved.remove(reg, len));
         saved.remove(convention.return_address, 2);
         saved.remove(convention.stack_pointer, 1);
@@ -101,6 +103,7 @@ impl<'a> Saves<'a> {
         let lane =
             |slot| Lane { register: holders[(slot / wave_size) as usize], index: slot % wave_size };
 
+        let whole = holders.iter().copied().chain(frame.strict_registers.iter());
         let frame = &mut function.frame;
         frame.sgpr_spills = slots.end;
         let mut place = |reg| {
@@ -113,7 +116,7 @@ impl<'a> Saves<'a> {
             cx,
             stack: Stack::new(cx, Some(convention.stack_pointer)),
             active_lanes: vgprs.iter().map(&mut place).collect(),
-            all_lanes: holders.iter().copied().map(&mut place).collect(),
+            all_lanes: whole.map(&mut place).collect(),
             sgprs: (saved - vgprs).iter().zip(slots.map(lane)).collect(),
             copied,
             spare,

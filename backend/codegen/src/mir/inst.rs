@@ -18,6 +18,10 @@ pub struct Inst {
     pub is_global: bool,
     /// A matrix instruction whose result must take the registers of its accumulator.
     pub is_tied: bool,
+    /// It belongs to a strict computation, so its VGPRs must be ones that no inactive lane needs.
+    pub is_strict: bool,
+    /// A move into an image's address, which nothing else reads.
+    pub feeds_address: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +94,8 @@ impl Inst {
             memory: Memory::Plain,
             is_global: false,
             is_tied: false,
+            is_strict: false,
+            feeds_address: false,
         }
     }
 
@@ -111,8 +117,8 @@ impl Inst {
         }
     }
 
-    /// The source at whose start the result must lie. A buffer atomic leaves the old value in the
-    /// first registers of its data. A buffer load with a status word writes only a part of its
+    /// The source at whose start the result must lie. A buffer or image atomic leaves the old value in the
+    /// first registers of its data. A load with a status word writes only a part of its
     /// result, and its data is what the rest keeps.
     #[inline]
     pub fn tied_source(&self) -> Option<usize> {
@@ -120,7 +126,7 @@ impl Inst {
         if self.is_tied {
             return self.accumulator();
         }
-        let returns_in_data = info.unit == Unit::Buffer
+        let returns_in_data = matches!(info.unit, Unit::Buffer | Unit::Image)
             && (info.atomic() || self.mods.has(Flags::TFE))
             && self.defs[0] != Operand::None;
         let kept = self.keeps_lanes().then_some(Self::KEPT_BY_DPP);

@@ -172,6 +172,8 @@ pub struct Frame {
     pub flat_access: bool,
     /// The VGPRs whose lanes hold SGPRs, throughout the function.
     pub lane_registers: RegSet,
+    /// The VGPRs of strict computations, which have no other use.
+    pub strict_registers: RegSet,
     /// The lanes that hold SGPRs and the dwords that hold VGPRs, saves for the caller included.
     pub sgpr_spills: u32,
     pub vgpr_spills: u32,

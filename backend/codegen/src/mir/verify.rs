@@ -149,6 +149,10 @@ impl Verifier<'_> {
                 encoded.srcs[accumulator] = encoded.defs[0];
             }
         }
+        if info.unit == wavec_target::Unit::Image {
+            encoded =
+                self.target.with_whole_address(encoded).ok_or("an address of another size")?;
+        }
         if self.target.shortest_form(&encoded).is_some() {
             return Ok(());
         }
@@ -239,6 +243,9 @@ impl Progress {
             _ => {}
         }
 
+        if inst.is_strict {
+            return Ok(());
+        }
         let obeys_exec = match info {
             Some(info) => info.unit.is_vector() && !info.ignores_exec(),
             None => inst.defs[0].is_vector() && inst.srcs[0] != Operand::None,

@@ -3,16 +3,18 @@
 //! A variable that only kernels name is placed anew in each. One that a callable function names
 //! has one address in every kernel that can reach the function, so those are placed first. The
 //! arrays of unstated size all begin where a kernel's other variables end.
+//!
+//! Where a loader places LDS, a shader that names an external variable leaves all of its own to that.
 
-use super::is_entry;
 use super::references::{References, in_data};
+use super::{Prepared, is_entry, role_of};
 use crate::edit::{Builder, Replacements};
 use std::cmp::Reverse;
 use wavec_ir::{
-    Body, Error, Function, FunctionId, GlobalId, IdMap, Initializer, Module, Op, Space, SymbolId,
-    TargetOp, Type,
+    Body, Error, Function, FunctionId, GlobalId, IdMap, Initializer, Linkage, Module, Op, Space,
+    SymbolId, TargetOp, Type,
 };
-use wavec_target::abi::Role;
+use wavec_target::abi::{Abi, Role, RoleKind};
 
 /// The widest LDS access. A variable is aligned for it where the padding fits.
 const WIDEST_ACCESS: u64 = 16;
@@ -31,18 +33,27 @@ struct Layout {
     kernels: Vec<(Vec<(GlobalId, u64)>, u64)>,
 }
 
-/// Gives the static size of each kernel's LDS.
-pub fn lay_out(
-    module: &mut Module,
-    references: &References,
-    limit: u32,
-) -> Result<IdMap<FunctionId, u32>, Error> {
+pub fn lay_out(module: &mut Module, references: &References, abi: &Abi) -> Result<Prepared, Error> {
+    let (limit, mut loader_lds) = (abi.target.limits().lds_bytes, Vec::new());
     let mut sizes = IdMap::filled(module.functions.len(), 0);
     if !module.globals.iter().any(|global| global.space == Space::LOCAL) {
-        return Ok(sizes);
+        return Ok(Prepared { lds_bytes: sizes, loader_lds });
     }
     check_variables(module, references)?;
-    let kernels = find_needs(module, references);
+    let mut kernels = find_needs(module, references);
+    let is_left = |kernel: &mut Kernel| {
+        let is_external = |&id: &GlobalId| module.globals[id].symbol.linkage == Linkage::External;
+        abi.os.loader_places_lds
+            && role_of(&module.functions[kernel.id]) == Some(RoleKind::Shader)
+            && kernel.through_calls.is_empty()
+            && kernel.own.iter().any(is_external)
+    };
+    for Kernel { id, own, .. } in kernels.extract_if(.., is_left).collect::<Vec<_>>() {
+        leave_to_loader(module, id, limit);
+        loader_lds.extend(own);
+    }
+    loader_lds.sort_unstable();
+    loader_lds.dedup();
     let mut layout = place(module, &kernels, WIDEST_ACCESS);
     if layout.kernels.iter().any(|kernel| kernel.1 > limit.into()) {
         layout = place(module, &kernels, 1);
@@ -65,7 +76,22 @@ pub fn lay_out(
             substitute(module, id, &addresses);
         }
     }
-    Ok(sizes)
+    Ok(Prepared { lds_bytes: sizes, loader_lds })
+}
+
+/// A variable that is aligned to all of LDS can only be at its start.
+fn leave_to_loader(module: &mut Module, shader: FunctionId, limit: u32) {
+    let Some(body) = &mut module.functions[shader].body else { return };
+    let mut replacements = Replacements::default();
+    for value in body.values.ids() {
+        if let Op::Global(id) = body[value].op
+            && module.globals[id].space == Space::LOCAL
+            && module.globals[id].align >= limit
+        {
+            replacements.set(value, body.constant(body[value].ty, 0));
+        }
+    }
+    body.values.ids().for_each(|value| replacements.rewrite_args(body, value));
 }
 
 fn as_variable(module: &Module, symbol: SymbolId) -> Option<GlobalId> {

@@ -17,20 +17,21 @@ mod tests;
 use crate::simplify;
 use allocas::Indexing;
 use references::References;
-use wavec_ir::{Body, Error, Function, FunctionId, IdMap, Module};
-use wavec_target::Target;
-use wavec_target::abi::{Role, RoleKind};
+use wavec_ir::{Body, Error, Function, FunctionId, GlobalId, IdMap, Module};
+use wavec_target::abi::{Abi, Role, RoleKind};
 
 /// What the later stages need to know of the module beside its rewritten bodies.
 #[derive(Debug)]
 pub struct Prepared {
     /// The static LDS of each kernel, which is where its dynamic LDS starts; 0 for other functions.
     pub lds_bytes: IdMap<FunctionId, u32>,
+    /// The variables in LDS that stay symbols, for the loader to place.
+    pub loader_lds: Vec<GlobalId>,
 }
 
 /// Unused local functions lose their bodies, and unused local variables their initializers.
 /// Without `optimize`, only what compiles the module at all is done.
-pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepared, Error> {
+pub fn run(module: &mut Module, abi: &Abi, optimize: bool) -> Result<Prepared, Error> {
     hints::remove(module);
     barriers::recognize(module);
     let mut references = References::new(module);
@@ -56,8 +57,7 @@ pub fn run(module: &mut Module, target: &Target, optimize: bool) -> Result<Prepa
         }
         module.functions[id].body = Some(body);
     }
-    let lds_bytes = lds::lay_out(module, &references, target.limits().lds_bytes)?;
-    Ok(Prepared { lds_bytes })
+    lds::lay_out(module, &references, abi)
 }
 
 /// What an optimizer would have done. Each step that finds nothing to do spares those after it.

@@ -1,6 +1,7 @@
 //! Gives any control flow a shape that a wave can follow.
 //!
-//! Afterwards the graph is reducible; one block, the last, returns; every loop is entered from a
+//! Afterwards the graph is reducible; one block returns, which is the last but for one that
+//! discards the wave; every loop is entered from a
 //! preheader that has no other successor, and has one latch, its last block; and the blocks are
 //! numbered in the order in which the wave visits them ([`order`]). No instruction is duplicated,
 //! so barriers and other convergent operations keep their meaning.
@@ -10,7 +11,12 @@ mod order;
 
 pub use order::Layout;
 
-use wavec_ir::{Block, Body, Cfg, Dominators, Flags, Loops, Op, Type, Value};
+use wavec_ir::{Block, Body, Cfg, Dominators, Flags, LaneOp, Loops, Op, TargetOp, Type, Value};
+
+/// Whether this is where killed lanes go. The wave gets there only if no lane reaches the return.
+pub fn is_discard(body: &Body, block: Block) -> bool {
+    body[body.blocks[block].insts[0]].op == Op::Target(TargetOp::Lanes(LaneOp::Discard))
+}
 
 pub fn run(body: &mut Body) -> Layout {
     let exit = merge_exits(body);
@@ -55,8 +61,11 @@ fn merge(body: &mut Body, block: Block, incoming: &[(Block, Value)]) -> Value {
 
 /// Sends every return, and every dead end, to one block, and gives that block.
 fn merge_exits(body: &mut Body) -> Block {
-    let ends: Vec<Block> =
-        body.blocks.ids().filter(|&block| body.blocks[block].successors.is_empty()).collect();
+    let ends: Vec<Block> = body
+        .blocks
+        .ids()
+        .filter(|&block| body.blocks[block].successors.is_empty() && !is_discard(body, block))
+        .collect();
     match ends[..] {
         [] => return Block::NONE,
         [only] => return only,

@@ -70,15 +70,16 @@ pub(super) fn arrange(
     }
     children.sort_by_key(|&(anchor, follows_loop, depth, _)| (anchor, follows_loop, depth));
 
+    let discard = cfg.order.iter().copied().find(|&block| super::is_discard(body, block));
     let mut order = Vec::with_capacity(count);
     let mut stack = vec![Body::ENTRY];
     while let Some(block) = stack.pop() {
-        order.extend((block != exit).then_some(block));
+        order.extend((block != exit && Some(block) != discard).then_some(block));
         let first = children.partition_point(|child| child.0 < block);
         let len = children[first..].iter().take_while(|child| child.0 == block).count();
         stack.extend(children[first..first + len].iter().rev().map(|child| child.3));
     }
-    order.extend((exit != Block::NONE).then_some(exit));
+    order.extend((exit != Block::NONE).then_some(exit).into_iter().chain(discard));
 
     let mut renamed = IdMap::filled(count, Block::NONE);
     for (index, &block) in order.iter().enumerate() {

@@ -124,7 +124,10 @@ fn access(inst: &Inst, opcode: Opcode) -> Motion {
         _ if inst.memory == Memory::Private => Segment::Private,
         _ => Segment::Global,
     };
-    let is_plain = !info.two_offsets() && !info.reads_m0() && !inst.mods.has(Flags::IDXEN);
+    let is_plain = info.unit != Unit::Image
+        && !info.two_offsets()
+        && !info.reads_m0()
+        && !inst.mods.has(Flags::IDXEN);
     Motion::Access(Access {
         segment,
         kind,

@@ -43,7 +43,7 @@ impl Selector<'_> {
         }
     }
 
-    fn set_policy(&mut self, cache: u8, opcode: Opcode) {
+    pub(super) fn set_policy(&mut self, cache: u8, opcode: Opcode) {
         let target = self.cx.target;
         for flag in target.cache_policy().flags(cache) {
             let asks_for_result =
@@ -147,7 +147,11 @@ impl Selector<'_> {
                 inst.mods.offset = immediate + 16 * i32::from(piece);
                 inst.mods.offset1 = access.format;
                 inst.mods.flags = flags;
-                inst.memory = if is_ordered { Memory::Ordered } else { Memory::Plain };
+                inst.memory = match (is_ordered, access.is_constant) {
+                    (true, _) => Memory::Ordered,
+                    (_, true) => Memory::Invariant,
+                    _ => Memory::Plain,
+                };
                 this.b.push(inst);
                 this.set_policy(access.cache, opcode);
                 if !info.atomic() {

@@ -87,6 +87,8 @@ pub(super) struct Builder {
     pub scc: Scc,
     /// An instruction that was appended though the processor lacks it.
     pub lacking: Option<Opcode>,
+    /// Whether a strict computation is under way. It shares no register with other code.
+    pub is_strict: bool,
     insts: Vec<Inst>,
     count: u32,
     /// Advances whenever what was remembered stops being available.
@@ -105,6 +107,7 @@ impl Builder {
             function,
             scc: Scc::Unknown,
             lacking: None,
+            is_strict: false,
             insts: Vec::new(),
             count: 0,
             epoch: 0,
@@ -157,7 +160,8 @@ impl Builder {
 
     pub fn recall(&mut self, key: Key) -> Option<Operand> {
         let (count, epoch) = (self.count, self.epoch);
-        let loop_epoch = self.hoisting.as_ref().map(|hoisting| hoisting.epoch);
+        let loop_epoch =
+            self.hoisting.as_ref().filter(|_| !self.is_strict).map(|hoisting| hoisting.epoch);
         let entry = self.entry(key).as_mut().filter(|entry| entry.key == key)?;
         if entry.last_use == HOISTED {
             return (Some(entry.epoch) == loop_epoch).then_some(entry.register);
@@ -190,7 +194,8 @@ impl Builder {
             };
             usize::from(hoisting.room[file as usize]) >= parts.len() && parts.iter().all(known)
         };
-        let Some(hoisting) = self.hoisting.as_mut().filter(outside) else {
+        let Some(hoisting) = self.hoisting.as_mut().filter(outside).filter(|_| !self.is_strict)
+        else {
             return self.remember(key, register);
         };
         hoisting.room[file as usize] -= parts.len() as u8;
@@ -229,7 +234,7 @@ impl Builder {
             self.scc = Scc::Unknown;
         }
         self.count += 1;
-        self.insts.push(inst);
+        self.insts.push(Inst { is_strict: self.is_strict, ..inst });
     }
 
     /// The instruction just appended, for its modifiers.

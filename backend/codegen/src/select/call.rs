@@ -6,6 +6,7 @@ use crate::allocate::Registers;
 use crate::classify::Class;
 use crate::frame::DESCRIPTOR_DWORDS;
 use crate::mir::{self, Boundary, Inst, Operand, RegFile, RegSet};
+use crate::reconverge::is_discard;
 use smallvec::SmallVec;
 use wavec_ir::{Block, Flags, FunctionId, Op, SymbolId, TargetOp, Value};
 use wavec_target::Opcode::*;
@@ -53,14 +54,21 @@ impl<'a> Selector<'a> {
         }
         let boundary = self.boundary(Boundary { writes, ..<_>::default() });
         self.b.push(Inst::new(mir::Op::Start(boundary), &[], &[]));
-        for (&param, &place) in self.body.params.iter().zip(&plan.entry) {
-            if self.slots[param].uses > 0 {
-                self.take(param, place);
-            }
-        }
+        // A copy of a VGPR must reach every lane that will run.
+        self.take_parameters(RegFile::Scalar);
+        self.start_lanes();
+        self.take_parameters(RegFile::Vector);
         if !plan.is_entry {
             self.return_address = self.b.new_register(RegFile::Scalar, 2);
             self.b.push(Inst::copy(self.return_address, physical(self.return_address_place())));
+        }
+    }
+
+    fn take_parameters(&mut self, file: RegFile) {
+        for (&param, &place) in self.body.params.iter().zip(&self.cx.plan.entry) {
+            if self.slots[param].uses > 0 && physical(place).file() == Some(file) {
+                self.take(param, place);
+            }
         }
     }
 
@@ -224,7 +232,7 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn leave_function(&mut self, terminator: Value) {
-        if self.cx.plan.ends_wave() {
+        if self.cx.plan.ends_wave() || is_discard(self.body, self.block) {
             return self.b.immediate(s_endpgm, 0);
         }
         let reads = self.give(self.body.args(terminator), &self.cx.plan.results);

@@ -1,14 +1,15 @@
 //! The modifiers that the constant arguments of a described intrinsic stand for.
 
 use wavec_target::{
-    Dpp, Dpp8, Extension, Feature, Form, Intrinsic, Modifiers, Role, Sdwa, Select, Target,
+    Attribute, Dpp, Dpp8, Extension, Feature, Form, Intrinsic, Modifiers, Role, Sdwa, Select,
+    Target,
 };
 
 /// A mask of DPP with every row, or every bank.
 pub(crate) const WHOLE_MASK: u8 = 0xf;
 
 /// The greatest value of a control; `None` for an argument that is no control.
-fn greatest(role: Role, row: Intrinsic) -> Option<u32> {
+fn greatest(role: Role, row: Intrinsic, target: &Target) -> Option<u32> {
     let info = row.opcode().info();
     Some(match role {
         Role::Source(_) | Role::Old | Role::Address | Role::M0 | Role::Unused => return None,
@@ -29,6 +30,10 @@ fn greatest(role: Role, row: Intrinsic) -> Option<u32> {
             }
         }
         Role::RowMask | Role::BankMask => WHOLE_MASK.into(),
+        Role::Attribute => target.limits().last_attribute,
+        Role::Channel => 3,
+        Role::HighHalf => 1,
+        Role::Parameter => Attribute::PARAMETERS.len() as u32 - 1,
         Role::TruthTable => u8::MAX.into(),
         Role::DppControl => u16::MAX.into(),
         Role::Dpp8Lanes => (1 << 24) - 1,
@@ -51,9 +56,9 @@ pub(super) fn modifiers(
     let (row_mask, bank_mask) = (WHOLE_MASK, WHOLE_MASK);
     let mut dpp = Dpp { control: 0, row_mask, bank_mask, bound_ctrl: false, fetch_inactive: false };
     let has_dpp = row.roles().contains(&Role::DppControl);
-    let mut extension = Extension::None;
+    let (mut extension, mut attribute) = (Extension::None, Attribute::default());
     for (index, &role) in row.roles().iter().enumerate() {
-        let Some(greatest) = greatest(role, row) else { continue };
+        let Some(greatest) = greatest(role, row, target) else { continue };
         let Some(bits) = constant(index).filter(|&bits| bits <= greatest.into()) else {
             let range =
                 if greatest < u32::MAX { format!(" from 0 to {greatest}") } else { String::new() };
@@ -69,6 +74,14 @@ pub(super) fn modifiers(
                 extension = Extension::Dpp8(Dpp8 { lanes: bits as u32, fetch_inactive: false })
             }
             _ if bits == 0 => {}
+            Role::Attribute => attribute.index = byte,
+            Role::Channel => attribute.channel = byte,
+            Role::Parameter => attribute.parameter = byte,
+            Role::HighHalf if info.attribute() => attribute.high = true,
+            Role::HighHalf => {
+                let halves = (0..).zip(info.srcs).filter(|src| src.1.is_16_bit());
+                mods.op_sel = halves.map(|(index, _)| 1 << index).sum();
+            }
             Role::BoundControl if has_dpp => dpp.bound_ctrl = true,
             Role::FetchInactive if has_dpp => dpp.fetch_inactive = true,
             Role::FetchInactive => mods.op_sel |= 1,
@@ -91,6 +104,9 @@ pub(super) fn modifiers(
             Role::ResultPart => mods.op_sel |= Modifiers::RESULT_HIGH,
             Role::Source(_) | Role::Old | Role::Address | Role::M0 | Role::Unused => {}
         }
+    }
+    if info.attribute() {
+        mods = mods.with_attribute(attribute);
     }
     if has_dpp {
         let known = dpp.pattern().and_then(|(pattern, by)| target.dpp_control(pattern, by));

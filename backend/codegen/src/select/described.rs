@@ -5,9 +5,10 @@ use super::controls::{WHOLE_MASK, modifiers};
 use super::mask::{ALL_LANES, Lanes, NO_LANES};
 use super::{Result, Selector};
 use crate::mir::Operand::{self, Literal};
-use crate::mir::{Inst, Memory, RegFile};
+use crate::mir::{self, Inst, Memory, RegFile};
 use wavec_ir::{Error, Nature, Op, Type, Value};
 use wavec_target::{Accepts, Extension, Intrinsic, Opcode, OperandType, Reg, Role, Unit};
+use wavec_target::{Attribute, Feature, Form, HwField, Modifiers};
 
 impl Selector<'_> {
     pub(super) fn described(&mut self, value: Value, row: u16, nature: Nature) -> Result {
@@ -55,6 +56,7 @@ impl Selector<'_> {
             self.set_m0(m0);
         }
         inst.memory = match nature {
+            _ if info.attribute() => Memory::Invariant,
             _ if info.load() && !info.store() => Memory::Plain,
             Nature::Effect => Memory::Ordered,
             _ => Memory::Invariant,
@@ -104,6 +106,10 @@ impl Selector<'_> {
                     inst.mods.abs |= u8::from(source.abs) << index;
                 }
                 Role::Old => old = self.dword(arg),
+                Role::M0 => {
+                    let m0 = self.scalar_dword(arg);
+                    self.set_m0(m0)
+                }
                 _ => {}
             }
         }
@@ -127,6 +133,10 @@ impl Selector<'_> {
         }
         inst.defs[0] =
             self.b.new_register(RegFile::Vector, info.defs[0].dwords(self.cx.target.wave_size()));
+        if info.attribute() && self.cx.target.native_form(opcode) == Some(Form::Vop3) {
+            self.interpolate_half(inst);
+            return self.define(value, inst.defs[0]);
+        }
         if info.defs[1] != OperandType::B32 {
             self.b.push(inst);
             return self.define(value, inst.defs[0]);
@@ -137,6 +147,26 @@ impl Selector<'_> {
         self.b.push(inst);
         let second = self.b.join(&[swapped], RegFile::Vector);
         self.define_parts(value, &[inst.defs[0], second]);
+    }
+
+    /// The steps of a half's interpolation must round towards zero.
+    fn interpolate_half(&mut self, mut inst: Inst) {
+        const TOWARDS_ZERO: u32 = 3;
+        if inst.opcode() == Some(Opcode::v_interp_p1ll_f16)
+            && self.cx.target.has(Feature::FewLdsBanks)
+        {
+            let p0 = Attribute { parameter: Attribute::P0, high: false, ..inst.mods.attribute() };
+            let both = self.b.new_register(RegFile::Vector, 1);
+            self.b.push(Inst::machine(Opcode::v_interp_mov_f32, &[both], &[]));
+            self.b.last().mods = Modifiers::NONE.with_attribute(p0);
+            (inst.op, inst.srcs[1]) = (mir::Op::Machine(Opcode::v_interp_p1lv_f16), both);
+        }
+        let field = self.cx.target.hw_field(HwField::ModeRound1664).expect("a mode register");
+        let round = |mode| {
+            let set = Inst::machine(Opcode::s_setreg_imm32_b32, &[], &[Literal(mode)]);
+            Inst { mods: Modifiers::offset(field.pack().into()), ..set }
+        };
+        [round(TOWARDS_ZERO), inst, round(0)].into_iter().for_each(|inst| self.b.push(inst));
     }
 
     /// `arg` as source `index` of the vector instruction `inst`.

@@ -24,6 +24,8 @@ pub(super) struct MaskOps {
     pub xor: Opcode,
     pub choose: Opcode,
     pub and_save_exec: Opcode,
+    pub or_save_exec: Opcode,
+    pub whole_quads: Opcode,
 }
 
 impl MaskOps {
@@ -40,6 +42,8 @@ impl MaskOps {
                 xor: s_xor_b32,
                 choose: s_cselect_b32,
                 and_save_exec: s_and_saveexec_b32,
+                or_save_exec: s_or_saveexec_b32,
+                whole_quads: s_wqm_b32,
             },
             _ => &Self {
                 dwords: 2,
@@ -52,6 +56,8 @@ impl MaskOps {
                 xor: s_xor_b64,
                 choose: s_cselect_b64,
                 and_save_exec: s_and_saveexec_b64,
+                or_save_exec: s_or_saveexec_b64,
+                whole_quads: s_wqm_b64,
             },
         }
     }

@@ -17,7 +17,9 @@ mod described;
 mod exec;
 mod export;
 mod float;
+mod image;
 mod integer;
+mod lanes;
 mod mask;
 mod matrix;
 mod memory;
@@ -70,6 +72,10 @@ struct Selector<'a> {
     /// Each alloca's offset in the frame, in the order of their values.
     allocas: Vec<(Value, u32)>,
     return_address: Operand,
+    /// The lanes that are no helpers, if there are any that are.
+    live: Operand,
+    /// Where the latest strict computation began.
+    strict_block: mir::Block,
     block: Block,
     /// The index in its block of the instruction being selected.
     position: usize,
@@ -89,6 +95,8 @@ pub fn run(body: &Body, layout: &Layout, classes: &Classes, cx: &Context) -> Res
         carriers: phi::Carriers::default(),
         allocas: Vec::new(),
         return_address: Operand::None,
+        live: Operand::None,
+        strict_block: mir::Block::NONE,
         block: Body::ENTRY,
         position: 0,
     };
@@ -218,6 +226,8 @@ impl Selector<'_> {
             Target(TargetOp::Assembly(index)) => self.assembly(value, index)?,
             Target(TargetOp::CallResult(_) | TargetOp::AssemblyResult(_)) => {}
             Target(TargetOp::Buffer(access)) => self.buffer(value, access)?,
+            Target(TargetOp::Image(access)) => self.image(value, access)?,
+            Target(TargetOp::Lanes(op)) => self.lane_operation(value, op)?,
             Target(TargetOp::Matrix(op)) => self.matrix(value, op),
             Target(TargetOp::Export(export)) => self.export(value, export),
             Target(TargetOp::Described(row, nature)) => self.described(value, row, nature)?,

@@ -3,9 +3,9 @@
 use super::Selector;
 use super::builder::{Key, Source};
 use crate::classify::Class;
-use crate::mir::{Inst, Operand, RegFile};
+use crate::mir::{self, Inst, Operand, RegFile};
 use smallvec::SmallVec;
-use wavec_ir::{Op, SymbolId, TargetOp, Type, Value};
+use wavec_ir::{Op, Space, SymbolId, TargetOp, Type, Value};
 
 pub(super) type Parts = SmallVec<[Operand; 4]>;
 
@@ -100,6 +100,9 @@ impl Selector<'_> {
                 Operand::Literal(bits.checked_shr(32 * u32::from(index)).unwrap_or(0) as u32)
             }
             Op::ConstList => self.constant_part(self.body.arg(value, index.into()), 0),
+            Op::Global(id) if self.body[value].ty.space() == Some(Space::LOCAL) => {
+                self.lds_address(SymbolId::Global(id))
+            }
             Op::Global(id) => self.symbol_address(SymbolId::Global(id), 0).slice(index, 1).into(),
             Op::Function(id) => {
                 self.symbol_address(SymbolId::Function(id), 0).slice(index, 1).into()
@@ -107,6 +110,15 @@ impl Selector<'_> {
             Op::Undef => Operand::None,
             op => unreachable!("{op:?} is read before it is selected"),
         }
+    }
+
+    /// The address of a variable that the loader places.
+    fn lds_address(&mut self, id: SymbolId) -> Operand {
+        self.b.recall(Key::Symbol(id, 0)).unwrap_or_else(|| {
+            let address = self.b.new_register(RegFile::Scalar, 1);
+            self.b.push(Inst::new(mir::Op::Absolute(id), &[address], &[]));
+            self.b.remember(Key::Symbol(id, 0), address)
+        })
     }
 
     #[inline]

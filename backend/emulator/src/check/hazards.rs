@@ -131,7 +131,7 @@ fn ends(hazard: Hazard, inst: &Inst) -> (bool, Test) {
             (sends || inst.mods.has(Flags::GDS), after_scalar_m0)
         }
         Hazard::M0ThenIndex => {
-            let indexes = key.starts_with("s_movrel") || key.contains("addtid");
+            let indexes = key.starts_with("s_movrel") || key.contains("addtid") || info.attribute();
             (indexes || inst.mods.has(Flags::LDS), after_scalar_m0)
         }
         Hazard::MaskThenSaluWrite => (is_alu, |at| at.reads_mask(Hazard::MaskThenSaluWrite)),
@@ -242,6 +242,29 @@ fn ends(hazard: Hazard, inst: &Inst) -> (bool, Test) {
                 at.after_ordinary(is_read)
             })
         }
+        Hazard::InterpolationThenLaneRead => {
+            (matches!(opcode, v_readlane_b32 | v_readfirstlane_b32), |at| {
+                at.after_ordinary(|first, second| {
+                    first.opcode.info().attribute() && is_read(first, second)
+                })
+            })
+        }
+        Hazard::ValuThenParameterLoad => (info.unit == Unit::LdsDirect, |at| {
+            let (History { settled, valus, .. }, most) =
+                (at.history, at.step.inst.mods.direct_waits().valu);
+            let mut uses = at.writes().map(|reg| at.history.of(reg).used_by_valu);
+            at.when(uses.any(|number| number > *settled && valus - number < most.into()))
+        }),
+        Hazard::VmemThenParameterLoad => (info.unit == Unit::LdsDirect, |at| {
+            let waits = at.target.longest_direct_waits().skips_vmem
+                && !at.step.inst.mods.direct_waits().skips_vmem;
+            at.when(
+                !waits
+                    && at.writes().any(|reg| {
+                        at.history.of(reg).read_by_vmem > at.history.vmem_vgpr_reads_done
+                    }),
+            )
+        }),
         Hazard::ValuVgprThenPermlane => (is_permlane, |at| at.after_ordinary(is_read)),
 
         // Matrix instructions.

@@ -27,6 +27,8 @@ pub struct RegisterHistory {
     pub(super) read_by_smem: Stamp,
     /// In vector ALU instructions: the last write, if one of them made it.
     pub(super) valu_number: Stamp,
+    /// In vector ALU instructions: the last that read or wrote it.
+    pub(super) used_by_valu: Stamp,
     /// In transcendentals: the last write, if one of them made it.
     pub(super) transcendental_number: Stamp,
     /// The bits that the last write was of.
@@ -51,6 +53,7 @@ pub struct History {
     pub(super) smem_after_vcc: bool,
     // In wait states: the reads up to these moments are over.
     pub(super) vmem_reads_done: Stamp,
+    pub(super) vmem_vgpr_reads_done: Stamp,
     pub(super) smem_reads_done: Stamp,
     pub(super) exec_read: bool,
     pub(super) float_atomic: Stamp,
@@ -82,6 +85,7 @@ impl History {
             smem_in_flight: false,
             smem_after_vcc: false,
             vmem_reads_done: 0,
+            vmem_vgpr_reads_done: 0,
             smem_reads_done: 0,
             exec_read: false,
             float_atomic: 0,
@@ -124,6 +128,11 @@ impl History {
             self.exec_writes <<= 1;
             self.after_cmpx =
                 info.writes_exec() || (self.after_cmpx && inst.opcode == Opcode::v_nop);
+            for reg in step.reads.iter().chain(&step.writes) {
+                self.registers[usize::from(reg.0)].used_by_valu = self.valus;
+            }
+        } else if info.unit == Unit::LdsDirect {
+            self.settled = self.settled.max(self.valus - u64::from(inst.mods.direct_waits().valu));
         } else if info.unit.is_vector() {
             self.settled = self.valus;
         }
@@ -146,6 +155,7 @@ impl History {
         }
         self.record_memory(step);
         self.record_scalar_reads(target, step);
+        self.vmem_vgpr_reads_done = self.vmem_vgpr_reads_done.max(self.vmem_reads_done);
         self.record_branches(step);
         if target.hazard(Hazard::MaskThenSaluWrite).is_some() {
             self.record_masks(step);
@@ -222,10 +232,10 @@ impl History {
                 scalar_reads.for_each(|reg| self.registers[usize::from(reg.0)].read_by_smem = now);
                 (self.smem_in_flight, self.smem_after_vcc) = (true, true);
             }
-            Unit::Export => self.exec_read = true,
+            Unit::Export => (self.exec_read, self.vmem_vgpr_reads_done) = (true, now),
             Unit::LdsDirect => {}
             Unit::Lds | Unit::Buffer | Unit::Image | Unit::Flat | Unit::Global | Unit::Scratch => {
-                for reg in scalar_reads.chain(registers(target.exec())) {
+                for reg in step.reads.iter().copied().chain(registers(target.exec())) {
                     self.registers[usize::from(reg.0)].read_by_vmem = now;
                 }
                 self.exec_read = true;

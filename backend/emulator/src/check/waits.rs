@@ -19,6 +19,7 @@ pub enum Traffic {
     VectorMemory,
     Lds,
     Message,
+    Parameter,
     Export(ExportKind),
     /// Scalar memory, and flat accesses that can report early.
     Unordered,
@@ -175,14 +176,19 @@ impl Waits {
         writes: &[Reg],
         follows: Option<Counter>,
     ) -> Result<(), String> {
-        for counter in [Counter::Vm, Counter::Lgkm, Counter::Km, Counter::Exp] {
+        for counter in Counter::ALL {
             let queue = &self.queues[counter as usize];
             if queue.in_flight.is_empty() {
                 continue;
             }
             let is_pending =
                 |reg: &&Reg| self.writers[usize::from(reg.0)][counter as usize] > queue.completed;
-            if let Some(&reg) = reads.iter().find(is_pending).filter(|_| counter != Counter::Exp) {
+            let is_result = |reg: &&Reg| {
+                let position = self.writers[usize::from(reg.0)][counter as usize] - queue.completed;
+                counter != Counter::Exp
+                    || queue.in_flight[position as usize - 1].traffic == Traffic::Parameter
+            };
+            if let Some(&reg) = reads.iter().filter(is_pending).find(is_result) {
                 return Err(self.complain(reg, "read", counter));
             }
             if let Some(&reg) = writes.iter().find(is_pending).filter(|_| follows != Some(counter))

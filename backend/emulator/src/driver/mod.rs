@@ -6,6 +6,7 @@
 mod buffers;
 mod kernel;
 mod outputs;
+mod seeded;
 mod shader;
 mod unlinked;
 

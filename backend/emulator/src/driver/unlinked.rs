@@ -7,7 +7,7 @@ use wavec_target::{FeatureError, Target};
 
 use super::{Dispatch, SCRATCH, not_among};
 use crate::launch::Launch;
-use crate::memory::{Bytes, Memory};
+use crate::memory::Memory;
 
 /// The value of a denormal mode that keeps them in inputs and in results.
 const KEEP_DENORMALS: u32 = 3;
@@ -116,7 +116,7 @@ impl Dispatch<'_> {
             Some((address, size)) if size as usize >= end => address,
             Some(_) => return Err(format!("the `table` must have at least {end} bytes")),
             None => {
-                let (name, bytes) = ("the driver's table".into(), Bytes::never_written(end));
+                let (name, bytes) = ("the driver's table".into(), memory.table(end));
                 memory.allocate_under(table_high(&abi, role), name, bytes)?
             }
         };

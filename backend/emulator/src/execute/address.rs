@@ -5,6 +5,7 @@ use wavec_target::{BufferField, Feature, Flags, Inst, Reg, Target, Unit};
 use super::buffer::{Buffer, read_descriptor};
 use super::operand::Location;
 use crate::driver::{PRIVATE_APERTURE, SCRATCH, SHARED_APERTURE};
+use crate::seeded::{Space, hash};
 use crate::wave::{Scratch, Wave};
 
 const ADDRESS: &str = "an address";
@@ -21,6 +22,7 @@ pub enum Place {
     },
     Local(u32),
     Private(i64),
+    Seeded(Space, u64),
 }
 
 impl Place {
@@ -32,7 +34,7 @@ impl Place {
     pub fn check_alignment(self, alignment: u64) -> Result<(), String> {
         let address = match self {
             Place::Local(offset) => offset.into(),
-            Place::Global { address, .. } => address,
+            Place::Global { address, .. } | Place::Seeded(_, address) => address,
             Place::Private(offset) => offset as u64,
         };
         match address & (alignment - 1) {
@@ -78,6 +80,16 @@ enum Kind {
         positive: bool,
     },
     Buffer(Buffer),
+    /// A buffer whose descriptor only names it, from this scalar offset.
+    Named {
+        descriptor: u64,
+        base: u32,
+        is_indexed: bool,
+    },
+    /// As `Interleaved`, where the wave's own offset is seeded too.
+    SeededScratch {
+        base: u32,
+    },
 }
 
 impl Addressing {
@@ -172,6 +184,16 @@ impl Addressing {
                 );
             }
             Kind::Interleaved { base, .. } => Place::Private(base + i64::from(sum as i32)),
+            Kind::Named { descriptor, base, is_indexed } => {
+                let (index, vector) =
+                    if is_indexed { (vector as u32, vector >> 32) } else { (0, vector) };
+                let offset = base.wrapping_add(vector.wrapping_add_signed(offset) as u32);
+                Place::Seeded(Space::Buffer { descriptor, index }, offset.into())
+            }
+            Kind::SeededScratch { base } => Place::Seeded(
+                Space::Scratch { lane: lane as u8 },
+                base.wrapping_add(sum as u32).into(),
+            ),
             Kind::Buffer(ref buffer) => buffer.place(lane, vector, offset as u32)?,
         })
     }
@@ -190,7 +212,25 @@ impl Kind {
         scalar_offset: u64,
     ) -> Result<Kind, String> {
         let mut descriptor = read_descriptor(target, wave, inst.srcs[1])?;
-        if inst.mods.has(Flags::ADDR64) {
+        if wave.observer.is_some() {
+            let start = descriptor.base() + scalar_offset;
+            // Plain pointers are reached through descriptors where there are no global instructions.
+            if inst.mods.has(Flags::ADDR64) {
+                return Ok(Kind::Global { base: start });
+            }
+            return Ok(match descriptor.with_base(0) == target.scratch_descriptor() {
+                true => Kind::SeededScratch {
+                    base: (descriptor.base() / (16 * wave.size as u64) * 16
+                        + scalar_offset / wave.size as u64) as u32
+                        & !3,
+                },
+                false => Kind::Named {
+                    descriptor: hash(descriptor.dwords),
+                    base: scalar_offset as u32,
+                    is_indexed: inst.mods.has(Flags::IDXEN),
+                },
+            });
+        } else if inst.mods.has(Flags::ADDR64) {
             // llc puts negative constants in the base of such an access, and so in these fields.
             descriptor = descriptor.with(BufferField::Swizzle, 0).with(BufferField::Stride, 0);
         }

@@ -97,7 +97,11 @@ impl Control {
         let relative = next.wrapping_add_signed(4 * i64::from(immediate as i16));
         let source = || Location::new(inst.srcs[0], inst.opcode.info().srcs[0], false);
         match *self {
-            Control::Nothing | Control::Cache { .. } | Control::Message => {}
+            Control::Nothing | Control::Cache { .. } => {}
+            Control::Message => {
+                let m0 = wave.scalar(Reg::M0, 1);
+                wave.observer.iter_mut().for_each(|it| it.messages.push((immediate, m0)));
+            }
             Control::End => wave.state = State::Ended,
             Control::Wait(counts) => wave.clock.stall_until(wave.waits.wait(counts)),
             Control::Branch(condition, when) => {

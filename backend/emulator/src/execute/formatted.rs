@@ -181,6 +181,12 @@ fn format_and_selects(
     wave: &Wave,
 ) -> Result<(BufferFormat, [Option<BufferSelect>; 4]), String> {
     let (info, descriptor) = (inst.opcode.info(), read_descriptor(target, wave, inst.srcs[1])?);
+    if wave.observer.is_some() && !info.typed() {
+        return Ok((
+            BufferFormat { bits: [32; 4], kind: NumberKind::Float },
+            BufferSelect::COMPONENTS.map(Some),
+        ));
+    }
     let code = if info.typed() { inst.mods.offset1 } else { descriptor.format() };
     let format = match target.buffer_format(code) {
         Some(format) => format,

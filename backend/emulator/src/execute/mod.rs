@@ -8,6 +8,8 @@ mod control;
 mod convert;
 mod dpp;
 mod formatted;
+mod image;
+mod interpolate;
 mod lanes;
 mod matrix;
 mod operand;
@@ -20,7 +22,7 @@ mod valu;
 
 use std::collections::BTreeSet;
 
-use wavec_target::{Counter, ExportKind, Feature, Flags, Reg, Target, Unit};
+use wavec_target::{Counter, ExportKind, Feature, Flags, Form, Reg, Target, Unit, Waitcnt};
 
 pub use address::flat_scratch_init;
 pub use barrier::Barrier;
@@ -41,6 +43,8 @@ pub struct Executor<'a> {
     pub barrier: Barrier,
     /// By address.
     pub warnings: BTreeSet<(u64, String)>,
+    /// Whether the last error was of a rule that holds whatever the data: a wait, a hazard or a count of registers.
+    pub broke_rule: bool,
     budget: Budget,
     columns: Columns,
     results: [Results; 2],
@@ -49,11 +53,16 @@ pub struct Executor<'a> {
 impl<'a> Executor<'a> {
     pub fn new(target: Target, budget: Budget, spaces: Spaces<'a>) -> Self {
         let (barrier, columns, results, warnings) = Default::default();
-        Executor { target, spaces, barrier, warnings, budget, columns, results }
+        Executor { target, spaces, barrier, warnings, broke_rule: false, budget, columns, results }
     }
 
     pub fn execute(&mut self, step: &Step, wave: &mut Wave) -> Result<(), String> {
-        self.check(step, wave)?;
+        if step.inst.form == Form::Vinterp {
+            wave.clock.stall_until(
+                wave.waits.wait(Waitcnt::NONE.with(Counter::Exp, step.inst.mods.offset1)),
+            );
+        }
+        self.check(step, wave).inspect_err(|_| self.broke_rule = true)?;
         let (inst, info) = (&step.inst, step.inst.opcode.info());
         let completion = match info.mfma() {
             true => wave.clock.issue_matrix(step.cost, &step.reads),
@@ -103,7 +112,11 @@ impl<'a> Executor<'a> {
                 transfer::count_lanes(&self.target, inst, wave, &mut self.spaces)?
             }
             Action::Barrier(action) => self.barrier.execute(*action, wave, completion)?,
-            Action::Export => wave.export(inst.mods.offset as u32, inst.srcs),
+            Action::Export => wave.export(inst),
+            Action::Image(image) => {
+                image.execute(&self.target, inst, wave, self.spaces.global.seeded.as_mut())?
+            }
+            Action::Interpolate(interpolate) => interpolate.execute(inst, wave)?,
             Action::Control(control) => {
                 let destination = control.execute(inst, wave, next)?;
                 if destination.is_some() {
@@ -129,6 +142,7 @@ impl<'a> Executor<'a> {
         }
         self.count(step, wave, completion, reached_lds);
         wave.history.record(&self.target, step);
+        wave.observer.iter_mut().for_each(|it| it.record(step));
         wave.pc = next;
         Ok(())
     }
@@ -137,7 +151,9 @@ impl<'a> Executor<'a> {
         self.budget.charge(step.usage)?;
         let (target, info) = (&self.target, step.inst.opcode.info());
         let is_ordered = info.unit.is_vmem() && target.has(Feature::VectorLoadsWriteInOrder);
-        wave.waits.check(&step.reads, &step.writes, is_ordered.then_some(Counter::Vm))?;
+        let own =
+            if info.unit == Unit::Image { target.image_counter(&step.inst) } else { Counter::Vm };
+        wave.waits.check(&step.reads, &step.writes, is_ordered.then_some(own))?;
         for watch in &step.hazards {
             if let Some(breach) = watch.breach(target, &wave.history, step) {
                 let complaint = watch.complain(target, breach);
@@ -220,6 +236,10 @@ impl<'a> Executor<'a> {
             }
             (Action::Control(_), _) | (_, Unit::Salu | Unit::Valu) => {
                 clock.produce(results, completion)
+            }
+            (_, Unit::LdsDirect) => issue(Counter::Exp, Traffic::Parameter, results),
+            (_, Unit::Image) if !stores => {
+                issue(self.target.image_counter(&step.inst), Traffic::VectorMemory, results)
             }
             (_, Unit::Lds) => issue(Counter::Lgkm, Traffic::Lds, results),
             // A flat access counts on both, but its results wait on LDS only if a lane went there.

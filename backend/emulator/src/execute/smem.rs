@@ -8,6 +8,7 @@ use super::buffer::read_descriptor;
 use super::operand::Location;
 use crate::meaning::Name;
 use crate::memory::{Access, Memory};
+use crate::seeded::{Space, hash};
 use crate::unwritten::Tracked;
 use crate::wave::Wave;
 
@@ -26,7 +27,15 @@ pub fn load(
     let offset = scalar(1)?.wrapping_add_signed(inst.mods.offset.into());
     let size = u64::from(inst.opcode.info().bytes);
     let piece = size.min(4);
+    let mut space = Space::Global;
     let (base, in_range) = match inst.srcs[0] {
+        Operand::Reg { dwords: 4, .. } if memory.seeded.is_some() => {
+            space = Space::Buffer {
+                descriptor: hash(read_descriptor(target, wave, inst.srcs[0])?.dwords),
+                index: 0,
+            };
+            (0, size)
+        }
         Operand::Reg { dwords: 4, .. } => {
             if inst.mods.offset < 0 {
                 return Err("a scalar buffer load has a negative offset".into());
@@ -47,7 +56,15 @@ pub fn load(
     let address = base.wrapping_add(offset);
     let Some(result) = inst.defs[0].register() else { return Ok(0..0) };
     let mut values = [Tracked::known(0); 16];
-    if in_range > 0 {
+    let is_seeded = space != Space::Global || memory.is_seeded(address);
+    if let Some(seeded) = memory.seeded.as_mut().filter(|_| is_seeded) {
+        let address = if space == Space::Global { address } else { address & u64::from(u32::MAX) };
+        let bytes = seeded.reach(space, address, size as usize, Access::Load, 0);
+        values
+            .iter_mut()
+            .zip((0..size as usize).step_by(4))
+            .for_each(|(value, at)| *value = bytes.read(at, piece as usize));
+    } else if in_range > 0 {
         let (allocation, start) = memory.resolve(address, in_range as usize, Access::Load)?;
         let is_cached = !inst.mods.has(Flags::GLC | Flags::SCOPE);
         let is_stale = |at| is_cached && allocation.is_stored(at);

@@ -6,6 +6,8 @@ use super::barrier::Synchronize;
 use super::control::Control;
 use super::convert::Convert;
 use super::formatted::Formatted;
+use super::image::Image;
+use super::interpolate::Interpolate;
 use super::matrix::Matrix;
 use super::operand::Location;
 use super::salu::Salu;
@@ -29,6 +31,8 @@ pub enum Action {
     Formatted(Formatted),
     Transpose(Transpose),
     CountLanes,
+    Image(Image),
+    Interpolate(Interpolate),
     /// Its data goes nowhere, but is read late.
     Export,
     Control(Control),
@@ -79,7 +83,9 @@ impl Action {
             Opcode::ds_append | Opcode::ds_consume if !inst.mods.has(Flags::GDS) => {
                 Some(Action::CountLanes)
             }
-            _ => Control::new(target, inst).map(Action::Control),
+            _ => Control::new(target, inst)
+                .map(Action::Control)
+                .or_else(|| Interpolate::new(opcode).map(Action::Interpolate)),
         };
         special.or_else(|| match info.unit {
             Unit::Salu => Synchronize::new(target, inst)
@@ -89,7 +95,8 @@ impl Action {
                 .map(Action::Matrix)
                 .or_else(|| Convert::new(target, inst).map(Action::Convert))
                 .or_else(|| Valu::parts(target, inst, partner).map(Action::Valu)),
-            Unit::Smem | Unit::Image | Unit::LdsDirect => None,
+            Unit::Image => Image::new(inst).map(Action::Image),
+            Unit::Smem | Unit::LdsDirect => None,
             Unit::Export => Some(Action::Export),
             Unit::Lds | Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch => {
                 block::single(opcode)
@@ -150,6 +157,9 @@ impl Step {
                 (info.writes_exec(), target.exec()),
             ]);
             reads.extend(inst.srcs.into_iter().chain(sources).flat_map(registers));
+            if info.unit == Unit::Image {
+                reads.extend(target.image_addresses(inst).skip(1).flat_map(registers));
+            }
             writes.extend(inst.defs.into_iter().chain(results).flat_map(registers));
         }
         reads.iter().try_for_each(|&reg| check_usable(target, reg, false))?;
@@ -290,11 +300,11 @@ mod tests {
     use crate::meaning::{Compute, scalar};
 
     /// Parts of the keys of the instructions that compiled compute kernels do without. `$` is the end.
-    const UNMODELLED: &str = "_src2_ _addtid _gws_ _gs_reg _ordered_ _bvh_ v_interp_ _cdbg _fork \
+    const UNMODELLED: &str = "_src2_ _addtid _gws_ _gs_reg _ordered_ ds_bvh_ _cdbg _fork \
         _join _rfe_ _saved _setkill _setvskip _subvector_ _wait_event s_store_ s_scratch_ \
         s_buffer_store_ s_atomic_ s_buffer_atomic_ s_atc_ _discard condxchg wrxchg2 _partition_ \
         pkaccum swaprel mullit store_lds _waveid_ _tr_b4 _tr_b6$ s_alloc_vgpr \
-        _barrier_state _barrier_init _barrier_leave image_ lds_param_load lds_direct_load";
+        _barrier_state _barrier_init _barrier_leave lds_direct_load";
 
     /// The instruction with just the operands that decide whether it has a meaning.
     fn plainest(target: &Target, opcode: Opcode) -> Inst {

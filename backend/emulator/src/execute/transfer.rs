@@ -8,6 +8,7 @@ use super::address::{Addressing, Place};
 use super::operand::Location;
 use crate::meaning::{Class, Number, Operation, atomic};
 use crate::memory::{Access, Bytes, Memory, out_of_bounds};
+use crate::seeded::Space;
 use crate::unwritten::{Tracked, dependence};
 use crate::wave::{Scratch, Wave, lanes};
 
@@ -288,7 +289,27 @@ impl Spaces<'_> {
         lane: usize,
         scratch: &'a mut Scratch,
     ) -> Result<(&'a mut Bytes, usize), String> {
+        let seeded = match place {
+            _ if self.global.seeded.is_none() => None,
+            Place::Global { address, .. } => {
+                self.global.is_seeded(address).then_some((Space::Global, address))
+            }
+            Place::Local(address) => Some((Space::Lds, address.into())),
+            Place::Seeded(space, address) => Some((space, address)),
+            Place::Private(_) => None,
+        };
+        if let Some((space, address)) = seeded {
+            return Ok((
+                self.global
+                    .seeded
+                    .as_mut()
+                    .expect("it was just seen")
+                    .reach(space, address, size, access, lane),
+                0,
+            ));
+        }
         let (name, bytes, offset) = match place {
+            Place::Seeded(..) => return Err("there is no seeded memory".into()),
             Place::Global { address, .. } => {
                 let (allocation, offset) = self.global.resolve(address, size, access)?;
                 if access != Access::Load {

@@ -145,6 +145,8 @@ pub struct Os {
     exact_settings: bool,
     /// Whether code holds the addresses of symbols, and not their distances.
     pub absolute_addresses: bool,
+    /// Whether a shader leaves its LDS variables to the loader, as symbols, if one is external.
+    pub loader_places_lds: bool,
     /// The default of [`Feature::UnalignedAccessMode`].
     pub allows_unaligned_access: bool,
     /// Without one, `s_trap` does nothing.

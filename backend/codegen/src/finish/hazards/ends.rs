@@ -112,6 +112,7 @@ pub fn opens(
         {
             at_risk(vector_result())
         }
+        Hazard::InterpolationThenLaneRead if info.attribute() => at_risk(vector_result()),
         Hazard::PartialForwarding if is_valu => at_risk(vector_result()),
         Hazard::ValuVgprThenLaneRead | Hazard::ValuVgprThenPermlane if is_valu => {
             inst.defs.into_iter().filter(|def| def.is_vgpr()).map(span).for_each(at_risk)
@@ -198,7 +199,9 @@ pub fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
         Hazard::TranscendentalThenOtherValu => is_valu && !info.transcendental() && reads(),
         Hazard::PartialWriteThenValu => is_valu && (reads() || writes()),
         Hazard::ValuSgprThenValu => is_valu && reads(),
-        Hazard::ValuVgprThenLaneRead => reads_lane(inst) && reads(),
+        Hazard::ValuVgprThenLaneRead | Hazard::InterpolationThenLaneRead => {
+            reads_lane(inst) && reads()
+        }
         Hazard::ValuExecThenLaneMove => reads_lane(inst) || inst.opcode == v_writelane_b32,
         Hazard::ValuVgprThenPermlane => permutes_lanes(inst) && reads(),
         Hazard::VgprThenDpp => is_dpp(inst) && (reads() || writes()),
@@ -245,6 +248,8 @@ pub fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
         Hazard::MatrixThenMatrix => is_matrix(inst) && mentions(inst.factors(), &risk.registers),
         // Only inline assembly branches on VCC: see `inline`.
         Hazard::PartialVccThenBranch | Hazard::SmemThenVccBranch => false,
+        // A parameter load waits by itself: see `parameters`.
+        Hazard::ValuThenParameterLoad | Hazard::VmemThenParameterLoad => false,
         // The allocator keeps these registers apart.
         Hazard::WideMadOverlap | Hazard::WideShiftAmount => false,
         // Distances are known only once nothing more is inserted: see `range`.

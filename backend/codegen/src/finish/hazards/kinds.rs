@@ -15,7 +15,11 @@ pub fn is_ordinary(inst: &Inst) -> bool {
         Unit::Valu => {
             inst.defs[0].is_vgpr()
                 && inst.defs[1].is_none()
-                && !(info.transcendental() || info.dot() || is_matrix(inst) || moves_agpr(inst))
+                && !(info.transcendental()
+                    || info.attribute()
+                    || info.dot()
+                    || is_matrix(inst)
+                    || moves_agpr(inst))
         }
         Unit::Salu => {
             info.immediate != Immediate::Hwreg && !info.writes_m0() && !mentions(&inst.defs, &M0)

@@ -44,7 +44,8 @@ fn rules_for(items: &[Item], target: &Target, is_entry: bool) -> Rules {
             };
             !is_entry || items.iter().any(may_follow_lds)
         }
-        Hazard::ValuVgprThenLaneRead => has(reads_lane),
+        Hazard::ValuThenParameterLoad | Hazard::VmemThenParameterLoad => false,
+        Hazard::ValuVgprThenLaneRead | Hazard::InterpolationThenLaneRead => has(reads_lane),
         Hazard::ValuVgprThenPermlane => has(permutes_lanes),
         Hazard::ValuVgprThenMatrix | Hazard::ValuVgprThenAgprWrite => has_matrix_code,
         _ => has_matrix_code || !matrix::is_opened_by_matrix_code(hazard),

@@ -20,6 +20,7 @@ use wavec_target::Target;
 /// Leaves no switch, copy or fill of memory, atomic operation that the processor lacks, or
 /// division or float conversion of a wide integer; then cleans up the control flow.
 pub fn run(body: &mut Body, target: &Target) -> Result<(), Error> {
+    super::split::split_fat_phis(body);
     let mut origin: IdMap<Block, Block> = IdMap::default();
     let mut replacements = Replacements::default();
     for block in body.blocks.ids() {

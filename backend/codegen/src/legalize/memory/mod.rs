@@ -6,13 +6,15 @@
 //! never cross by both moving.
 
 mod access;
+mod buffers;
 mod loads;
 mod stores;
 #[cfg(test)]
 mod tests;
+mod trim;
 
 use crate::edit::{KnownAlignment, remove_dead};
-use wavec_ir::{Body, Space};
+use wavec_ir::{Body, Op, Space, TargetOp};
 use wavec_target::{Feature, Opcode, Reg, Target};
 
 /// The most bytes that one vector instruction moves at this alignment: 1, 2, 4, 8 or 16.
@@ -56,8 +58,16 @@ pub fn is_one_access(target: &Target, space: Space, dwords: u32, align: u64) -> 
     4 * dwords <= widest_access(target, space, align) && (dwords != 3 || has_three_dwords)
 }
 
+fn has_descriptor(op: Op) -> bool {
+    matches!(op, Op::Target(TargetOp::Buffer(_) | TargetOp::Image(_)))
+}
+
 /// `entry` has the registers in which the body's parameters arrive.
 pub fn merge(body: &mut Body, target: &Target, entry: &[(Reg, u8)]) {
+    if body.values.iter().any(|inst| has_descriptor(inst.op)) {
+        trim::run(body, target);
+        buffers::merge(body, entry);
+    }
     let alignment = KnownAlignment::new(body, |_| 0);
     let loads_changed = loads::merge(body, target, &alignment, entry);
     if stores::merge(body, target, &alignment) | loads_changed {

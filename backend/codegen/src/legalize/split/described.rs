@@ -12,6 +12,8 @@ fn nature(row: Intrinsic) -> Nature {
     let info = row.opcode().info();
     let has = |role| row.roles().contains(&role);
     match info.unit {
+        Unit::Valu if info.attribute() => Nature::Pure,
+        Unit::LdsDirect if info.attribute() => Nature::Convergent,
         _ if info.side_effect() || info.load() || info.store() || has(Role::M0) => Nature::Effect,
         Unit::Valu if !(info.cross_lane() || has(Role::DppControl) || has(Role::Dpp8Lanes)) => {
             Nature::Pure

@@ -4,13 +4,16 @@
 //! so its types are checked against the intrinsic's before anything relies on them.
 
 use super::buffer::{self, BufferIntrinsic};
+use super::image::{self, ImageIntrinsic};
 use super::layout::part_count;
 use super::{Parts, Result, Splitter};
 use crate::legalize::builder::{Builder, Sign};
 use crate::legalize::expand::{Base, Limbs};
 use Sign::{Signed, Unsigned};
 use smallvec::{SmallVec, smallvec};
-use wavec_ir::{Flags, FunctionId, IntPredicate, Kind, Op, Space, TargetOp, Type, Value, WaveOp};
+use wavec_ir::{
+    Flags, FunctionId, IntPredicate, Kind, LaneOp, Op, Space, TargetOp, Type, Value, WaveOp,
+};
 use wavec_target::{Opcode, Target};
 
 #[derive(Clone, Copy)]
@@ -22,6 +25,8 @@ pub enum Intrinsic {
     /// A question to the optimizer, which is answered with no.
     False,
     Buffer(BufferIntrinsic),
+    Image(ImageIntrinsic),
+    Lanes(LaneOp),
     MakeDescriptor,
     Matrix(Opcode),
     Export {
@@ -136,6 +141,20 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "amdgcn.load.to.lds" | "amdgcn.global.load.lds" => (LoadIntoLds, "ppiii"),
         "readcyclecounter" => (Kept(TargetOp::Clock { is_steady: false }), ""),
         "readsteadycounter" => (Kept(TargetOp::Clock { is_steady: true }), ""),
+        "amdgcn.init.exec" => (Lanes(LaneOp::StartWith), "i"),
+        "amdgcn.init.exec.from.input" => (Lanes(LaneOp::StartWithCount(0)), "ii"),
+        "amdgcn.wqm" => (Lanes(LaneOp::WithHelpers { is_soft: false }), "*"),
+        "amdgcn.softwqm" => (Lanes(LaneOp::WithHelpers { is_soft: true }), "*"),
+        "amdgcn.wqm.vote" => (Lanes(LaneOp::QuadVote), "i"),
+        "amdgcn.ps.live" | "amdgcn.live.mask" => (Lanes(LaneOp::IsLive), ""),
+        "amdgcn.kill" => (Lanes(LaneOp::Kill), "i"),
+        "amdgcn.wqm.demote" => (Lanes(LaneOp::Demote), "i"),
+        "amdgcn.wwm" | "amdgcn.strict.wwm" => (Lanes(LaneOp::Strict { by_quads: false }), "*"),
+        "amdgcn.strict.wqm" => (Lanes(LaneOp::Strict { by_quads: true }), "*"),
+        "amdgcn.set.inactive" => (Lanes(LaneOp::SetInactive), "**"),
+        other if other.starts_with("amdgcn.image.") => {
+            return Some((Image(image::resolve(name, target)?), None));
+        }
         "amdgcn.s.barrier" => (Barrier, ""),
         "amdgcn.sched.barrier" => (ScheduleBarrier, "i"),
         "amdgcn.wavefrontsize" => (WaveSize, ""),
@@ -153,7 +172,7 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "amdgcn.sdot8" if target.intrinsic(name).is_none() => {
             (signed_dot("llvm.amdgcn.sudot8")?, "iiii")
         }
-        "amdgcn.icmp" => (WaveCompare, "iii"),
+        "amdgcn.icmp" => (WaveCompare, "**i"),
         "amdgcn.fcmp" => (WaveCompare, "ffi"),
         "minimumnum" => (Float(Plain(Op::MinNum)), "ff"),
         "maximumnum" => (Float(Plain(Op::MaxNum)), "ff"),
@@ -270,6 +289,11 @@ impl Splitter<'_> {
             InverseBallot => {
                 result == Type::I1 && types[0] == Type::int(self.cx.target.wave_size())
             }
+            Lanes(LaneOp::StartWith) => result == Type::VOID && types[0] == Type::I64,
+            Lanes(LaneOp::StartWithCount(_)) => result == Type::VOID && types[0] == Type::I32,
+            Lanes(LaneOp::Kill | LaneOp::Demote) => result == Type::VOID && types[0] == Type::I1,
+            Lanes(LaneOp::QuadVote | LaneOp::IsLive) if result != Type::I1 => false,
+            Lanes(_) => types.iter().all(|&ty| ty == result),
             Shuffle => types[..] == [result, Type::I32] && result.bits() == 32,
             Described(row) => self.fits_row(row, &types, result),
             SignedDot(_) => {
@@ -298,6 +322,8 @@ impl Splitter<'_> {
         match intrinsic {
             Hint => Ok(()),
             Buffer(intrinsic) => self.buffer(value, intrinsic),
+            Image(intrinsic) => self.image(value, intrinsic),
+            Lanes(op) => self.lane_operation(value, op),
             Matrix(opcode) => self.matrix(value, opcode),
             MakeDescriptor => self.make_descriptor(value),
             Export { has_row } => self.export(value, has_row),

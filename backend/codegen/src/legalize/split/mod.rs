@@ -10,8 +10,11 @@ mod address;
 mod buffer;
 mod described;
 mod export;
+mod fat;
+mod image;
 mod into_lds;
 mod intrinsic;
+mod lanes;
 mod layout;
 mod matrix;
 mod packed;
@@ -56,6 +59,9 @@ impl Span {
         self.start as usize..self.end as usize
     }
 }
+
+pub use buffer::shortened_load;
+pub use fat::split_fat_phis;
 
 pub struct Splitter<'a> {
     old: &'a Body,
@@ -167,6 +173,12 @@ impl Splitter<'_> {
                 parts[self.member_range(inst.ty, index)?].copy_from_slice(&self.parts(args[1]));
                 self.define(value, &parts)
             }
+            Op::PtrAdd | Op::AddrSpaceCast if fat::is_fat(inst.ty) => self.fat_pointer(value),
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::CmpXchg(access)
+                if fat::is_fat(self.old[args[0]].ty) =>
+            {
+                self.fat_access(value, access)
+            }
             Op::PtrAdd if !inst.ty.is_vector() => self.address(value),
             Op::Alloca { .. } => self.alloca(value),
             Op::Load(access) => self.load(value, access),
@@ -208,14 +220,19 @@ impl Splitter<'_> {
         self.define_from_register(value, register)
     }
 
-    /// Passes each register of the one argument through `op`, which gives the same type back.
+    /// Applies `op` to the arguments, which have the result's type, a register at a time.
     fn by_registers(&mut self, value: Value, op: Op) -> Result {
-        let (arg, ty) = (self.old.arg(value, 0), self.old[value].ty);
+        let (args, ty) = (self.old.args(value), self.old[value].ty);
+        if ty.bits() == 0 {
+            return Err(self.unsupported(value));
+        }
         let is_whole = matches!(ty, Type::I1 | Type::F16 | Type::F32);
-        let mut registers = if is_whole { self.parts(arg) } else { self.dwords(arg) };
-        for register in &mut registers {
-            *register =
-                self.builder.append(op, self.builder.ty(*register), &[*register], Flags::NONE);
+        let of = |&arg: &Value| if is_whole { self.parts(arg) } else { self.dwords(arg) };
+        let args: SmallVec<[Parts; 2]> = args.iter().map(of).collect();
+        let mut registers = args[0].clone();
+        for (index, register) in registers.iter_mut().enumerate() {
+            let operands: Parts = args.iter().map(|arg| arg[index]).collect();
+            *register = self.builder.append(op, self.builder.ty(*register), &operands, Flags::NONE);
         }
         if is_whole {
             self.define(value, &registers)

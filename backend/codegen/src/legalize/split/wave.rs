@@ -77,7 +77,14 @@ impl Splitter<'_> {
         let (ty, a, b) = (self.old[args[0]].ty, self.parts(args[0]), self.parts(args[1]));
         let condition = self.old.as_constant(args[2]).and_then(|code| match ty.kind() {
             _ if ty.is_vector() => None,
-            Kind::Int => {
+            Kind::Int | Kind::Pointer if ty.bits() <= 64 || ty.kind() == Kind::Int => {
+                let [a, b] = [&a, &b].map(|parts| -> Parts {
+                    let is_pointer = ty.kind() == Kind::Pointer;
+                    parts
+                        .iter()
+                        .map(|&it| if is_pointer { self.builder.bits(it) } else { it })
+                        .collect()
+                });
                 let predicates = [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle];
                 let predicate = predicates.get(code.checked_sub(FIRST_INT_PREDICATE)? as usize)?;
                 Some(self.builder.any_compare(*predicate, ty.bits(), &a, &b))

@@ -7,21 +7,22 @@ mod names;
 mod opcodes;
 mod place;
 
-pub use names::{BufferIntrinsic, resolve};
+pub use names::{BufferIntrinsic, atomic_opcodes, resolve};
+pub use opcodes::shortened_load;
+pub(super) use place::Place;
 
 use super::{Parts, Result, Splitter};
 use names::{Action, Data, Family};
 use opcodes::{FORMAT_LOADS, FORMAT_STORES, PIECES, TYPED_LOADS, TYPED_STORES};
-use place::Place;
 use wavec_ir::{BufferAccess, Flags, Op, TargetOp, Type, Value};
 use wavec_target::Feature;
 use wavec_target::Opcode::{self, *};
 
 /// An access, as its instructions are appended.
-struct Transfer {
-    place: Place,
+pub(super) struct Transfer {
+    pub place: Place,
     /// For a load that tells of faults, the status words of its pieces so far, merged.
-    status: Option<Value>,
+    pub status: Option<Value>,
 }
 
 impl Splitter<'_> {
@@ -123,7 +124,7 @@ impl Splitter<'_> {
     }
 
     /// Appends one instruction, `bytes` into the access, and gives the dwords of its result.
-    fn buffer_instruction(
+    pub(super) fn buffer_instruction(
         &mut self,
         transfer: &mut Transfer,
         opcode: Opcode,
@@ -155,7 +156,10 @@ impl Splitter<'_> {
         };
         let op =
             Op::Target(TargetOp::Buffer(BufferAccess { opcode: opcode as u16, ..place.access }));
-        let result = self.builder.append(op, ty, &args, Flags::NONE);
+        let result = match place.access.is_constant {
+            true => self.builder.emit(op, ty, &args, Flags::NONE),
+            false => self.builder.append(op, ty, &args, Flags::NONE),
+        };
         if let Some(status) = &mut transfer.status {
             let word = self.builder.dword(result, results);
             *status = self.builder.or(*status, word);
@@ -164,7 +168,7 @@ impl Splitter<'_> {
     }
 
     /// Moves plain bytes by the widest instructions of one column of [`PIECES`].
-    fn in_pieces(
+    pub(super) fn in_pieces(
         &mut self,
         transfer: &mut Transfer,
         ty: Type,

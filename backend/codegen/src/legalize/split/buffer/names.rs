@@ -56,27 +56,32 @@ pub fn resolve(stem: &str) -> Option<BufferIntrinsic> {
         "buffer.store" => Action::Store(Data::Bits),
         "buffer.store.format" => Action::Store(Data::Formatted),
         "tbuffer.store" => Action::Store(Data::Typed),
-        other => Action::Atomic(match other.strip_prefix("buffer.atomic.")? {
-            "swap" => [buffer_atomic_swap, buffer_atomic_swap_x2],
-            "cmpswap" => [buffer_atomic_cmpswap, buffer_atomic_cmpswap_x2],
-            "add" => [buffer_atomic_add, buffer_atomic_add_x2],
-            "sub" => [buffer_atomic_sub, buffer_atomic_sub_x2],
-            "smin" => [buffer_atomic_smin, buffer_atomic_smin_x2],
-            "umin" => [buffer_atomic_umin, buffer_atomic_umin_x2],
-            "smax" => [buffer_atomic_smax, buffer_atomic_smax_x2],
-            "umax" => [buffer_atomic_umax, buffer_atomic_umax_x2],
-            "and" => [buffer_atomic_and, buffer_atomic_and_x2],
-            "or" => [buffer_atomic_or, buffer_atomic_or_x2],
-            "xor" => [buffer_atomic_xor, buffer_atomic_xor_x2],
-            "inc" => [buffer_atomic_inc, buffer_atomic_inc_x2],
-            "dec" => [buffer_atomic_dec, buffer_atomic_dec_x2],
-            "fmin" => [buffer_atomic_fmin, buffer_atomic_fmin_x2],
-            "fmax" => [buffer_atomic_fmax, buffer_atomic_fmax_x2],
-            "fadd" => [buffer_atomic_add_f32, buffer_atomic_add_f64],
-            "cond.sub.u32" => [buffer_atomic_cond_sub_u32; 2],
-            "csub" | "sub.clamp.u32" => [buffer_atomic_csub; 2],
-            _ => return None,
-        }),
+        other => Action::Atomic(atomic_opcodes(other.strip_prefix("buffer.atomic.")?)?),
     };
     Some(BufferIntrinsic { family, action })
+}
+
+/// For 32 and for 64 bits.
+pub fn atomic_opcodes(name: &str) -> Option<[Opcode; 2]> {
+    Some(match name {
+        "swap" => [buffer_atomic_swap, buffer_atomic_swap_x2],
+        "cmpswap" => [buffer_atomic_cmpswap, buffer_atomic_cmpswap_x2],
+        "add" => [buffer_atomic_add, buffer_atomic_add_x2],
+        "sub" => [buffer_atomic_sub, buffer_atomic_sub_x2],
+        "smin" => [buffer_atomic_smin, buffer_atomic_smin_x2],
+        "umin" => [buffer_atomic_umin, buffer_atomic_umin_x2],
+        "smax" => [buffer_atomic_smax, buffer_atomic_smax_x2],
+        "umax" => [buffer_atomic_umax, buffer_atomic_umax_x2],
+        "and" => [buffer_atomic_and, buffer_atomic_and_x2],
+        "or" => [buffer_atomic_or, buffer_atomic_or_x2],
+        "xor" => [buffer_atomic_xor, buffer_atomic_xor_x2],
+        "inc" => [buffer_atomic_inc, buffer_atomic_inc_x2],
+        "dec" => [buffer_atomic_dec, buffer_atomic_dec_x2],
+        "fmin" => [buffer_atomic_fmin, buffer_atomic_fmin_x2],
+        "fmax" => [buffer_atomic_fmax, buffer_atomic_fmax_x2],
+        "fadd" => [buffer_atomic_add_f32, buffer_atomic_add_f64],
+        "cond.sub.u32" => [buffer_atomic_cond_sub_u32; 2],
+        "csub" | "sub.clamp.u32" => [buffer_atomic_csub; 2],
+        _ => return None,
+    })
 }

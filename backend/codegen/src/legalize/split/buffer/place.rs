@@ -3,7 +3,7 @@
 use super::names::{Action, BufferIntrinsic, Data, Family};
 use crate::legalize::builder::Sign;
 use crate::legalize::split::{Result, Splitter};
-use wavec_ir::{BufferAccess, Kind, Space, Type, Value};
+use wavec_ir::{BufferAccess, Kind, Type, Value};
 use wavec_target::Flags;
 
 /// The operands that every piece of an access shares.
@@ -59,6 +59,8 @@ impl Splitter<'_> {
             indexed: index.is_some_and(is_counted),
             cache: policy as u8,
             volatile: target.cache_policy().is_volatile(policy),
+            is_constant: intrinsic.family == Family::Scalar
+                && !target.cache_policy().is_volatile(policy),
             format: format as u8,
         };
         let zero = self.builder.int(0);
@@ -122,13 +124,10 @@ impl Splitter<'_> {
     pub(in crate::legalize::split) fn make_descriptor(&mut self, value: Value) -> Result {
         let args = self.old.args(value);
         let result = self.old[value].ty;
-        if let Some(space @ (Space::BUFFER_FAT | Space::BUFFER_STRIDED)) = result.space() {
-            let cause = format!("buffer pointers in address space {} are not supported", space.0);
-            return Err(self.error(cause));
-        }
         if self.old[args[0]].ty.bits() != 64
             || result.kind() != Kind::Pointer
-            || result.bits() != 128
+            || result.element_bits() < 128
+            || result.is_vector()
         {
             return Err(self.unsupported(value));
         }
@@ -136,6 +135,6 @@ impl Splitter<'_> {
         let [stride, size, flags] = [1, 2, 3].map(|index| self.as_i32(args[index], Sign::Unsigned));
         let (high, stride) = (self.builder.low_bits(base[1], 16), self.builder.shl(stride, 16));
         let high = self.builder.or(high, stride);
-        self.define_from_dwords(value, &[base[0], high, size, flags])
+        self.define_at_start(value, &[base[0], high, size, flags])
     }
 }
