@@ -153,9 +153,23 @@ impl Wave {
     pub fn export(&mut self, inst: &Inst) {
         let (target, sources) = (inst.mods.offset as u32, inst.srcs);
         if let Some(mut observer) = self.observer.take() {
-            let components = sources.map(|it| {
-                it.register().map(|reg| (reg, observer.version(reg), self.vgpr(reg).clone()))
+            let mut components = sources.map(|it| {
+                it.register()
+                    .map(|reg| (observer.origins(reg, reg.index() == 0), self.vgpr(reg).clone()))
             });
+            // A register that is named again is there only because every operand needs one.
+            let is_repeat = |nth: usize| {
+                sources[nth].register() == Some(Reg::vgpr(0))
+                    && sources[..nth].contains(&sources[nth])
+            };
+            for (_, (origins, _)) in components
+                .iter_mut()
+                .enumerate()
+                .filter(|it| is_repeat(it.0))
+                .filter_map(|(nth, it)| Some((nth, it.as_mut()?)))
+            {
+                origins.fill([Some(0); 2]);
+            }
             observer.exports.push(Export {
                 target,
                 flags: inst.mods.flags,

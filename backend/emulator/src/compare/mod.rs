@@ -99,6 +99,7 @@ impl<'a> Trials<'a> {
         let launch = Launch {
             kernel,
             features,
+            flush_f32: true,
             grid: [size, 1, 1],
             block: [size as u16, 1, 1],
             ..Launch::default()
@@ -118,7 +119,7 @@ impl<'a> Trials<'a> {
                     &mut all.warnings,
                 ) {
                     Err(how) => return differ(how),
-                    Ok(0) => {}
+                    Ok(0) if first.executed.values().sum::<u64>() < self.shader.bytes[0] => {}
                     Ok(dwords) => {
                         (judged, all.dwords) = (judged + 1, all.dwords + dwords);
                         executed

@@ -7,7 +7,7 @@ use wavec_target::{ExportKind, Flags, Message, Reg, Target};
 
 use super::survey::Shader;
 use super::{SIDES, tolerance};
-use crate::seeded::{Export, Observer, SeededMemory, Space};
+use crate::seeded::{Export, Observer, Origins, SeededMemory, Space};
 use crate::unwritten::Tracked;
 use crate::wave::{EXPORT_COMPONENTS, State, Wave, lanes};
 
@@ -121,6 +121,27 @@ impl Judge<'_> {
         }
     }
 
+    /// Leaves out a half that differs, if both seem to have filled in for an undefined operand.
+    fn defined(
+        &mut self,
+        values: [Option<Tracked>; 2],
+        origins: [Origins; 2],
+        both: [&Outcome; 2],
+        name: impl Fn() -> String,
+    ) -> [Option<Tracked>; 2] {
+        let [Some(a), Some(b)] = values else { return values };
+        let is_undefined =
+            |half: usize| (0..2).all(|side| both[side].observer.is_borrowed(origins[side][half]));
+        let undefined: u64 =
+            (0..2).filter(|&half| is_undefined(half)).map(|half| 0xffff << (16 * half)).sum();
+        if (a.bits ^ b.bits) & undefined == 0 || tolerance::agree([a.bits, b.bits], false) {
+            return values;
+        }
+        let warning = format!("{} is not compared where it seems to be undefined", name());
+        self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
+        values.map(|it| it.map(|it| it.merge(Tracked::NEVER_WRITTEN, undefined)))
+    }
+
     fn stores(&mut self, both: &mut [&mut Outcome; 2], shader: &Shader) -> Result<(), String> {
         let dwords: BTreeSet<_> = both.iter_mut().flat_map(|it| it.memory.stored()).collect();
         for (space, address) in dwords {
@@ -134,24 +155,32 @@ impl Judge<'_> {
                 && !matches!(space, Space::Scratch { .. })
                 && !(space == Space::Lds && shader.is_compute)
             {
-                self.dword(
-                    || format!("offset {address:#x} of {space}"),
-                    [Some(a), Some(b)],
-                    false,
-                )?;
+                let origins =
+                    [stores, others].map(|it| it.first().map_or([None; 2], |it| it.origins));
+                let values = self.defined([Some(a), Some(b)], origins, [both[0], both[1]], || {
+                    "a part of a wide store".into()
+                });
+                self.dword(|| format!("offset {address:#x} of {space}"), values, false)?;
             }
         }
         Ok(())
     }
 
     fn messages(&mut self, both: [&Outcome; 2]) -> Result<(), String> {
-        let sent = both.map(|it| {
-            let matters = |id: u16| it.target.message_with_id(id) != Some(Message::DeallocVgprs);
-            let messages = it.observer.messages.iter().filter(|it| matters(it.0));
-            messages.map(|&(id, m0)| (id, m0.bits & !m0.unwritten)).collect::<Vec<_>>()
-        });
-        self.dwords += sent[0].len() as u64;
-        same("the messages, each with M0", sent)
+        // The sides of a branch may come in either order. The last round is for messages that no lane is active at.
+        for lane in lanes(self.lanes).map(Some).chain([None]) {
+            let sent = both.map(|it| {
+                let matters =
+                    |id: u16| it.target.message_with_id(id) != Some(Message::DeallocVgprs);
+                let is_from = |exec: u64| lane.map_or(exec == 0, |lane| exec >> lane & 1 != 0);
+                let messages =
+                    it.observer.messages.iter().filter(|it| matters(it.0) && is_from(it.2));
+                messages.map(|&(id, m0, _)| (id, m0.bits & !m0.unwritten)).collect::<Vec<_>>()
+            });
+            self.dwords += sent[0].len() as u64;
+            same("the messages, each with M0", sent)?;
+        }
+        Ok(())
     }
 
     fn exports(&mut self, both: [&Outcome; 2], has_pixels: bool) -> Result<(), String> {
@@ -190,23 +219,14 @@ impl Judge<'_> {
                     it.export(target, component, lane)
                         .and_then(|it| it.components[component].as_ref())
                 });
-                let values = sources.map(|it| it.map(|it| it.2.get(lane)));
-                let Err(difference) =
-                    self.dword(|| format!("{}, lane {lane}", name()), values, has_pixels)
-                else {
-                    continue;
-                };
-                // For an undefined operand, a compiler names its first VGPR, whatever that holds.
-                let is_borrowed = |side: usize| {
-                    sources[side].is_some_and(|it| {
-                        it.0 == Reg::vgpr(0) && both[side].observer.reads(it.1) > 1
-                    })
-                };
-                if !is_borrowed(0) || !is_borrowed(1) {
-                    return Err(difference);
-                }
-                let warning = format!("{} is taken to be undefined, and is not compared", name());
-                self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
+                let values = sources.map(|it| it.map(|it| it.1.get(lane)));
+                let values = self.defined(
+                    values,
+                    sources.map(|it| it.map_or([None; 2], |it| it.0[lane])),
+                    both,
+                    name,
+                );
+                self.dword(|| format!("{}, lane {lane}", name()), values, has_pixels)?;
             }
         }
         Ok(())

@@ -99,8 +99,8 @@ impl Control {
         match *self {
             Control::Nothing | Control::Cache { .. } => {}
             Control::Message => {
-                let m0 = wave.scalar(Reg::M0, 1);
-                wave.observer.iter_mut().for_each(|it| it.messages.push((immediate, m0)));
+                let (m0, exec) = (wave.scalar(Reg::M0, 1), wave.exec());
+                wave.observer.iter_mut().for_each(|it| it.messages.push((immediate, m0, exec)));
             }
             Control::End => wave.state = State::Ended,
             Control::Wait(counts) => wave.clock.stall_until(wave.waits.wait(counts)),

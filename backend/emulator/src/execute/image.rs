@@ -86,7 +86,7 @@ fn terms(target: &Target, inst: &Inst, image: u64, wave: &mut Wave) -> Result<Ve
     let (mut address, mut terms) = (address.into_iter(), Vec::new());
     for (part, dwords) in parts {
         let regs: Vec<_> = address.by_ref().take(dwords.into()).collect();
-        wave.waits.check(&regs, &[], None)?;
+
         let axes = usize::from(dimension.gradient_axes());
         let packs_gradients =
             info.half_gradients() || a16 && !target.supports(Opcode::image_sample_d_g16);
@@ -199,11 +199,13 @@ impl Image {
             true => 2,
             false => 0,
         };
+        // A quad that a branch has split has no derivatives. One that has lost a pixel looks split only in exact mode.
+        let (all, mut split) = (wave.all_lanes(), 0);
         if let Some(observer) = wave.observer.as_mut().filter(|_| axes > 0) {
             let quads = (0..wave.size).step_by(4).map(|first| QUAD << first);
-            observer.unjudged |= quads
-                .filter(|quad| exec & quad != 0 && observer.started & quad & !exec != 0)
-                .sum::<u64>();
+            split =
+                quads.filter(|quad| exec & quad != 0 && observer.started & quad & !exec != 0).sum();
+            observer.unjudged |= if observer.started == all { 0 } else { split };
         }
         let mode =
             (info.gather(), info.depth_compare(), info.converts(), inst.mods.has(Flags::UNORM));
@@ -220,7 +222,7 @@ impl Image {
                             * (phase + TAU * fraction(memory.seed.hash((sampler, channel)))).sin();
                     Tracked::known((value as f32).to_bits().into())
                 };
-                phase(&terms, axes, wave, lane)
+                phase(&terms, if split >> lane & 1 == 0 { axes } else { 0 }, wave, lane)
                     .map(|phase| channels.iter().map(|it| sample(phase, it)).collect())
             } else {
                 let texel = integer_key(terms.iter(), wave, lane).map(|key| hash((image, key)));

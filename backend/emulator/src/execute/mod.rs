@@ -70,6 +70,15 @@ impl<'a> Executor<'a> {
         };
         let mut next = wave.pc + step.size;
         let mut reached_lds = false;
+        if let (Some(observer), Some(memory)) = (&wave.observer, &mut self.spaces.global.seeded) {
+            let is_tuple = matches!(step.action, Action::Transfer(_)) && info.bytes > 4;
+            memory.store_from(
+                registers(inst.srcs[2])
+                    .filter(|_| is_tuple)
+                    .map(|reg| observer.origins(reg, true))
+                    .collect(),
+            );
+        }
         match &step.action {
             Action::Salu(salu) => salu.execute(wave),
             Action::Valu(halves) => {
@@ -142,7 +151,8 @@ impl<'a> Executor<'a> {
         }
         self.count(step, wave, completion, reached_lds);
         wave.history.record(&self.target, step);
-        wave.observer.iter_mut().for_each(|it| it.record(step));
+        let exec = wave.exec();
+        wave.observer.iter_mut().for_each(|it| it.record(step, exec));
         wave.pc = next;
         Ok(())
     }

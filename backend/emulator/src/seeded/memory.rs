@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Seed;
+use super::{Origins, Seed};
 use crate::memory::{Access, Bytes};
 use crate::unwritten::Tracked;
+use crate::wave::MAX_LANES;
 
 /// The widest access.
 const WINDOW_BYTES: usize = 64;
@@ -44,6 +45,7 @@ impl fmt::Display for Space {
 pub struct Byte {
     pub value: Tracked,
     pub lane: usize,
+    pub origins: Origins,
     /// Lanes have stored different values here, in an order that a compiler may choose.
     pub is_contested: bool,
 }
@@ -54,6 +56,8 @@ pub struct SeededMemory {
     /// A copy of the bytes of the last access, and where it goes back to if that was no load.
     window: Bytes,
     unsaved: Option<(Space, u64, usize, Access, usize)>,
+    /// Of each dword that the current instruction stores.
+    origins: Vec<[Origins; MAX_LANES]>,
 }
 
 impl SeededMemory {
@@ -63,7 +67,13 @@ impl SeededMemory {
             stored: BTreeMap::new(),
             window: Bytes::never_written(WINDOW_BYTES),
             unsaved: None,
+            origins: Vec::new(),
         }
+    }
+
+    pub fn store_from(&mut self, origins: Vec<[Origins; MAX_LANES]>) {
+        self.save();
+        self.origins = origins;
     }
 
     fn initial(&self, space: Space, address: u64) -> u32 {
@@ -100,7 +110,12 @@ impl SeededMemory {
     fn save(&mut self) {
         let Some((space, address, size, access, lane)) = self.unsaved.take() else { return };
         for offset in 0..size {
-            let new = Byte { value: self.window.read(offset, 1), lane, is_contested: false };
+            let new = Byte {
+                value: self.window.read(offset, 1),
+                lane,
+                origins: self.origins.get(offset / 4).map_or([None; 2], |it| it[lane]),
+                is_contested: false,
+            };
             let old =
                 self.stored.entry((space, address.wrapping_add(offset as u64))).or_insert(new);
             let contests = access == Access::Store && old.lane != lane && old.value != new.value;

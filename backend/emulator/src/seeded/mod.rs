@@ -7,7 +7,7 @@ mod observer;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use memory::{SeededMemory, Space};
-pub use observer::{Export, ImageKey, Observer};
+pub use observer::{Export, ImageKey, Observer, Origins};
 
 /// Nothing says whether a dword is to be a float, a count or a pointer, so each seed mixes the kinds in its own way.
 #[derive(Clone, Copy, Debug, Default, Hash)]
@@ -61,6 +61,7 @@ impl Seed {
         let hash = self.hash(("vector", index));
         let id = |salt: u32| lane ^ (hash >> salt) as u32 & 7;
         match hash % 8 {
+            _ if self.0 % 8 == 7 => lane % 3,
             0 => self.float((hash, lane)),
             1 => id(8) << 16 | id(16),
             2 | 3 => lane + (hash >> 8) as u32 % 64,
