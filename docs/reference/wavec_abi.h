@@ -782,6 +782,7 @@
 /* abi/mesa3d: Mesa's drivers: radeonsi and RADV. */
 #define WAVEC_MESA3D_TRIPLE "amdgcn-mesa-mesa3d"
 #define WAVEC_MESA3D_ABSOLUTE_ADDRESSES 1
+#define WAVEC_MESA3D_LOADER_PLACES_LDS 1
 #define WAVEC_MESA3D_ELF_OS_ABI 66
 #define WAVEC_MESA3D_SHADER_USER_SGPRS_IMPLICIT_BUFFER_PTR_ORDER 0
 #define WAVEC_MESA3D_SHADER_USER_SGPRS_FLAT_SCRATCH_INIT_ORDER 1 /* when { features = ["enable_flat_scratch", "!architected_flat_scratch"] } */
@@ -1021,6 +1022,7 @@
 /* abi/none: No OS: every triple that names none of the others. */
 #define WAVEC_NONE_TRIPLE "amdgcn-unknown-unknown"
 #define WAVEC_NONE_IS_FALLBACK 1
+#define WAVEC_NONE_LOADER_PLACES_LDS 1
 #define WAVEC_NONE_ELF_OS_ABI 0
 #define WAVEC_NONE_SHADER_USER_SGPRS_FLAT_SCRATCH_INIT_ORDER 0 /* when { features = ["enable_flat_scratch", "!architected_flat_scratch"] } */
 #define WAVEC_NONE_KERNEL_KERNARG_ALIGNMENT 16

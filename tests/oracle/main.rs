@@ -5,5 +5,6 @@ mod bitcode;
 mod calls;
 mod drivers;
 mod family;
+mod games;
 mod libraries;
 mod shaders;

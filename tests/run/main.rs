@@ -9,6 +9,7 @@ mod conversions;
 mod examples;
 mod family;
 mod floats;
+mod graphics;
 mod integers;
 mod kernels;
 mod matrix;

@@ -154,7 +154,10 @@ impl Machine<'_, '_> {
             let fetched = self.program.fetch(address)?;
             let indexed = fetched.indexed(&self.executor.target, wave)?;
             let step = indexed.as_deref().unwrap_or(fetched);
-            self.executor.execute(step, wave)?;
+            // Which registers an indexed instruction reaches is up to its data.
+            self.executor
+                .execute(step, wave)
+                .inspect_err(|_| self.executor.broke_rule &= indexed.is_none())?;
             self.executed.iter_mut().for_each(|it| _ = it.insert(address, step.size));
             if self.options.trace {
                 let results = show_registers(&step.writes, wave);

@@ -8,7 +8,11 @@ use wavec_target::{Feature, FeatureError, Target};
 
 /// Features that only steer LLVM's own passes.
 const IGNORED_FEATURES: &[&str] = &[
+    "auto-waitcnt-before-barrier",
+    "back-off-barrier",
     "enable-ds128",
+    "mad-mac-f32-insts",
+    "max-private-element-size-4",
     "flat-for-global",
     "load-store-opt",
     "promote-alloca",
@@ -94,6 +98,9 @@ fn target_of<'a>(
                     asked.retain(|it| !DUMP_CODE.contains(it));
                     asked.extend(on.then_some(name));
                 }
+                Err(FeatureError::Unknown)
+                    if name == "architected-flat-scratch"
+                        && on == target.has(Feature::ArchitectedFlatScratch) => {}
                 Err(FeatureError::Unknown) if !is_option || IGNORED_FEATURES.contains(&name) => {}
                 Err(FeatureError::Unknown) => {
                     let known = Target::feature_names().chain(IGNORED_FEATURES.iter().copied());

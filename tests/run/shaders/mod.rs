@@ -3,7 +3,7 @@
 //! The emulator reads the same description as the compiler. So where a launch cannot hold a rule
 //! to its number, the test also names the place that the plan must have.
 
-mod cases;
+pub mod cases;
 
 use cases::*;
 use serde_json::{Value, json};

@@ -31,6 +31,11 @@ fn needs_helpers(body: &Body, value: Value, cx: &Context) -> bool {
             opcode(access.opcode).info().derivatives() && is_pixel_shader(cx)
         }
         Op::Target(TargetOp::Lanes(op)) => op == LaneOp::WithHelpers { is_soft: false },
+        // The two colours of dual-source blending are exchanged between neighbouring lanes.
+        Op::Target(TargetOp::Export(export)) => matches!(
+            cx.target.export_target(export.target.into()),
+            Some((ExportKind::DualSrcBlend, _))
+        ),
         Op::Return => cx.module.attributes_of(cx.function).has("amdgpu-ps-wqm-outputs"),
         op => loads_parameters(op) || reads_parameters(body, value),
     }
@@ -67,7 +72,10 @@ fn end_of_helpers(body: &Body, layout: &Layout, cx: &Context) -> Option<Point> {
                 Op::Target(TargetOp::Lanes(LaneOp::WithHelpers { is_soft: true })) => {
                     last_soft = Some((block, count))
                 }
-                _ if needs_helpers(body, value, cx) => last = Some((block, count)),
+                _ if needs_helpers(body, value, cx) => {
+                    let is_export = matches!(body[value].op, Op::Target(TargetOp::Export(_)));
+                    last = Some((block, count - usize::from(is_export)))
+                }
                 _ => {}
             }
         }

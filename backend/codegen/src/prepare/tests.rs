@@ -6,7 +6,13 @@ use wavec_ir::{Body, Flags, Module, Op, Space, TargetOp};
 
 fn prepared(text: &str) -> (Module, Vec<u32>) {
     let mut module = testing::module(text);
-    let prepared = run(&mut module, &target("gfx900"), true).unwrap();
+    let prepared = run(
+        &mut module,
+        &wavec_target::abi::Abi::new(target("gfx900"), &wavec_target::abi::Os::all()[0], None)
+            .unwrap(),
+        true,
+    )
+    .unwrap();
     wavec_ir::verify(&module).unwrap_or_else(|error| panic!("{error}\n{text}"));
     (module, prepared.lds_bytes.to_vec())
 }
@@ -270,7 +276,13 @@ fn too_much_lds_is_an_error() {
            ret void
          }",
     );
-    let error = run(&mut module, &target("gfx900"), true).unwrap_err();
+    let error = run(
+        &mut module,
+        &wavec_target::abi::Abi::new(target("gfx900"), &wavec_target::abi::Os::all()[0], None)
+            .unwrap(),
+        true,
+    )
+    .unwrap_err();
     assert_eq!(error.to_string(), "line 2: `f` needs 65537 bytes of LDS, and the limit is 65536");
 }
 

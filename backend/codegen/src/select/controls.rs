@@ -1,8 +1,8 @@
 //! The modifiers that the constant arguments of a described intrinsic stand for.
 
 use wavec_target::{
-    Attribute, Dpp, Dpp8, Extension, Feature, Form, Intrinsic, Modifiers, Role, Sdwa, Select,
-    Target,
+    Attribute, Dpp, Dpp8, Extension, Feature, Form, Immediate, Intrinsic, Modifiers, Role, Sdwa,
+    Select, Target,
 };
 
 /// A mask of DPP with every row, or every bank.
@@ -66,6 +66,9 @@ pub(super) fn modifiers(
         };
         let byte = bits as u8;
         match role {
+            Role::Immediate if info.immediate == Immediate::Message && info.def_count() > 0 => {
+                mods.offset = byte.into()
+            }
             Role::Immediate => mods.offset = (bits as u16).into(),
             Role::DppControl => dpp.control = bits as u16,
             Role::RowMask => dpp.row_mask = byte,

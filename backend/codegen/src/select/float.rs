@@ -266,7 +266,7 @@ impl Selector<'_> {
         let (info, args) = (opcode.info(), self.body.args(value));
         let source = |(index, &arg): (usize, &Value)| match self.body[arg].ty {
             Type::I1 => self.mask(arg).into(),
-            _ if info.takes_abs(index) => self.signed(arg),
+            _ if info.takes_abs(index) && !info.dot() => self.signed(arg),
             _ => self.operand(arg).into(),
         };
         let srcs: SmallVec<[Source; 4]> = args.iter().enumerate().map(source).collect();

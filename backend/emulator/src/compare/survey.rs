@@ -2,7 +2,7 @@
 
 use wavec_object::{CodeObject, LoadedProgram};
 use wavec_target::abi::{Role, RoleKind, ShaderConvention};
-use wavec_target::{Opcode, Operand, Reg, Target, Unit};
+use wavec_target::{Form, Inst, Opcode, Operand, Reg, Target, Unit};
 
 use super::{SIDES, Verdict};
 
@@ -28,30 +28,58 @@ fn listed(
             Some((&*symbol.name, role, rules, object.program(symbol, role, object.target).ok()?))
         })
     });
-    found.collect()
+    found.filter(|it| is_shader(object, &it.3)).collect()
 }
 
-/// Whether scalar code handles masks of 64 lanes. Code that does not gives the same results in a narrow wave.
-fn is_wide(object: &CodeObject, target: Target, program: &LoadedProgram) -> bool {
-    let rest = object.segments.iter().find_map(|it| {
+/// The instructions, up to any that does not decode. A dual-issue pair gives its first.
+fn instructions<'a>(
+    object: &'a CodeObject,
+    target: Target,
+    program: &LoadedProgram,
+) -> impl Iterator<Item = Inst> + use<'a> {
+    let code = object.segments.iter().find_map(|it| {
         let start = program.code.start.checked_sub(it.address)? as usize;
-        it.bytes.get(start..start.checked_add((program.code.end - program.code.start) as usize)?)
+        it.bytes.get(start..)?.get(..program.code.end.checked_sub(program.code.start)? as usize)
     });
-    let mut rest = rest.unwrap_or_default();
-    while let Some((inst, size)) = target.decode(rest) {
-        let is_wide_mask =
-            |it: &Operand| matches!(*it, Operand::Reg { reg: Reg::EXEC | Reg::VCC, dwords: 2 });
-        let is_scalar = inst.opcode.info().unit == Unit::Salu;
-        let saves_exec = inst.opcode.info().writes_exec() && inst.opcode.name().ends_with("b64");
-        let counts_high_lanes = inst.opcode == Opcode::v_mbcnt_hi_u32_b32;
-        if is_scalar && (saves_exec || inst.defs.iter().chain(&inst.srcs).any(is_wide_mask))
-            || counts_high_lanes
-        {
-            return true;
-        }
+    let mut rest = code.unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (inst, size) = target.decode(rest)?;
         rest = &rest[size..];
+        Some(inst)
+    })
+}
+
+/// An object may describe its kernels and called functions as it does compute shaders. The first start with a header,
+/// and the second jump back.
+fn is_shader(object: &CodeObject, program: &LoadedProgram) -> bool {
+    let target = object.target.with_wave_size(32).unwrap_or(object.target);
+    let count =
+        |opcode| instructions(object, target, program).filter(|it| it.opcode == opcode).count();
+    let has_header =
+        !program.code.is_empty() && instructions(object, target, program).next().is_none();
+    // A long branch has one of each.
+    !has_header && count(Opcode::s_setpc_b64) <= count(Opcode::s_getpc_b64)
+}
+
+/// The wave size that an instruction suggests, after how sure that is. Code with no sign of either gives the same
+/// results in a narrow wave.
+fn suggested_size(inst: Inst) -> Option<(u8, u32)> {
+    let info = inst.opcode.info();
+    let names = |mask: Reg, dwords| {
+        inst.defs.iter().chain(&inst.srcs).any(|&it| it == Operand::reg(mask, dwords))
+    };
+    let handles = |dwords, suffix| {
+        info.unit == Unit::Salu
+            && (names(Reg::EXEC, dwords)
+                || info.writes_exec() && inst.opcode.name().ends_with(suffix))
+    };
+    match inst.opcode {
+        _ if inst.form == Form::Vopd => Some((4, 32)),
+        _ if handles(2, "b64") || info.unit == Unit::Salu && names(Reg::VCC, 2) => Some((3, 64)),
+        _ if handles(1, "b32") => Some((2, 32)),
+        Opcode::v_mbcnt_hi_u32_b32 => Some((1, 64)),
+        _ => None,
     }
-    false
 }
 
 /// The error is the verdict, if that is known already.
@@ -83,10 +111,12 @@ pub fn shaders(objects: &[CodeObject; 2], wave_size: Option<u32>) -> Result<Vec<
     }
     let pair = |&(name, role, rules, ref first): &(&str, _, _, LoadedProgram)| {
         let programs = [first, &lists[1].iter().find(|it| it.0 == name)?.3];
-        let narrow = target
-            .with_wave_size(32)
-            .filter(|&narrow| !(0..2).any(|it| is_wide(&objects[it], narrow, programs[it])));
-        let wave_size = wave_size.unwrap_or(narrow.map_or(64, |it| it.wave_size()));
+        let suggested = target.with_wave_size(32).map_or(64, |narrow| {
+            let insts =
+                (0..2).flat_map(|side| instructions(&objects[side], narrow, programs[side]));
+            insts.filter_map(suggested_size).max().map_or(32, |it| it.1)
+        });
+        let wave_size = wave_size.unwrap_or(suggested);
         let register =
             |role| first.values.abi().program_registers(role).first().map(|it| it.address);
         let is_compute = Role::all()

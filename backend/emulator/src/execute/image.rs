@@ -190,6 +190,7 @@ impl Image {
         let channels: Vec<usize> = match info.gather() || info.multisampled() {
             true => (0..CHANNELS).map(|it| CHANNELS * usize::from(controls.dmask) + it).collect(),
             false if info.ray_query() => (0..target.image_data_dwords(inst).into()).collect(),
+            false if controls.dmask == 0 => vec![0],
             false => selected.collect(),
         };
         let axes = match info.derivatives() {

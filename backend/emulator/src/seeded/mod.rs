@@ -72,6 +72,6 @@ impl Seed {
     /// A lane of a pixel's input. Those of a quad are so close that they seldom branch apart.
     pub fn pixel(self, key: impl Hash, lane: u32) -> u32 {
         let key = hash(key);
-        self.float((key, lane / 4)) + (self.hash((key, lane)) % 64) as u32
+        self.float((key, lane / 4)) + (self.hash((key, lane)) % 16) as u32 * (UNALIGNED + 1)
     }
 }

@@ -165,7 +165,9 @@ fn short(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     let float_modifiers = mods.neg | mods.abs == 0 || matches!(mods.extension(), Extension::Dpp(_));
     require(float_modifiers && mods.omod == 0 && !mods.clamp, "a short form takes no modifiers")?;
     require(
-        mods.op_sel == 0 || mods.op_sel & !target.op_sel_mask(inst.opcode) == 0,
+        mods.op_sel == 0
+            || mods.op_sel & !target.op_sel_mask(inst.opcode) == 0
+                && !target.spells_byte_sel(inst.opcode),
         "a short form cannot select that half",
     )?;
     let [first, second] = short_operands(sources, inst)?;

@@ -104,7 +104,8 @@ fn finish(target: Target, blocks: &[(&[Inst], Exit)]) -> Code {
     )
     .unwrap();
     let name = |_, text: &mut String| text.push_str("symbol");
-    code.listing = encode::listing(&stream, &code.relocations, &target, FunctionId(0), name);
+    code.listing =
+        encode::listing(&stream, &code, super::Listing::Assembly, &target, FunctionId(0), name);
     code
 }
 

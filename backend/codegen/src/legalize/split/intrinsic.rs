@@ -12,7 +12,8 @@ use crate::legalize::expand::{Base, Limbs};
 use Sign::{Signed, Unsigned};
 use smallvec::{SmallVec, smallvec};
 use wavec_ir::{
-    Flags, FunctionId, IntPredicate, Kind, LaneOp, Op, Space, TargetOp, Type, Value, WaveOp,
+    Flags, FloatPredicate, FunctionId, IntPredicate, Kind, LaneOp, Op, Space, TargetOp, Type,
+    Value, WaveOp,
 };
 use wavec_target::{Opcode, Target};
 
@@ -36,6 +37,11 @@ pub enum Intrinsic {
     Kept(TargetOp),
     Barrier,
     WaveSize,
+    StaticLdsSize,
+    RoundingMode,
+    DebugTrap,
+    /// The greatest of the active lanes' values, once these bits are flipped.
+    WaveMaximum(u32),
     Wave(WaveOp),
     WaveCompare,
     InverseBallot,
@@ -76,6 +82,9 @@ pub enum Function {
     Log(Base),
     Trigonometric(Opcode),
     Pow,
+    FastDivision,
+    /// An inverse root that is kept finite.
+    ClampedRoot,
 }
 
 /// The kinds of an intrinsic's arguments: `i`nteger, `f`loat, `p`ointer or `*` for any.
@@ -87,7 +96,7 @@ fn stem(name: &str) -> &str {
         let element = word
             .strip_prefix('v')
             .map_or(word, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-        let digits = ["i", "f", "bf", "p"].iter().find_map(|kind| element.strip_prefix(kind));
+        let digits = ["i", "u", "f", "bf", "p"].iter().find_map(|kind| element.strip_prefix(kind));
         digits.is_some_and(|digits| digits.starts_with(|c: char| c.is_ascii_digit()))
             || matches!(word, "half" | "bfloat" | "float" | "double")
             || word.starts_with("sl_")
@@ -157,6 +166,15 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         }
         "amdgcn.s.barrier" => (Barrier, ""),
         "amdgcn.sched.barrier" => (ScheduleBarrier, "i"),
+        "amdgcn.groupstaticsize" => (StaticLdsSize, ""),
+        "get.rounding" | "flt.rounds" => (RoundingMode, ""),
+        "debugtrap" => (DebugTrap, ""),
+        "amdgcn.wave.reduce.umax" => (WaveMaximum(0), "ii"),
+        "amdgcn.wave.reduce.umin" => (WaveMaximum(u32::MAX), "ii"),
+        "amdgcn.wave.reduce.max" => (WaveMaximum(i32::MIN as u32), "ii"),
+        "amdgcn.wave.reduce.min" => (WaveMaximum(i32::MAX as u32), "ii"),
+        "amdgcn.fdiv.fast" => (Float(FastDivision), "ff"),
+        "amdgcn.rsq.clamp" => (Float(ClampedRoot), "f"),
         "amdgcn.wavefrontsize" => (WaveSize, ""),
         "amdgcn.wave.barrier" => (Wave(WaveOp::Barrier), ""),
         "amdgcn.readfirstlane" => (Wave(WaveOp::ReadFirstLane), "*"),
@@ -286,6 +304,7 @@ impl Splitter<'_> {
             Wave(WaveOp::Ballot) => types[0] == Type::I1 && gives_integer,
             Wave(WaveOp::ReadFirstLane) => types[0] == result,
             Wave(WaveOp::ReadLane) => types[..] == [result, Type::I32],
+            WaveMaximum(_) => result == Type::I32 && types[0] == result,
             InverseBallot => {
                 result == Type::I1 && types[0] == Type::int(self.cx.target.wave_size())
             }
@@ -345,6 +364,10 @@ impl Splitter<'_> {
                 let lanes = self.builder.int(self.cx.target.wave_size());
                 self.define(value, &[lanes])
             }
+            StaticLdsSize => self.static_lds_size(value),
+            RoundingMode => self.rounding_mode(value),
+            DebugTrap => self.debug_trap(value),
+            WaveMaximum(flipped) => self.wave_maximum(value, flipped),
             Wave(op) => self.wave_operation(value, op),
             WaveCompare => self.wave_compare(value),
             InverseBallot => self.inverse_ballot(value),
@@ -496,6 +519,28 @@ impl Builder<'_> {
             Exp(base) if ty == Type::F32 => Some(self.exp(base, args[0], flags)),
             Log(base) if ty == Type::F32 => Some(self.log(base, args[0], flags)),
             Trigonometric(opcode) if ty == Type::F32 => Some(self.trigonometric(opcode, args[0])),
+            FastDivision if ty == Type::F32 => {
+                // The reciprocal of a huge divisor would be flushed.
+                let (size, huge) = (self.fabs(args[1]), self.float_constant(ty, 2f64.powi(96)));
+                let is_huge = self.fcmp(FloatPredicate::OGT, size, huge);
+                let divisor = self.scale_if(is_huge, args[1], -32);
+                let inverse = self.instruction(Opcode::v_rcp_f32, ty, &[divisor]);
+                let quotient = self.fmul(args[0], inverse);
+                Some(self.scale_if(is_huge, quotient, -32))
+            }
+            ClampedRoot => {
+                let (opcode, most) = if ty == Type::F64 {
+                    (Opcode::v_rsq_f64, f64::MAX)
+                } else {
+                    (Opcode::v_rsq_f32, f32::MAX.into())
+                };
+                let (root, [low, high]) = (
+                    self.instruction(opcode, ty, args),
+                    [-most, most].map(|it| self.float_constant(ty, it)),
+                );
+                let below = self.float(Op::MinNum, &[root, high], flags);
+                Some(self.float(Op::MaxNum, &[below, low], flags))
+            }
             Pow if ty == Type::F32 => Some(self.pow(args[0], args[1])),
             _ => None,
         }

@@ -20,6 +20,7 @@ mod matrix;
 mod packed;
 mod phi;
 mod scalar;
+mod state;
 mod vector;
 mod wave;
 

@@ -62,6 +62,22 @@ impl Splitter<'_> {
         self.define_from_dwords(value, &[moved])
     }
 
+    /// Finds the maximum a bit at a time, from the lanes that are still in the race.
+    pub(super) fn wave_maximum(&mut self, value: Value, flipped: u32) -> Result {
+        let (own, mask) =
+            (self.part(self.old.arg(value, 0)), Type::int(self.cx.target.wave_size()));
+        let (own, mut best) = (self.builder.xor(own, u64::from(flipped)), self.builder.int(0));
+        for bit in (0..u32::BITS).rev() {
+            let trial = self.builder.or(best, 1u64 << bit);
+            let reaches = self.builder.icmp(IntPredicate::Uge, own, trial);
+            let lanes = self.wave_instruction(WaveOp::Ballot, mask, &[reaches]);
+            let is_reached = self.builder.icmp(IntPredicate::Ne, lanes, 0);
+            best = self.builder.select(is_reached, trial, best);
+        }
+        let result = self.builder.xor(best, u64::from(flipped));
+        self.define(value, &[result])
+    }
+
     fn ballot(&mut self, value: Value, condition: Value) -> Result {
         let lanes = self.cx.target.wave_size();
         let mask = self.wave_instruction(WaveOp::Ballot, Type::int(lanes), &[condition]);
@@ -86,12 +102,16 @@ impl Splitter<'_> {
                         .collect()
                 });
                 let predicates = [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle];
-                let predicate = predicates.get(code.checked_sub(FIRST_INT_PREDICATE)? as usize)?;
-                Some(self.builder.any_compare(*predicate, ty.bits(), &a, &b))
+                // With no such predicate, the result is undefined.
+                Some(match predicates.get(code.wrapping_sub(FIRST_INT_PREDICATE) as usize) {
+                    Some(&predicate) => self.builder.any_compare(predicate, ty.bits(), &a, &b),
+                    None => self.builder.boolean(false),
+                })
             }
             Kind::Float if code <= FloatPredicate::TRUE.0.into() => {
                 Some(self.builder.fcmp(FloatPredicate(code as u8), a[0], b[0]))
             }
+            Kind::Float => Some(self.builder.boolean(false)),
             _ => None,
         });
         self.ballot(value, condition.ok_or_else(|| self.unsupported(value))?)

@@ -26,6 +26,8 @@ pub enum Lowering {
     NamedRegister,
     FromHalfBits,
     ToHalfBits,
+    InsertVector,
+    ExtractVector,
 }
 
 /// An intrinsic's name without `llvm.` and the types that follow it: `fma` for `llvm.fma.v2f32`.
@@ -78,7 +80,8 @@ impl Lowering {
             | b"var.annotation"
             | b"codeview.annotation"
             | b"fake.use"
-            | b"prefetch" => Self::Nothing,
+            | b"prefetch"
+            | b"prefetch.pf" => Self::Nothing,
             b"expect"
             | b"expect.with.probability"
             | b"ssa.copy"
@@ -94,6 +97,16 @@ impl Lowering {
             b"memset" | b"memset.inline" => Self::Fill,
             b"convert.from.fp16" => Self::FromHalfBits,
             b"convert.to.fp16" => Self::ToHalfBits,
+            b"amdgcn.global.atomic.csub" => Self::Atomic(AtomicOp::USubSat),
+            b"amdgcn.atomic.cond.sub.u32" => Self::Atomic(AtomicOp::USubCond),
+            b"amdgcn.global.atomic.fmin.num" | b"amdgcn.flat.atomic.fmin.num" => {
+                Self::Atomic(AtomicOp::FMin)
+            }
+            b"amdgcn.global.atomic.fmax.num" | b"amdgcn.flat.atomic.fmax.num" => {
+                Self::Atomic(AtomicOp::FMax)
+            }
+            b"vector.insert" | b"experimental.vector.insert" => Self::InsertVector,
+            b"vector.extract" | b"experimental.vector.extract" => Self::ExtractVector,
             b"amdgcn.atomic.inc" => Self::Atomic(AtomicOp::UIncWrap),
             b"amdgcn.atomic.dec" => Self::Atomic(AtomicOp::UDecWrap),
             b"amdgcn.ds.fadd" | b"amdgcn.global.atomic.fadd" | b"amdgcn.flat.atomic.fadd" => {
@@ -160,6 +173,13 @@ impl Lower {
                 let ordering = rest.first().and_then(|&number| self.body.as_constant(number));
                 self.retired_atomic(operation, ty, [pointer, value], ordering, volatile)
             }
+            (Lowering::InsertVector, &[whole, part, first]) if self.body[whole].ty == ty => {
+                self.copy_elements(whole, part, first, true)
+            }
+            (Lowering::ExtractVector, &[whole, first]) => {
+                let part = self.floating(Op::Undef, ty);
+                self.copy_elements(part, whole, first, false)
+            }
             (Lowering::FromHalfBits, &[bits]) => {
                 let half = self.emit(Op::Bitcast, Type::F16, &[bits], Flags::NONE)?;
                 self.emit(Op::FpExt, ty, &[half], Flags::NONE)
@@ -171,6 +191,34 @@ impl Lower {
             _ => Err(fault("this intrinsic has another signature")),
         }?;
         Ok((ty != Type::VOID).then_some(value))
+    }
+
+    /// Copies between a vector and the part of another that starts at element `first`.
+    fn copy_elements(
+        &mut self,
+        mut to: Value,
+        from: Value,
+        first: Value,
+        is_from_part: bool,
+    ) -> Result<Value> {
+        let (ty, source) = (self.body[to].ty, self.body[from].ty);
+        let (part, whole) = if is_from_part { (source, ty) } else { (ty, source) };
+        let fits = |first: &u64| first.saturating_add(part.lanes().into()) <= whole.lanes().into();
+        let first = self
+            .body
+            .as_constant(first)
+            .filter(fits)
+            .ok_or_else(|| fault("this part is not inside its vector"))?;
+        for nth in 0..u64::from(part.lanes()) {
+            let [in_part, in_whole] =
+                [nth, first + nth].map(|index| self.body.constant(Type::I32, index));
+            let (read, write) =
+                if is_from_part { (in_part, in_whole) } else { (in_whole, in_part) };
+            let element =
+                self.emit(Op::ExtractElement, ty.element(), &[from, read], Flags::NONE)?;
+            to = self.emit(Op::InsertElement, ty, &[to, element, write], Flags::NONE)?;
+        }
+        Ok(to)
     }
 
     /// The retired atomics always meant the hardware's instruction, whatever the memory.
