@@ -96,6 +96,15 @@ impl Binder<'_> {
             Op::CallIndirect(_) => self.call(inst)?,
             Op::Target(TargetOp::Assembly(index)) => self.assembly(inst, index)?,
             Op::Target(TargetOp::Trap) => return self.trap(inst),
+            // Legalization takes buffer pointers apart.
+            Op::AddrSpaceCast
+                if matches!(
+                    self.body[inst].ty.space(),
+                    Some(Space::BUFFER_FAT | Space::BUFFER_STRIDED)
+                ) =>
+            {
+                return self.keep(inst);
+            }
             Op::AddrSpaceCast => Some(self.cast(inst, false)?),
             Op::Load(_) | Op::MemCopy { .. } => {
                 self.widen_source(inst, usize::from(!matches!(op, Op::Load(_))));
