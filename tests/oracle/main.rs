@@ -7,4 +7,5 @@ mod drivers;
 mod family;
 mod games;
 mod libraries;
+mod memory_model;
 mod shaders;

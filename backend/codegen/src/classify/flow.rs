@@ -42,6 +42,7 @@ struct State {
     /// For a header.
     divergent_loop: bool,
     divergent_latch: Option<Block>,
+    knows_exits: bool,
 }
 
 pub(super) struct Flow<'a> {
@@ -76,6 +77,9 @@ impl<'a> Flow<'a> {
             return;
         }
         self.states[block].divergent_latch = Some(place.latch);
+        if std::mem::replace(&mut self.states[block].knows_exits, true) {
+            return;
+        }
         // Lanes that left in an earlier round wait throughout the loop.
         for inner in &body.blocks.as_slice()[block.index()..=place.latch.index()] {
             for &exit in inner.successors.iter().filter(|&&to| to > place.latch) {
@@ -101,9 +105,6 @@ impl<'a> Flow<'a> {
                 restart = Some(header);
             }
         }
-        if restart.is_some() {
-            return restart;
-        }
 
         if divergent {
             self.states[last].is_join = true;
@@ -124,7 +125,7 @@ impl<'a> Flow<'a> {
                     .for_each(|&target| insert(&mut self.states[successor].waiting, target));
             }
         }
-        None
+        restart
     }
 
     /// Chooses each join's entry. A kernel's lanes do not matter once it has nothing left to do.

@@ -2,8 +2,8 @@
 //!
 //! One walk in the wave's order does both, together with the routing of lanes ([`flow`]), since
 //! each depends on the other: a divergent branch makes joins, and a phi at a join is divergent.
-//! When a loop's latch shows that its header was judged too kindly, the walk goes back to the
-//! header. Judgements only ever rise, so it ends.
+//! When a loop shows that its header was judged too kindly, the walk goes back there once it has
+//! finished the outermost loop, so a deep nest takes few rounds. Judgements only ever rise, so it ends.
 
 mod flow;
 mod units;
@@ -44,6 +44,8 @@ struct Classifier<'a> {
     /// the value after that block left the loop in different rounds.
     confined_until: IdMap<Value, Block>,
     any_escape: bool,
+    /// The first header that was judged too kindly in this round.
+    restart: Block,
 }
 
 pub fn run(body: &mut Body, layout: &Layout, cx: &Context) -> Classes {
@@ -66,6 +68,7 @@ fn walk<'a>(body: &Body, layout: &'a Layout, cx: &'a Context) -> Classifier<'a> 
         values: IdMap::filled(body.values.len(), Class::Scalar),
         confined_until: IdMap::filled(body.values.len(), Block::NONE),
         any_escape: false,
+        restart: Block::NONE,
     };
     for (&param, &(reg, _)) in body.params.iter().zip(&cx.plan.entry) {
         classifier.values[param] = units::class_of_register(reg);
@@ -97,14 +100,16 @@ impl Classifier<'_> {
             self.confined_until[value] = confined_until;
         }
         let divergent = class == Class::Divergent && body.blocks[block].successors.len() > 1;
-        if let Some(header) = self.flow.leave(body, block, divergent) {
-            return header;
-        }
+        self.restart =
+            self.flow.leave(body, block, divergent).map_or(self.restart, |it| it.min(self.restart));
         let place = self.layout.0[block];
         if place.latch == block {
             let mut phis = body.phis(place.header).iter();
             if phis.any(|&phi| self.phi(body, place.header, phi) > self.values[phi]) {
-                return place.header;
+                self.restart = self.restart.min(place.header);
+            }
+            if place.loop_depth == 1 && self.restart != Block::NONE {
+                return std::mem::replace(&mut self.restart, Block::NONE);
             }
         }
         Block(block.0 + 1)

@@ -70,10 +70,8 @@ fn is_legal(body: &Body, value: Value) -> bool {
     match inst.op {
         And | Or | Xor => matches!(ty, T::I1 | T::I32) && are_all(ty),
         Add | Sub | Mul => matches!(ty, T::I32 | T::I64) && are_all(ty),
-        Shl | LShr | AShr => {
-            let is_near = body.as_constant(args[1]).is_none_or(|by| by < 32);
-            matches!(ty, T::I32 | T::I64) && arg(0) == ty && arg(1) == T::I32 && is_near
-        }
+        // A constant may replace a phi or a load late, so it too counts modulo the width.
+        Shl | LShr | AShr => matches!(ty, T::I32 | T::I64) && arg(0) == ty && arg(1) == T::I32,
         UMulHigh | SMulHigh | SMin | SMax | UMin | UMax | Abs | UAddSat | USubSat | SAddSat
         | SSubSat | Ctlz | Cttz | Ctpop | Bswap | BitReverse | Fshr => ty == T::I32 && are_all(ty),
         ICmp(_) => ty == T::I1 && (are_all(T::I32) || are_all(T::I64)),

@@ -260,6 +260,10 @@ impl Builder {
     #[inline]
     pub fn encodable(&self, operand: Operand, ty: OperandType) -> Operand {
         match operand {
+            // The dword that holds a 16-bit value may have anything in its other half.
+            Operand::Literal(bits @ 0x1_0000..) if ty.is_16_bit() => {
+                self.encodable(Operand::Literal(bits & 0xffff), ty)
+            }
             Operand::Literal(bits) => self.inline(bits.into(), ty).unwrap_or(operand),
             Operand::None => self.inline(0, ty).expect("zero is an inline constant"),
             _ => operand,

@@ -20,11 +20,13 @@ impl Builder<'_> {
     fn amount(&mut self, amount: impl Operand, width: u32) -> Value {
         let amount = amount.value(self, Type::I32);
         let amount = self.defined(amount);
-        let (facts, used) = (self.facts(amount), u64::from(width - 1));
+        let used = u64::from(width - 1);
+        let amount = self.demanded(amount, used);
+        let facts = self.facts(amount);
         if (facts.zeros | facts.ones) & used == used {
             return self.constant(Type::I32, facts.ones & used);
         }
-        self.demanded(amount, used)
+        amount
     }
 
     pub fn shift(&mut self, mut op: Op, value: Value, amount: impl Operand, flags: Flags) -> Value {
