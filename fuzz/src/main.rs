@@ -8,8 +8,10 @@ const KERNEL: &str = include_str!("../../examples/saxpy.ll");
 const LAUNCHES: &str = include_str!("../../examples/saxpy.json");
 const PROCESSORS: [&str; 6] = ["gfx600", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"];
 
-static READER: LazyLock<String> = LazyLock::new(|| std::env::var("WAVEC_READER").expect("WAVEC_READER names a reader"));
-static CODE: LazyLock<Vec<u8>> = LazyLock::new(|| wavec::compile(KERNEL, &wavec::Options::for_processor("gfx900")).unwrap());
+static READER: LazyLock<String> =
+    LazyLock::new(|| std::env::var("WAVEC_READER").expect("WAVEC_READER names a reader"));
+static CODE: LazyLock<Vec<u8>> =
+    LazyLock::new(|| wavec::compile(KERNEL, &wavec::Options::for_processor("gfx900")).unwrap());
 
 fn run(code: &[u8], launches: &str) {
     let mut options = wavec::RunOptions::default();

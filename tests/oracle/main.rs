@@ -7,5 +7,6 @@ mod drivers;
 mod family;
 mod games;
 mod libraries;
+mod lines;
 mod memory_model;
 mod shaders;

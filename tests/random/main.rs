@@ -59,7 +59,7 @@ impl Bench {
             Err(format!(
                 "wrong: work-item {}, byte {}: got {got}, wanted {wanted}",
                 at / STRIDE,
-                at % STRIDE & !7
+                (at % STRIDE) & !7
             ))
         })
     }
@@ -90,7 +90,6 @@ impl Bench {
 
 #[test]
 fn random_programs_give_what_their_ir_means() {
-    const MOST_FAILURES: usize = 12;
     let seeds = std::env::var("WAVEC_SEEDS").unwrap_or("0..300".into());
     let (first, end) = seeds
         .split_once("..")
@@ -110,11 +109,7 @@ fn random_programs_give_what_their_ir_means() {
         println!("{} {processor}{level}: {fault}", path.display());
         Some(seed)
     };
-    assert_eq!(
-        (first..end).filter_map(failure).take(MOST_FAILURES).collect::<Vec<_>>(),
-        [0u64; 0],
-        "these seeds fail"
-    );
+    assert_eq!((first..end).filter_map(failure).next(), None, "this seed fails");
 }
 
 /// Each starts with a comment that has the flags under which it once failed.

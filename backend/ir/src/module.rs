@@ -17,6 +17,9 @@ pub struct Module {
     /// `!opencl.ocl.version`.
     pub opencl_version: Option<(u32, u32)>,
     pub pal_metadata: Option<PalMetadata>,
+    /// `!llvm.printf.fmts`: each call's number, sizes and format.
+    pub printf_formats: Vec<String>,
+    pub locations: crate::Locations,
 }
 
 /// The callee of a `call asm`.

@@ -107,6 +107,17 @@ impl Addresses<'_> {
         use RelocationKind::*;
         let mut bytes = self.object.sections[section].bytes.clone();
         for relocation in &self.object.sections[section].relocations {
+            if self.object.sections[section].kind == SectionKind::Unloaded
+                && matches!(relocation.kind, Abs32 | Abs64)
+            {
+                let address = self
+                    .of(relocation.symbol)?
+                    .wrapping_add_signed(relocation.addend)
+                    .to_le_bytes();
+                let part = if relocation.kind == Abs64 { &address } else { &address[..4] };
+                bytes[relocation.offset as usize..][..part.len()].copy_from_slice(part);
+                continue;
+            }
             let here = self.sections[section].1 + relocation.offset;
             let there = match relocation.kind {
                 Abs64 | Relative64 => {
@@ -141,7 +152,8 @@ impl Addresses<'_> {
 
 impl Object {
     fn symbols_relocated_by(&self, kinds: &[RelocationKind]) -> impl Iterator<Item = usize> {
-        let all = self.sections.iter().flat_map(|section| &section.relocations);
+        let loaded = self.sections.iter().filter(|section| section.kind != SectionKind::Unloaded);
+        let all = loaded.flat_map(|section| &section.relocations);
         all.filter(|it| kinds.contains(&it.kind)).map(|it| it.symbol)
     }
 
@@ -264,6 +276,11 @@ impl Object {
         for kind in [SectionKind::Relocated, SectionKind::Data, SectionKind::Zero] {
             place(&mut writer, &mut written, kind);
         }
+        for &index in
+            by_kind.iter().filter(|&&index| self.sections[index].kind == SectionKind::Unloaded)
+        {
+            places[index] = (writer.reserve(self.sections[index].bytes.len(), 1), 0);
+        }
         writer.reserve_symtab();
         writer.reserve_strtab();
         writer.reserve_shstrtab();
@@ -324,6 +341,7 @@ impl Object {
         tags.iter().for_each(|&(tag, value)| writer.write_dynamic(tag, value));
         writer.pad_until(table_place.0 + table.len() * POINTER);
         write_sections(&mut writer, [SectionKind::Relocated, SectionKind::Data]);
+        write_sections(&mut writer, [SectionKind::Unloaded; 2]);
         writer.write_null_symbol();
         for (index, (&symbol, &name)) in local.iter().chain(&exported).zip(&names).enumerate() {
             let own = self.symbols[symbol].binding;

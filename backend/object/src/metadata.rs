@@ -11,6 +11,8 @@ use wavec_target::abi::{Abi, Hidden};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Metadata {
     pub kernels: Vec<KernelMetadata>,
+    /// What the runtime needs to print the records that `printf` leaves in its buffer.
+    pub printf: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -215,6 +217,12 @@ impl Metadata {
         let kernels = self.kernels.iter().map(|kernel| kernel.tree(abi)).collect();
         map([
             ("amdhsa.kernels", Some(ValueRef::Array(kernels))),
+            (
+                "amdhsa.printf",
+                (!self.printf.is_empty()).then(|| {
+                    ValueRef::Array(self.printf.iter().map(|it| it.as_str().into()).collect())
+                }),
+            ),
             ("amdhsa.target", Some(target.into())),
             ("amdhsa.version", Some(numbers(abi.code_object.metadata_version))),
         ])
@@ -242,7 +250,11 @@ impl Metadata {
         let tree = rmpv::decode::read_value_ref_with_max_depth(&mut bytes, MAX_DEPTH)
             .map_err(|error| Error(format!("the metadata is not MessagePack: {error}")))?;
         let kernels = Fields(&tree).list("amdhsa.kernels").map(KernelMetadata::read);
-        Ok(Self { kernels: kernels.collect::<Result<_, _>>()? })
+        let printf = Fields(&tree).list("amdhsa.printf").filter_map(|it| match it.0 {
+            ValueRef::String(text) => text.as_str().map(String::from),
+            _ => None,
+        });
+        Ok(Self { kernels: kernels.collect::<Result<_, _>>()?, printf: printf.collect() })
     }
 }
 

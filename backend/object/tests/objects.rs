@@ -145,7 +145,7 @@ fn metadata(name: &str) -> Metadata {
         opencl_version: Some([2, 0]),
         ..KernelMetadata::default()
     };
-    Metadata { kernels: vec![kernel] }
+    Metadata { kernels: vec![kernel], printf: vec!["1:1:4:%d\\n".into()] }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //! then those that the runtime supplies. Each is aligned from the end of the header.
 
 use super::attributes::number;
-use wavec_ir::{Attributes, Kind, Param, Type, Types};
+use wavec_ir::{Attributes, Kind, Module, Param, Type};
 use wavec_target::Segment;
 use wavec_target::abi::{Abi, HeaderDword, Hidden, HiddenArgument, Input, Inputs, Source};
 
@@ -50,13 +50,13 @@ impl Kernargs {
     /// `None` if they are too large, or a parameter is not like the hidden argument that it stands for.
     pub(super) fn lay_out(
         abi: &Abi,
-        types: &Types,
+        module: &Module,
         params: &[Param],
         attributes: &Attributes,
         needs: Inputs,
         reads_apertures: bool,
     ) -> Option<Self> {
-        let header = abi.os.kernarg_header;
+        let (header, types) = (abi.os.kernarg_header, &module.types);
         let start = header.iter().map(|dword| dword.offset + DWORD_BYTES).max().unwrap_or(0);
         let (mut explicit, mut end, mut align) = (Vec::with_capacity(params.len()), 0, DWORD_BYTES);
         let own = params.iter().take_while(|param| !param.is_hidden).count();
@@ -79,7 +79,7 @@ impl Kernargs {
         if explicit.len() < params.len() {
             return None;
         }
-        let mut hidden = Vec::new();
+        let mut hidden: Vec<&HiddenArgument> = Vec::new();
         if needs.contains(Input::ImplicitArgPtr) || own < params.len() {
             let stated = number(attributes, "amdgpu-implicitarg-num-bytes", 0);
             let is_aperture = |it: &&HiddenArgument| {
@@ -91,12 +91,15 @@ impl Kernargs {
                 argument.offset + argument.size <= bytes
                     && !argument.unused.is_some_and(|unused| attributes.has(unused))
                     && match argument.kind {
+                        Hidden::PrintfBuffer => !module.printf_formats.is_empty(),
                         Hidden::QueuePtr => needs.contains(Input::QueuePtr),
                         Hidden::SharedBase => abi.target.aperture(Segment::Shared).is_none(),
                         Hidden::PrivateBase => abi.target.aperture(Segment::Private).is_none(),
                         _ => true,
                     }
             }));
+            // Of two that share a place, the first that is wanted has it.
+            hidden.dedup_by_key(|argument| argument.offset);
             (end, align) = (hidden_offset.checked_add(bytes)?, align.max(abi.os.hidden_alignment));
         }
         let size = end.checked_next_multiple_of(DWORD_BYTES).filter(|&size| size as i32 >= 0)?;

@@ -222,7 +222,7 @@ impl Plan {
         let mut given = needs.union(unread.unwrap_or_default());
         let kernargs = Kernargs::lay_out(
             abi,
-            &module.types,
+            module,
             &signature.params,
             attributes,
             given,

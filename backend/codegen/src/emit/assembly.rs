@@ -54,6 +54,16 @@ fn module(layout: &Layout, plans: &Plans, functions: &Functions, out: &mut Strin
         writeln!(out, "\t.amdgcn_target \"{}\"", target_id(layout, plans))?;
         writeln!(out, "\t.amdhsa_code_object_version {}", abi.code_object.version)?;
     }
+    for (number, file) in (1..).zip(&layout.module.locations.files) {
+        let escaped = file.bytes().map(|it| {
+            if it == b' ' || it.is_ascii_graphic() && !b"\"\\".contains(&it) {
+                char::from(it).into()
+            } else {
+                format!("\\{it:03o}")
+            }
+        });
+        writeln!(out, "\t.file\t{number} \"{}\"", escaped.collect::<String>())?;
+    }
     out.push_str("\t.text\n");
     for (id, compiled) in defined(functions) {
         let report = &layout.reports[id];

@@ -6,6 +6,7 @@
 mod assembly;
 mod drivers;
 mod kernel;
+mod lines;
 mod program;
 mod resources;
 mod symbols;
@@ -106,7 +107,7 @@ pub fn run(
         sections: sections.map(|kind| Section::new(kind.usual_name(), kind)).into(),
         symbols: Symbols::new(module),
         reports: IdMap::filled(functions.len(), Report::default()),
-        metadata: Metadata::default(),
+        metadata: Metadata { printf: module.printf_formats.clone(), ..Metadata::default() },
         pipeline: None,
         entries: Vec::new(),
     };
@@ -118,6 +119,9 @@ pub fn run(
         layout.symbols.check_printable(&layout.sections)?;
         let bytes = assembly::print(&layout, plans, functions)?.into_bytes();
         return Ok(Emitted { bytes, entries: layout.entries });
+    }
+    if !module.locations.is_empty() {
+        layout.add_line_table(functions);
     }
     if dumps_code {
         layout.add_listing(functions);

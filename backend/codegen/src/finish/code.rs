@@ -11,6 +11,8 @@ pub struct Code {
     /// The instructions and local labels in LLVM's syntax, without the function's own label. It is
     /// empty unless it was asked for. Labels are `.LBB<function id>_<number>`.
     pub listing: String,
+    /// Each offset at which the place in the front end's source changes.
+    pub locations: Vec<(u32, wavec_ir::Location)>,
     pub usage: Usage,
     /// The functions that it calls directly, each once.
     pub callees: Vec<FunctionId>,

@@ -51,8 +51,9 @@ fn pair_first(window: &mut [Item], target: &Target) -> bool {
                     None
                 };
                 if let Some(place) = place {
-                    window[place] = Item { inst: x, role: Role::DualFirst };
-                    window[place + 1] = Item { inst: y, role: Role::DualSecond };
+                    window[place] = Item { inst: x, role: Role::DualFirst, ..window[place] };
+                    window[place + 1] =
+                        Item { inst: y, role: Role::DualSecond, ..window[place + 1] };
                     return true;
                 }
             }

@@ -5,7 +5,7 @@ use super::stream::{Item, Label, Role, Stream};
 use super::{Code, Relocation, RelocationKind};
 use std::fmt::Write;
 use wavec_asm::Instruction;
-use wavec_ir::{FunctionId, SymbolId};
+use wavec_ir::{FunctionId, Location, Locations, SymbolId};
 use wavec_target::{Inst, Opcode, Target};
 
 /// A literal is an instruction's last dword.
@@ -59,6 +59,21 @@ pub fn bytes(
     Ok(())
 }
 
+/// An instruction with no location goes with the one before it, or at the start with the one after.
+pub fn locations(stream: &Stream, target: &Target, table: &Locations) -> Vec<(u32, Location)> {
+    let (mut changes, mut offset): (Vec<(u32, Location)>, _) = (Vec::new(), 0);
+    for (index, item) in stream.items.iter().enumerate() {
+        let size = item.size(stream.items.get(index + 1), target);
+        let is_new =
+            |location: &Location| size > 0 && changes.last().is_none_or(|it| it.1 != *location);
+        if let Some(location) = table.at(item.line).filter(is_new) {
+            changes.push((if changes.is_empty() { 0 } else { offset }, location));
+        }
+        offset += size;
+    }
+    changes
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Listing {
     Assembly,
@@ -78,9 +93,14 @@ pub fn listing(
     let (mut text, mut symbol) = (String::with_capacity(32 * stream.items.len()), String::new());
     let label =
         |label: Label, text: &mut String| _ = write!(text, ".LBB{}_{}", function.0, label.0);
+    let mut locations = code.locations.iter().peekable();
     let (mut relocations, mut words) = (code.relocations.iter(), code.bytes.as_chunks().0.iter());
-    for (index, Item { inst, role }) in stream.items.iter().enumerate() {
+    for (index, Item { inst, role, .. }) in stream.items.iter().enumerate() {
         symbol.clear();
+        let offset = (code.bytes.len() - size_of::<u32>() * words.len()) as u32;
+        if let Some((_, it)) = locations.next_if(|it| it.0 == offset && kind == Listing::Assembly) {
+            _ = writeln!(text, "\t.loc\t{} {} {}", it.file + 1, it.line, it.column);
+        }
         match *role {
             Role::DualSecond => continue,
             Role::Label(place) => {
@@ -130,6 +150,8 @@ fn end_line<'a>(words: impl Iterator<Item = &'a [u8; 4]>, kind: Listing, text: &
     if kind == Listing::WithWords {
         text.push_str(" ;");
         words.for_each(|&word| _ = write!(text, " {:08X}", u32::from_le_bytes(word)));
+    } else {
+        words.for_each(drop);
     }
     text.push('\n');
 }

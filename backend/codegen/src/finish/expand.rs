@@ -122,9 +122,11 @@ impl Expander<'_> {
                 };
                 self.code.usage.flat_scratch |=
                     opcode.info().unit == Unit::Flat && self.function.frame.flat_access;
-                self.stream
-                    .items
-                    .push(Item { inst: shrink(&long, self.target, is_scc_read)?, role });
+                self.stream.items.push(Item {
+                    inst: shrink(&long, self.target, is_scc_read)?,
+                    role,
+                    line: inst.line.0,
+                });
                 if opcode == Opcode::s_getpc_b64 {
                     self.extend_program_counter(defs[0])?;
                 }
@@ -152,6 +154,7 @@ impl Expander<'_> {
                 self.cross(boundary);
                 self.note_callee(boundary);
                 self.push(Inst::new(Opcode::s_swappc_b64, &defs[..1], &srcs[..1]), Role::Call)?;
+                self.stream.items.last_mut()?.line = inst.line.0;
             }
             Op::Return(boundary) => {
                 self.cross(boundary);
@@ -197,7 +200,7 @@ impl Expander<'_> {
     }
 
     fn push(&mut self, inst: Inst, role: Role) -> Option<()> {
-        self.stream.items.push(Item { inst: self.target.shortest_form(&inst)?, role });
+        self.stream.items.push(Item::new(self.target.shortest_form(&inst)?, role));
         Some(())
     }
 

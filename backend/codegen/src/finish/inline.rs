@@ -8,9 +8,11 @@ use wavec_target::{CostClass, Form, Hazard, Inst, Opcode, Operand, Target, Unit,
 
 /// Lets loads into `registers` finish: the text may reach them by an index, or want only the wait.
 pub fn await_registers(stream: &mut Stream, registers: RegSet) {
-    stream.items.extend(registers.iter().map(|reg| Item {
-        inst: Inst::new(Opcode::s_nop, &[], &[Operand::reg(reg, 1)]),
-        role: Role::SoftWait(Counters::default()),
+    stream.items.extend(registers.iter().map(|reg| {
+        Item::new(
+            Inst::new(Opcode::s_nop, &[], &[Operand::reg(reg, 1)]),
+            Role::SoftWait(Counters::default()),
+        )
     }));
 }
 
@@ -29,19 +31,16 @@ pub fn append(stream: &mut Stream, fragment: &Fragment, target: &Target) {
         let items = &mut stream.items;
         items.extend(label_at(index));
         match *piece {
-            Piece::Single(inst) if is_tracked(&inst) => {
-                items.push(Item { inst, role: Role::Assembly })
+            Piece::Single(inst) if is_tracked(&inst) => items.push(Item::new(inst, Role::Assembly)),
+            Piece::Single(inst) => isolate(Item::new(inst, Role::Assembly), items, target),
+            Piece::Pair([x, y]) => {
+                items.extend([Item::new(x, Role::DualFirst), Item::new(y, Role::DualSecond)])
             }
-            Piece::Single(inst) => isolate(Item { inst, role: Role::Assembly }, items, target),
-            Piece::Pair([x, y]) => items.extend([
-                Item { inst: x, role: Role::DualFirst },
-                Item { inst: y, role: Role::DualSecond },
-            ]),
             Piece::Branch(inst, to) => {
                 if inst.opcode.info().reads_vcc() {
                     refresh_vccz(items, target);
                 }
-                items.push(Item { inst, role: Role::Branch(labels[&to]) });
+                items.push(Item::new(inst, Role::Branch(labels[&to])));
             }
             Piece::Opaque(ref words) => {
                 let role =
@@ -82,7 +81,7 @@ fn isolate(item: Item, items: &mut Vec<Item>, target: &Target) {
             .then(|| Inst::immediate(Opcode::s_waitcnt_depctr, 0)),
     );
     quiet.extend(nops.map(|count| Inst::immediate(Opcode::s_nop, i32::from(count) - 1)));
-    let quiet = quiet.into_iter().map(|inst| Item { inst, role: Role::Assembly });
+    let quiet = quiet.into_iter().map(|inst| Item::new(inst, Role::Assembly));
     items.extend(quiet.clone().chain([item]).chain(quiet));
 }
 
@@ -96,7 +95,7 @@ fn refresh_vccz(items: &mut Vec<Item>, target: &Target) {
     let [after_load, after_half] = [Hazard::SmemThenVccBranch, Hazard::PartialVccThenBranch]
         .map(|it| target.hazard(it).is_some());
     let role = Role::SoftWait(Counters { local: after_load, ..Counters::default() });
-    items.push(Item { inst: Inst::new(Opcode::s_nop, &[], &[target.vcc()]), role });
+    items.push(Item::new(Inst::new(Opcode::s_nop, &[], &[target.vcc()]), role));
     if after_load || after_half {
         let copy = Inst::new(Opcode::s_mov_b64, &[target.vcc()], &[target.vcc()]);
         items.push(Item::plain(Inst { form: Form::Sop1, ..copy }));

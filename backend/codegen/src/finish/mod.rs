@@ -57,6 +57,9 @@ pub fn run(
         (context.plan.is_entry, context.plan.role.max_workgroup_size.is_none());
     let traits = Traits { is_entry, may_export, optimize: context.optimize };
     let (mut code, stream) = assemble(function, target, traits)?;
+    if !context.module.locations.is_empty() {
+        code.locations = encode::locations(&stream, target, &context.module.locations);
+    }
     if let Some(kind) = listing {
         let name =
             |symbol, text: &mut String| print_symbol(&context.module.symbol(symbol).name, text);

@@ -13,7 +13,7 @@ pub fn run(stream: &mut Stream, target: &Target) {
     };
     let (mut insertions, mut folded) = (Insertions::new(), Vec::new());
     for index in 0..stream.items.len() {
-        let (before, [Item { inst, role }, ..]) = stream.items.split_at_mut(index) else {
+        let (before, [Item { inst, role, .. }, ..]) = stream.items.split_at_mut(index) else {
             continue;
         };
         if *role != Role::Plain {
@@ -59,7 +59,7 @@ pub fn run(stream: &mut Stream, target: &Target) {
 fn needed(load: &Inst, before: &[Item], target: &Target) -> DirectWaits {
     let (result, most) = (span(load.defs[0]), target.longest_direct_waits().valu);
     let (mut waits, mut is_in_order) = (DirectWaits { valu: 0, skips_vmem: true }, true);
-    for Item { inst, role } in before.iter().rev() {
+    for Item { inst, role, .. } in before.iter().rev() {
         let info = inst.opcode.info();
         let is_unseen = matches!(role, Role::Label(_) | Role::Call | Role::Opaque { .. });
         let uses = mentions(&inst.defs, &result) || reads(inst, &result, target);

@@ -53,6 +53,7 @@ pub fn prepend(
 
     code.bytes.splice(..0, bytes);
     code.relocations.iter_mut().for_each(|relocation| relocation.offset += size);
+    code.locations.iter_mut().for_each(|location| location.0 += size);
     if !code.listing.is_empty() {
         code.listing.insert_str(0, &format!("{listing}\t.p2align\t{}\n", size.ilog2()));
     }

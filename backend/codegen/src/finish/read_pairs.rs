@@ -74,7 +74,7 @@ fn set_of(operands: &[Operand]) -> Set {
 impl Pairs {
     /// Gives the immediate of the wait that `issued` needs before it, if it needs one.
     fn step(&mut self, issued: &[Item], waits: &Waits) -> Option<u16> {
-        let Item { inst, role } = &issued[0];
+        let Item { inst, role, .. } = &issued[0];
         let info = inst.opcode.info();
         match info.unit {
             Unit::Salu if inst.opcode == Opcode::s_waitcnt_depctr => {

@@ -19,7 +19,7 @@ pub fn run(stream: &mut Stream) {
         load.mods.op_sel = bytes & 1 | bytes >> 1 & 2;
         load.mods.op_sel_hi = bytes >> 1 & 1 | bytes >> 2 & 2;
         (item.inst.srcs[3], item.role) = (Operand::None, Role::DualSecond);
-        loads.push((index, Item { inst: load, role: Role::DualFirst }));
+        loads.push((index, Item::new(load, Role::DualFirst)));
     }
     stream.insert(&loads);
 }

@@ -51,6 +51,8 @@ pub enum Role {
 pub struct Item {
     pub inst: Inst,
     pub role: Role,
+    /// Of the IR, or 0.
+    pub line: u32,
 }
 
 /// A symbol's address, relative to the last read of the program counter.
@@ -108,13 +110,17 @@ pub fn wait_for_stores() -> Inst {
 }
 
 impl Item {
+    pub fn new(inst: Inst, role: Role) -> Self {
+        Self { inst, role, line: 0 }
+    }
+
     pub fn plain(inst: Inst) -> Self {
-        Self { inst, role: Role::Plain }
+        Self::new(inst, Role::Plain)
     }
 
     /// An instruction whose only operand is its immediate.
     pub fn control(opcode: Opcode, immediate: i32, role: Role) -> Self {
-        Self { inst: Inst::immediate(opcode, immediate), role }
+        Self::new(Inst::immediate(opcode, immediate), role)
     }
 
     /// An item that is no instruction.

@@ -379,7 +379,7 @@ impl<'a> Waiter<'a> {
         insertions.extend(self.target.wait_instructions(wait).map(|it| (index, Item::plain(it))));
     }
 
-    fn issue(&self, Item { inst, role }: &Item, index: usize, state: &mut InFlight) {
+    fn issue(&self, Item { inst, role, .. }: &Item, index: usize, state: &mut InFlight) {
         let info = inst.opcode.info();
         let result = span(inst.defs[0]);
         let vector = if result.is_empty() && info.store() {

@@ -22,6 +22,17 @@ pub struct Inst {
     pub is_strict: bool,
     /// A move into an image's address, which nothing else reads.
     pub feeds_address: bool,
+    pub line: Line,
+}
+
+/// The line of the IR that an instruction was made for, or 0. All are equal, so that no choice depends on one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Line(pub u32);
+
+impl PartialEq for Line {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +107,7 @@ impl Inst {
             is_tied: false,
             is_strict: false,
             feeds_address: false,
+            line: Line(0),
         }
     }
 

@@ -22,7 +22,7 @@ mod print;
 mod tests;
 pub mod verify;
 
-pub use inst::{Counters, Inst, Memory, Op};
+pub use inst::{Counters, Inst, Line, Memory, Op};
 pub use operand::{Dword, Operand, RegFile, RegSet, Virtual};
 
 use wavec_ir::{FunctionId, IdMap};

@@ -87,6 +87,7 @@ pub(super) struct Builder {
     pub scc: Scc,
     /// An instruction that was appended though the processor lacks it.
     pub lacking: Option<Opcode>,
+    pub line: crate::mir::Line,
     /// Whether a strict computation is under way. It shares no register with other code.
     pub is_strict: bool,
     insts: Vec<Inst>,
@@ -107,6 +108,7 @@ impl Builder {
             function,
             scc: Scc::Unknown,
             lacking: None,
+            line: Default::default(),
             is_strict: false,
             insts: Vec::new(),
             count: 0,
@@ -219,7 +221,8 @@ impl Builder {
     }
 
     #[inline]
-    pub fn push(&mut self, inst: Inst) {
+    pub fn push(&mut self, mut inst: Inst) {
+        inst.line = self.line;
         let clobbers_scc = match inst.op {
             Op::Machine(opcode) => {
                 if !self.target.supports(opcode) {

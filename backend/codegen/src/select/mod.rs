@@ -172,6 +172,7 @@ impl Selector<'_> {
     fn select(&mut self, value: Value) -> Result {
         use Op::*;
         let inst = &self.body[value];
+        self.b.line = mir::Line(inst.line);
         match inst.op {
             Phi(_) => self.read_phi(value),
             Bitcast | PtrToInt | IntToPtr | AddrSpaceCast | Trunc => self.alias(value, 0),

@@ -271,7 +271,7 @@ impl Kernel {
             symbol("test", 0, text.size, SymbolKind::Function),
             symbol("test.kd", 1, data.size, SymbolKind::Variable),
         ];
-        let metadata = Metadata { kernels: vec![kernel] }.to_message_pack(&abi);
+        let metadata = Metadata { kernels: vec![kernel], printf: Vec::new() }.to_message_pack(&abi);
         Object { abi, sections: vec![text, data], symbols, metadata }.to_loadable().unwrap()
     }
 

@@ -38,6 +38,7 @@ impl Linker {
     pub(super) fn merge(&mut self, input: usize, mut from: Module) -> Result<(), Error> {
         self.merge_properties(&mut from)
             .map_err(|cause| self.places.shift(input, Error::at(0, cause)))?;
+        self.module.locations.append(std::mem::take(&mut from.locations), self.places.base(input));
         let mut import = Import::new(self, input);
         let mut order = Vec::new();
         for id in symbols(&from) {
@@ -78,6 +79,12 @@ impl Linker {
         {
             return Err("its PAL metadata differs from that of an earlier input".into());
         }
+        if !module.printf_formats.is_empty() && !from.printf_formats.is_empty() {
+            return Err(
+                "its `printf` calls are numbered, and so are those of an earlier input".into()
+            );
+        }
+        module.printf_formats.append(&mut from.printf_formats);
         module.triple = module.triple.take().or(from.triple.take());
         module.code_object_version = module.code_object_version.or(from.code_object_version);
         module.opencl_version = module.opencl_version.or(from.opencl_version);

@@ -66,6 +66,12 @@ impl Linker {
 
     fn add_input(&mut self, input: usize, module: Module) -> Result<(), Error> {
         symbols(&module).for_each(|id| self.places.note(input, module.symbol(id)));
+        for &(line, _, function) in
+            module.locations.lines.iter().filter(|it| it.2 != crate::FunctionId::NONE)
+        {
+            self.places
+                .note(input, &crate::Symbol { line, ..module.functions[function].symbol.clone() });
+        }
         crate::verify(&module).map_err(|error| self.places.shift(input, error))?;
         self.inputs += 1;
         if self.inputs == 1 && input == 0 {

@@ -39,7 +39,7 @@ fn rules_for(items: &[Item], target: &Target, is_entry: bool) -> Rules {
             has(|inst| inst.opcode.info().unit == Unit::Valu && writes_exec(inst))
         }
         Hazard::LdsAndVmemAcrossBranch => {
-            let may_follow_lds = |Item { inst, role }: &Item| {
+            let may_follow_lds = |Item { inst, role, .. }: &Item| {
                 inst.opcode.info().unit == Unit::Lds || matches!(role, Role::Call | Role::Return)
             };
             !is_entry || items.iter().any(may_follow_lds)

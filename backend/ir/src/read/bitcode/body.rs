@@ -7,6 +7,7 @@
 use super::codes::{block, instruction as code};
 use super::stream::{self, Entry, Operands, Place, Records};
 use super::{Reader, Result, bytes, constant, malformed, metadata};
+use crate::read::Role;
 use crate::{Block, FunctionId, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -45,6 +46,8 @@ pub(super) struct FunctionState {
     pub subjects: Vec<Value>,
     /// Whether the next call has operand bundles.
     pub has_bundles: bool,
+    /// How many values there were before the last instruction.
+    pub first_value: usize,
 }
 
 impl Reader<'_> {
@@ -68,6 +71,9 @@ impl Reader<'_> {
                     self.function.blocks.resize(count as usize, Block::NONE);
                 }
                 Entry::Record(code::BUNDLE) => self.function.has_bundles = true,
+                Entry::Record(code::LOCATION | code::SAME_LOCATION) if self.role == Role::Input => {
+                    self.locate(id, &block.operands)?
+                }
                 Entry::Record(
                     code::LOCATION
                     | code::SAME_LOCATION
@@ -134,6 +140,7 @@ impl Reader<'_> {
             self.lower.begin_block(block);
         }
         let first_made = self.lower.insts.len();
+        self.function.first_value = self.lower.body.values.len();
         let result = self.instruction(code, operands)?;
         self.function
             .subjects

@@ -99,6 +99,10 @@ pub mod metadata {
     pub const ATTACHMENT: u32 = 11;
     pub const STRINGS: u32 = 35;
     pub const DECLARATION_ATTACHMENT: u32 = 36;
+    pub const FILE: u32 = 16;
+    pub const SUBPROGRAM: u32 = 21;
+    pub const LEXICAL_BLOCK: u32 = 22;
+    pub const LEXICAL_BLOCK_FILE: u32 = 23;
     pub const INDEX_OFFSET: u32 = 38;
     pub const INDEX: u32 = 39;
 }

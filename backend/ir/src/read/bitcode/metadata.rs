@@ -1,4 +1,4 @@
-//! Metadata. Strings, constants and tuples are kept; of a debug node, only its number is.
+//! Metadata. Strings, constants and tuples are kept; of a debug node, only what leads to a file is.
 
 use super::codes::metadata as code;
 use super::constant::Constant;
@@ -6,7 +6,7 @@ use super::stream::{Block, Operands, Records};
 use super::{Reader, Result, bytes, entry, malformed};
 use crate::read::lower::Lower;
 use crate::read::lower::metadata::{Item, Metadata, NAMED, Tuple};
-use crate::{FunctionId, Value};
+use crate::{FunctionId, Location, Value};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -18,6 +18,10 @@ enum Node {
     Value,
     /// Its members, each one too high or 0 for `null`.
     Tuple,
+    /// Its file, one too high.
+    Scope,
+    /// Its name and its directory, each one too high.
+    File,
     Other,
 }
 
@@ -65,6 +69,13 @@ impl Nodes {
                 }
                 code::VALUE => self.nodes.push(Node::Value, operands),
                 code::TUPLE | code::DISTINCT_TUPLE => self.nodes.push(Node::Tuple, operands),
+                code::SUBPROGRAM => {
+                    self.nodes.push(Node::Scope, operands.get(4..5).unwrap_or_default())
+                }
+                code::LEXICAL_BLOCK | code::LEXICAL_BLOCK_FILE => {
+                    self.nodes.push(Node::Scope, operands.get(2..3).unwrap_or_default())
+                }
+                code::FILE => self.nodes.push(Node::File, operands.get(1..3).unwrap_or_default()),
                 code::NAME => name = Some(bytes(operands)),
                 code::NAMED => {
                     let name = name.take().unwrap_or_default();
@@ -106,6 +117,53 @@ impl<'a> Reader<'a> {
             },
             _ => Item::Node(number),
         })
+    }
+
+    fn file_of(&mut self, scope: u64) -> Result<Option<u32>> {
+        let Ok((Node::Scope, &[file @ (1..)])) = self.node(scope.wrapping_sub(1) as usize) else {
+            return Ok(None);
+        };
+        let node = file as usize - 1;
+        if let Some(&file) = self.lower.source_files.get(&node) {
+            return Ok(Some(file));
+        }
+        let Ok((Node::File, &[name @ (1..), directory])) = self.node(node) else { return Ok(None) };
+        let directory =
+            directory.checked_sub(1).map_or(Ok(Item::String(b"")), |it| self.item(it as usize))?;
+        let (Item::String(directory), Item::String(name)) =
+            (directory, self.item(name as usize - 1)?)
+        else {
+            return Ok(None);
+        };
+        let file = self.lower.module.locations.add_file(directory, name);
+        // A function's own nodes are numbered anew in the next.
+        self.lower
+            .source_files
+            .extend((node < self.index.metadata.nodes.len()).then_some((node, file)));
+        Ok(Some(file))
+    }
+
+    /// Gives the last instruction a line of its own, after those that count symbols. With no operands, its location is the
+    /// one before.
+    pub(super) fn locate(&mut self, function: FunctionId, operands: &[u64]) -> Result<()> {
+        let first = self.index.symbols.len() as u32 + 1;
+        if let [line, column, scope, ..] = *operands {
+            let Some(file) = self.file_of(scope)? else { return Ok(()) };
+            let lines = &mut self.lower.module.locations.lines;
+            // Lines must stay within the input's own span.
+            if first as usize + lines.len() < self.source.len() {
+                lines.push((
+                    first + lines.len() as u32,
+                    Location { file, line: line as u32, column: column as u32 },
+                    function,
+                ));
+            }
+        }
+        if let Some(&(line, ..)) = self.lower.module.locations.lines.last() {
+            let made = self.lower.body.values.ids().skip(self.function.first_value);
+            made.for_each(|value| self.lower.body[value].line = line);
+        }
+        Ok(())
     }
 
     pub(super) fn module_metadata(&mut self) -> Result<()> {

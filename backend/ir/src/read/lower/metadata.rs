@@ -7,10 +7,12 @@ use std::borrow::Cow;
 
 const MODULE_FLAGS: &[u8] = b"llvm.module.flags";
 const OPENCL_VERSION: &[u8] = b"opencl.ocl.version";
+const PRINTF_FORMATS: &[u8] = b"llvm.printf.fmts";
 const PAL_PAIRS: &[u8] = b"amdgpu.pal.metadata";
 const PAL_MESSAGE_PACK: &[u8] = b"amdgpu.pal.metadata.msgpack";
 /// The named nodes that [`Metadata::apply_named`] needs.
-pub const NAMED: [&[u8]; 4] = [MODULE_FLAGS, OPENCL_VERSION, PAL_PAIRS, PAL_MESSAGE_PACK];
+pub const NAMED: [&[u8]; 5] =
+    [PRINTF_FORMATS, MODULE_FLAGS, OPENCL_VERSION, PAL_PAIRS, PAL_MESSAGE_PACK];
 
 /// A member of a tuple.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,6 +81,14 @@ pub trait Metadata<'a> {
             }
             (OPENCL_VERSION, Some(&[Item::Integer(major), Item::Integer(minor), ..])) => {
                 module.opencl_version = Some((major as u32, minor as u32));
+            }
+            (PRINTF_FORMATS, _) => {
+                module.printf_formats.extend(tuples.iter().filter_map(|tuple| match tuple[..] {
+                    [Item::String(raw), ..] => {
+                        Some(String::from_utf8_lossy(&Self::bytes(raw)).into_owned())
+                    }
+                    _ => None,
+                }));
             }
             (PAL_PAIRS, Some(items)) if !is_packed => {
                 let pairs = items.chunks(2).filter_map(|pair| match *pair {

@@ -39,6 +39,8 @@ pub struct Lower {
     /// The flags that the function's attributes give to its float atomics.
     float_atomic_flags: Flags,
     pub line: u32,
+    /// The file of each debug scope or file that has been seen, by its node.
+    pub source_files: rustc_hash::FxHashMap<usize, u32>,
     /// The block that has no terminator yet, and its instructions.
     pub block: Option<Block>,
     pub insts: Vec<Value>,

@@ -2,6 +2,7 @@
 
 use super::cursor::unescape;
 use super::{Reader, Result};
+use crate::read::Role;
 use crate::read::lower::metadata::{self, Item, Metadata, Tuple};
 use crate::read::lower::{Lower, types::Written};
 use crate::{FunctionId, Value};
@@ -130,6 +131,9 @@ impl<'a> Reader<'a> {
                 return Err(self.text.expected("metadata"));
             }
             let (name, node) = (self.text.name()?, self.node()?);
+            if name == b"dbg" && self.role == Role::Input {
+                self.locate(node)?;
+            }
             subject.map_or(Ok(()), |subject| self.attach(subject, name, node))?;
         }
         Ok(())

@@ -9,6 +9,7 @@ mod body;
 mod call;
 mod constant;
 mod cursor;
+mod debug;
 mod initializer;
 mod instruction;
 mod library;
