@@ -317,3 +317,30 @@ fn canonicalizing_a_minimum_flushes_it() {
         .on(wavec_tests::generations())
         .check();
 }
+
+/// The hardware's own steps of a division, on a quotient so large that they must scale it.
+#[test]
+fn the_steps_of_a_division_can_be_spelled_out() {
+    let steps = "
+        %small = and i32 %x, 1023
+        %odd = or i32 %small, 1
+        %whole = uitofp i32 %odd to float
+        %a = fmul float %whole, 0x4630000000000000
+        %b = uitofp i32 %n to float
+        %scaled_b = call { float, i1 } @llvm.amdgcn.div.scale.f32(float %a, float %b, i1 false)
+        %scaled_a = call { float, i1 } @llvm.amdgcn.div.scale.f32(float %a, float %b, i1 true)
+        %d = extractvalue { float, i1 } %scaled_b, 0
+        %m = extractvalue { float, i1 } %scaled_a, 0
+        %is_scaled = extractvalue { float, i1 } %scaled_a, 1
+        %minus = fneg float %d
+        %guess = call float @llvm.amdgcn.rcp.f32(float %d)
+        %error = call float @llvm.fma.f32(float %minus, float %guess, float 1.0)
+        %inverse = call float @llvm.fma.f32(float %error, float %guess, float %guess)
+        %q = fmul float %m, %inverse
+        %rest = call float @llvm.fma.f32(float %minus, float %q, float %m)
+        %back = call float @llvm.amdgcn.div.fmas.f32(float %rest, float %inverse, float %q, i1 %is_scaled)
+        %quotient = call float @llvm.amdgcn.div.fixup.f32(float %back, float %b, float %a)
+        %r = bitcast float %quotient to i32";
+    let wanted = |x: u32| (x & 1023 | 1) as f32 * 2f32.powi(100) / wavec_tests::Items::N as f32;
+    wavec_tests::Items::new(steps).gives(|_, x| wanted(x).to_bits());
+}

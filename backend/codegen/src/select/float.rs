@@ -265,12 +265,28 @@ impl Selector<'_> {
         let opcode = Opcode::ALL[usize::from(number)];
         let (info, args) = (opcode.info(), self.body.args(value));
         let source = |(index, &arg): (usize, &Value)| match self.body[arg].ty {
+            Type::I1 if matches!(opcode, v_div_fmas_f32 | v_div_fmas_f64) => {
+                let (vcc, mask) =
+                    (Operand::Physical { reg: Reg::VCC, len: self.b.masks.dwords }, self.mask(arg));
+                self.b.push(Inst::copy(vcc, mask));
+                vcc.into()
+            }
             Type::I1 => self.mask(arg).into(),
+            _ if matches!(
+                opcode,
+                v_div_scale_f32 | v_div_scale_f64 | v_div_fmas_f32 | v_div_fmas_f64
+            ) =>
+            {
+                self.in_registers(arg, RegFile::Vector).into()
+            }
             _ if info.takes_abs(index) && !info.dot() => self.signed(arg),
             _ => self.operand(arg).into(),
         };
         let srcs: SmallVec<[Source; 4]> = args.iter().enumerate().map(source).collect();
-        let [result, _] = self.b.valu_all(opcode, Operand::None, &srcs);
+        let [first, second] = self.b.valu_all(opcode, Operand::None, &srcs);
+        // Of an instruction that gives a number and a condition, the type says which is wanted.
+        let result =
+            if self.body[value].ty == Type::I1 && info.def_count() == 2 { second } else { first };
         if info.srcs[0].is_packed() && self.cx.target.native_form(opcode) == Some(Form::Vop3p) {
             self.b.last().mods.op_sel_hi = Modifiers::packed(srcs.len() as _).op_sel_hi;
         }

@@ -54,6 +54,8 @@ pub enum Intrinsic {
     SignedDot(wavec_target::Intrinsic),
     /// A function of floats of one type.
     Float(Function),
+    DivisionScale,
+    ScaledFma,
     Powi,
     Frexp,
     Modf,
@@ -96,12 +98,16 @@ fn stem(name: &str) -> &str {
         let element = word
             .strip_prefix('v')
             .map_or(word, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-        let digits = ["i", "u", "f", "bf", "p"].iter().find_map(|kind| element.strip_prefix(kind));
+        let digits = ["i", "f", "bf", "p"].iter().find_map(|kind| element.strip_prefix(kind));
         digits.is_some_and(|digits| digits.starts_with(|c: char| c.is_ascii_digit()))
             || matches!(word, "half" | "bfloat" | "float" | "double")
             || word.starts_with("sl_")
     };
     let mut stem = name.trim_start_matches("llvm.");
+    // A narrow scalar load may be named for its extension.
+    if let Some((load, "u8" | "u16")) = stem.rsplit_once('.').filter(|it| it.0.ends_with(".load")) {
+        stem = load;
+    }
     while let Some((front, _)) = stem.rsplit_once('.').filter(|split| is_type(split.1)) {
         stem = front;
     }
@@ -173,6 +179,8 @@ fn resolve(name: &str, target: &Target) -> Option<(Intrinsic, Option<Arguments>)
         "amdgcn.wave.reduce.umin" => (WaveMaximum(u32::MAX), "ii"),
         "amdgcn.wave.reduce.max" => (WaveMaximum(i32::MIN as u32), "ii"),
         "amdgcn.wave.reduce.min" => (WaveMaximum(i32::MAX as u32), "ii"),
+        "amdgcn.div.scale" => (DivisionScale, "ffi"),
+        "amdgcn.div.fmas" => (ScaledFma, "fffi"),
         "amdgcn.fdiv.fast" => (Float(FastDivision), "ff"),
         "amdgcn.rsq.clamp" => (Float(ClampedRoot), "f"),
         "amdgcn.wavefrontsize" => (WaveSize, ""),
@@ -322,6 +330,12 @@ impl Splitter<'_> {
             Float(_) | WithOverflow(..) | ShlSaturating(_) => are_alike,
             ThreeWayCompare(_) | RoundToInt(_) | ToIntSaturating(_) => are_alike && gives_integer,
             Powi => !types[1].is_vector() && types[1].bits() <= 32,
+            DivisionScale | ScaledFma => {
+                let (floats, last) = types.split_at(types.len() - 1);
+                matches!(types[0], Type::F32 | Type::F64)
+                    && floats.iter().all(|&it| it == types[0])
+                    && last == [Type::I1]
+            }
             IsFpClass => types[1] == Type::I32,
             PtrMask => {
                 types[0].space().map(Space::index_type).map(|index| types[0].with_element(index))
@@ -374,6 +388,25 @@ impl Splitter<'_> {
             ScheduleBarrier => {
                 self.schedule_barrier(args[0]);
                 Ok(())
+            }
+            ScaledFma => {
+                let opcode =
+                    if from == Type::F64 { Opcode::v_div_fmas_f64 } else { Opcode::v_div_fmas_f32 };
+                let parts: Parts = args.iter().map(|&arg| self.part(arg)).collect();
+                let result = self.builder.instruction(opcode, from, &parts);
+                self.define(value, &[result])
+            }
+            DivisionScale => {
+                let opcode = if from == Type::F64 {
+                    Opcode::v_div_scale_f64
+                } else {
+                    Opcode::v_div_scale_f32
+                };
+                let [dividend, divisor, is_of_dividend] = [0, 1, 2].map(|at| self.part(args[at]));
+                let scaled = self.builder.select(is_of_dividend, dividend, divisor);
+                let results = [from, Type::I1]
+                    .map(|ty| self.builder.instruction(opcode, ty, &[scaled, divisor, dividend]));
+                self.define(value, &results)
             }
             Shuffle => self.shuffle_lanes(value),
             LoadIntoLds => self.global_load_into_lds(value),
