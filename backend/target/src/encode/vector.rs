@@ -167,6 +167,7 @@ fn short(sources: &mut Sources, inst: &Inst, word: &mut Word) -> Checked<u32> {
     require(
         mods.op_sel == 0
             || mods.op_sel & !target.op_sel_mask(inst.opcode) == 0
+                && target.has(Feature::True16)
                 && !target.spells_byte_sel(inst.opcode),
         "a short form cannot select that half",
     )?;
