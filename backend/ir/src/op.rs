@@ -479,6 +479,19 @@ pub enum IntPredicate {
 }
 
 impl IntPredicate {
+    /// Whether it is true of operands in this order, which is the signed one if the predicate is signed.
+    pub fn holds(self, order: std::cmp::Ordering) -> bool {
+        use IntPredicate::*;
+        match self {
+            Eq => order.is_eq(),
+            Ne => order.is_ne(),
+            Ult | Slt => order.is_lt(),
+            Ule | Sle => order.is_le(),
+            Ugt | Sgt => order.is_gt(),
+            Uge | Sge => order.is_ge(),
+        }
+    }
+
     /// The predicate that holds when this one does not.
     pub fn inverse(self) -> Self {
         use IntPredicate::*;

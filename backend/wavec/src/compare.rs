@@ -3,33 +3,7 @@
 use crate::error::guard;
 use crate::{Error, RunOptions};
 
-/// Whether two code objects do the same.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// Every output that was compared is the same, within the tolerance for floats.
-    Agree,
-    /// They differ, first in this way.
-    Differ(String),
-    /// They cannot be compared, for this reason.
-    Unknown(String),
-}
-
-/// The result of [`compare`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Comparison {
-    /// Whether they do the same.
-    pub verdict: Verdict,
-    /// The runs, each from its own seed, in which both reached their end and had outputs.
-    pub trials: u32,
-    /// The outputs that those runs compared.
-    pub dwords: u64,
-    /// For each object, the bytes of code that those runs executed, and the bytes of all its shaders.
-    pub coverage: [(u64, u64); 2],
-    /// What was left out of the verdict.
-    pub warnings: Vec<String>,
-}
+pub use wavec_emulator::{Comparison, Verdict};
 
 /// Runs each shader of two relocatable objects from the same seeded registers and memory, and compares what they
 /// export, return, store and send. An object does not record its `wave_size`; without one, the code's masks decide.
@@ -60,14 +34,8 @@ pub fn compare(
     options: &RunOptions,
 ) -> Result<Comparison, Error> {
     let options = wavec_emulator::Options { trace: options.trace, step_limit: options.step_limit };
-    let wavec_emulator::Comparison { verdict, trials, dwords, coverage, warnings } = guard(|| {
+    guard(|| {
         wavec_emulator::compare(objects, wave_size, &options)
             .map_err(|error| Error::new(error.to_string()))
-    })?;
-    let verdict = match verdict {
-        wavec_emulator::Verdict::Agree => Verdict::Agree,
-        wavec_emulator::Verdict::Differ(how) => Verdict::Differ(how),
-        wavec_emulator::Verdict::Unknown(why) => Verdict::Unknown(why),
-    };
-    Ok(Comparison { verdict, trials, dwords, coverage, warnings })
+    })
 }

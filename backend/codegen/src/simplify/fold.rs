@@ -4,7 +4,7 @@
 //! dead side needs an input, a loop's count, an index into a variable.
 
 use crate::edit::Replacements;
-use wavec_ir::{Body, Flags, IntPredicate, Kind, Op, Type, Value};
+use wavec_ir::{Body, Flags, Kind, Op, Type, Value};
 
 /// Says whether a branch or a switch now tests a constant. The blocks must be in reverse postorder.
 pub fn fold(body: &mut Body) -> bool {
@@ -81,16 +81,8 @@ fn evaluate(body: &Body, op: Op, a: Value, b: Value) -> Option<u64> {
         Op::LShr if b < width => a >> b,
         Op::AShr if b < width => (signed_a >> b) as u64,
         Op::ICmp(predicate) => {
-            use IntPredicate::*;
             let order = if predicate.is_signed() { signed_a.cmp(&signed_b) } else { a.cmp(&b) };
-            u64::from(match predicate {
-                Eq => order.is_eq(),
-                Ne => order.is_ne(),
-                Ult | Slt => order.is_lt(),
-                Ule | Sle => order.is_le(),
-                Ugt | Sgt => order.is_gt(),
-                Uge | Sge => order.is_ge(),
-            })
+            u64::from(predicate.holds(order))
         }
         _ => return None,
     })

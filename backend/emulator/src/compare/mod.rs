@@ -25,23 +25,31 @@ const PATIENCE: u64 = 50;
 
 pub const SIDES: [&str; 2] = ["the first", "the second"];
 
+/// Whether two code objects do the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
+    /// Every output that was compared is the same, within the tolerance for floats.
     Agree,
-    /// With the first difference.
+    /// They differ, first in this way.
     Differ(String),
-    /// With the reason.
+    /// They cannot be compared, for this reason.
     Unknown(String),
 }
 
+/// The result of a comparison.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Comparison {
+    /// Whether they do the same.
     pub verdict: Verdict,
-    /// The trials in which both ran to their end and had outputs, and the dwords that those compared.
+    /// The runs, each from its own seed, in which both reached their end and had outputs.
     pub trials: u32,
+    /// The outputs that those runs compared.
     pub dwords: u64,
-    /// For each object, the bytes of code that those trials executed, and all its shaders' bytes.
+    /// For each object, the bytes of code that those runs executed, and the bytes of all its shaders.
     pub coverage: [(u64, u64); 2],
+    /// What was left out of the verdict.
     pub warnings: Vec<String>,
 }
 

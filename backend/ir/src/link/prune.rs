@@ -3,7 +3,7 @@
 //! This is no optimization, so it also happens at `-O0`: such a path may use an instruction that
 //! the processor lacks, or a symbol that no library has.
 
-use crate::{Block, Body, Cfg, Flags, IdMap, IntPredicate, Kind, Op, Type, Value};
+use crate::{Block, Body, Cfg, Flags, IdMap, Kind, Op, Type, Value};
 use smallvec::smallvec;
 
 /// A round decides every branch but those behind a phi that loses an edge in that round.
@@ -72,19 +72,11 @@ fn evaluate(body: &Body, value: Value, replaced: &IdMap<Value, Value>) -> Option
         Op::Shl => arg(0)? << amount()?,
         Op::LShr => arg(0)? >> amount()?,
         Op::ICmp(predicate) => {
-            use IntPredicate::*;
             let order = match predicate.is_signed() {
                 true => signed(0)?.cmp(&signed(1)?),
                 false => arg(0)?.cmp(&arg(1)?),
             };
-            u64::from(match predicate {
-                Eq => order.is_eq(),
-                Ne => order.is_ne(),
-                Ult | Slt => order.is_lt(),
-                Ule | Sle => order.is_le(),
-                Ugt | Sgt => order.is_gt(),
-                Uge | Sge => order.is_ge(),
-            })
+            u64::from(predicate.holds(order))
         }
         _ => return None,
     })
