@@ -128,3 +128,34 @@ fn a_damaged_object_is_shown_or_refused() {
         }
     }
 }
+
+#[test]
+fn odd_names_survive_assembly_and_metadata() {
+    let source = r#"
+        @"v a\22\5C;#" = addrspace(1) global i32 1, section "s \22;"
+        define internal void @s_endpgm() noinline { store i32 1, ptr addrspace(1) @"v a\22\5C;#" ret void }
+        define amdgpu_kernel void @"a: b\22 #é\0A.end_amdgpu_metadata"(i32 %"true", i32 %"x\0A- y: [") {
+          call void @s_endpgm()
+          ret void
+        }
+        define amdgpu_kernel void @"0x10"() { ret void }"#;
+    let [text, direct] = [FileType::Assembly, FileType::Object]
+        .map(|file_type| compiled(source, "gfx900", "amdgcn-amd-amdhsa", file_type));
+    let assembled = object(&String::from_utf8(text).unwrap());
+    assert_eq!(section(&assembled, ".note"), section(&direct, ".note"));
+    for object in [assembled, direct] {
+        let file = ElfFile64::<LittleEndian>::parse(&*object).unwrap();
+        for name in ["v a\"\\;#", "s_endpgm", "a: b\" #é\n.end_amdgpu_metadata.kd", "0x10"] {
+            assert!(file.symbol_by_name(name).is_some(), "{name}");
+        }
+        assert_eq!(section(&object, "s \";"), [1, 0, 0, 0]);
+    }
+}
+
+#[test]
+fn a_small_file_cannot_ask_the_loader_for_much_memory() {
+    let source = format!("{SAXPY}\n@large = addrspace(1) global [300000000 x i8] zeroinitializer");
+    let code = compiled(&source, "gfx900", "amdgcn-amd-amdhsa", FileType::CodeObject);
+    let error = wavec::run(&code, include_str!("../../examples/saxpy.json"), &Default::default());
+    assert!(error.unwrap_err().to_string().contains("takes over 256 MiB of memory"));
+}

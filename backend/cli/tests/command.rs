@@ -221,3 +221,23 @@ fn abi_fails_as_compiling_does() {
     assert!(folder.wavec("-mcpu=gfx900 --json").unwrap_err().contains("unknown flag `-json`"));
     assert_eq!(folder.names(), ["a.ll"]);
 }
+
+#[test]
+fn the_output_is_the_same_in_any_folder_and_run() {
+    let source = include_str!("../../../examples/saxpy.ll");
+    let [first, second] = ["a.ll", "another-name.ll"].map(|name| {
+        let folder = Folder::with(&[(name, source)]);
+        ["o.s", "o.o", "o.hsaco"].map(|output| {
+            folder.wavec(&format!("{name} -mcpu=gfx1100 -o {output}")).unwrap();
+            folder.read(output)
+        })
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_a_failure() {
+    let error = Folder::with(&[]).wavec("-mcpu=gfx900 -o /dev/full").unwrap_err();
+    assert_eq!(error, "/dev/full: error: cannot write it: no storage space\n");
+}

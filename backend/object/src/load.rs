@@ -8,8 +8,14 @@ use wavec_target::abi::{Abi, Note, RelocationKind};
 
 pub(crate) type Header = elf::FileHeader64<LE>;
 
-/// More than this is taken for a damaged file, before memory is set aside for it.
-pub(crate) const MAX_IMAGE_BYTES: u64 = 1 << 31;
+/// Refuses an image that ends too late, before memory is set aside for it.
+pub(crate) fn check_end(start: u64, size: u64) -> Result<(), Error> {
+    const MAX_MEBIBYTES: u64 = 256;
+    match start.saturating_add(size) <= MAX_MEBIBYTES << 20 {
+        true => Ok(()),
+        false => Err(Error(format!("the code object takes over {MAX_MEBIBYTES} MiB of memory"))),
+    }
+}
 
 /// A code object in memory. Every address in it is absolute.
 #[derive(Clone, Debug)]
@@ -177,8 +183,9 @@ impl CodeObject {
         for program in header.program_headers(LE, file)? {
             if program.p_type(LE) == elf::PT_LOAD {
                 let (start, size) = (program.p_vaddr(LE), program.p_memsz(LE));
-                if start < image_end || start.saturating_add(size) > MAX_IMAGE_BYTES {
-                    return Err(damaged("its segments overlap or are too large"));
+                check_end(start, size)?;
+                if start < image_end {
+                    return Err(damaged("its segments overlap"));
                 }
                 image_end = start + size;
                 let stored = program.data(LE, file).ok().filter(|it| it.len() as u64 <= size);

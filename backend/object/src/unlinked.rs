@@ -1,7 +1,7 @@
 //! Loads a relocatable object as a driver that is its own linker does: it lays out the sections and
 //! the variables in LDS, and fills in their addresses.
 
-use crate::load::{Header, MAX_IMAGE_BYTES, damaged, memory};
+use crate::load::{Header, check_end, damaged, memory};
 use crate::model::SHN_AMDGPU_LDS;
 use crate::{CodeObject, Error, LoadedSymbol, Reports, Segment};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
@@ -33,9 +33,8 @@ impl Image {
             if !has(elf::SHF_ALLOC) {
                 sections.push(None);
                 continue;
-            } else if start.saturating_add(size) > MAX_IMAGE_BYTES {
-                return Err(damaged("its sections are too large"));
             }
+            check_end(start, size)?;
             let mut bytes = section.data(LE, file)?.to_vec();
             bytes.resize(size as usize, 0);
             let (writable, executable) = (has(elf::SHF_WRITE), has(elf::SHF_EXECINSTR));

@@ -83,6 +83,7 @@ fn what_no_loader_could_resolve_is_refused_at_its_line() {
         ),
         ("@v = addrspace(4) constant [1099511627776 x i8] zeroinitializer", "`@v` is too large"),
         ("@v = addrspace(1) global i32 1, section \".text\"", "`@v` cannot be in the section"),
+        ("@v = addrspace(1) global i32 1, section \"a\\00b\"", "`@v` has a zero byte"),
     ];
     for (source, cause) in cases {
         let error = wavec::compile(source, &Options::for_processor("gfx900")).unwrap_err();

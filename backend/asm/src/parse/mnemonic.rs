@@ -1,6 +1,7 @@
 //! From a mnemonic to its opcode. The index is made when an assembler is, so the compiler pays nothing for it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use wavec_target::{Feature, Opcode, Target, Unit};
@@ -8,7 +9,7 @@ use wavec_target::{Feature, Opcode, Target, Unit};
 use crate::spelling::{DUAL, SCALED};
 
 /// Each suggestion compares every name, so a file that is not assembly at all gets only this many.
-const MAX_SUGGESTIONS: usize = 50;
+const MAX_SUGGESTIONS: usize = 10;
 
 /// The form that a mnemonic asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,8 +41,6 @@ pub(crate) struct Mnemonics {
     target: Target,
     own: FxHashMap<&'static str, Opcode>,
     duals: Vec<Opcode>,
-    /// The names that any processor has. Made at the first name that is not our own.
-    others: OnceCell<FxHashMap<&'static str, Vec<Opcode>>>,
     /// By unknown name, so that a line which is read again gets the same message.
     suggestions: RefCell<FxHashMap<String, String>>,
 }
@@ -49,6 +48,18 @@ pub(crate) struct Mnemonics {
 fn spellings(target: Target) -> impl Iterator<Item = (&'static str, Opcode)> {
     Opcode::all().filter(move |&it| target.supports(it)).map(move |it| (target.mnemonic(it), it))
 }
+
+/// The names that any processor has. Made at the first name that is not the target's own.
+static ALL_NAMES: LazyLock<FxHashMap<&'static str, Vec<Opcode>>> = LazyLock::new(|| {
+    let mut all = FxHashMap::<_, Vec<_>>::default();
+    for (name, opcode) in Target::all().flat_map(spellings) {
+        let meanings = all.entry(name).or_default();
+        if !meanings.contains(&opcode) {
+            meanings.push(opcode);
+        }
+    }
+    all
+});
 
 /// The end of a message about an unknown `name`.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
@@ -63,7 +74,7 @@ impl Mnemonics {
     pub fn new(target: Target) -> Mnemonics {
         let own = spellings(target).chain(target.mnemonic_aliases()).collect();
         let duals = Opcode::all().filter(|it| it.info().is_dual()).collect();
-        Mnemonics { target, own, duals, others: OnceCell::new(), suggestions: RefCell::default() }
+        Mnemonics { target, own, duals, suggestions: RefCell::default() }
     }
 
     pub fn find(&self, written: &str) -> Result<(Opcode, Suffix), String> {
@@ -95,8 +106,7 @@ impl Mnemonics {
         if let Some(&opcode) = self.own.get(&*format!("{written}{LONG}")) {
             return Ok((opcode, Suffix::Long));
         }
-        let others = self.others();
-        let Some((meanings, suffix)) = readings().find_map(|it| Some((others.get(it.0)?, it.1)))
+        let Some((meanings, suffix)) = readings().find_map(|it| Some((ALL_NAMES.get(it.0)?, it.1)))
         else {
             let name = readings().next_back().map_or(written, |it| it.0);
             let mut hints = self.suggestions.borrow_mut();
@@ -151,18 +161,5 @@ impl Mnemonics {
 
     fn lacks(&self, name: &str) -> String {
         format!("{} does not have the instruction `{name}`", self.target.name())
-    }
-
-    fn others(&self) -> &FxHashMap<&'static str, Vec<Opcode>> {
-        self.others.get_or_init(|| {
-            let mut others = FxHashMap::<_, Vec<_>>::default();
-            for (name, opcode) in Target::all().flat_map(spellings) {
-                let meanings = others.entry(name).or_default();
-                if !meanings.contains(&opcode) {
-                    meanings.push(opcode);
-                }
-            }
-            others
-        })
     }
 }

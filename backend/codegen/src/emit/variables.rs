@@ -88,7 +88,11 @@ impl Layout<'_> {
     fn section_for(&mut self, global: &Global) -> Result<usize, &'static str> {
         use SectionKind::*;
         let needed = kind_of(global);
-        let name = global.section.as_deref().unwrap_or(needed.usual_name());
+        let name =
+            global.section.as_deref().filter(|it| !it.is_empty()).unwrap_or(needed.usual_name());
+        if name.contains('\0') {
+            return Err("has a zero byte in the name of its section");
+        }
         let usual =
             [ReadOnly, Code, Relocated, Data, Zero].into_iter().find(|it| it.usual_name() == name);
         let index =

@@ -17,7 +17,7 @@ mod tests;
 use crate::simplify;
 use allocas::Indexing;
 use references::References;
-use wavec_ir::{Body, Error, Function, FunctionId, GlobalId, IdMap, Module};
+use wavec_ir::{Body, Error, Function, FunctionId, Global, GlobalId, IdMap, Module};
 use wavec_target::abi::{Abi, Role, RoleKind};
 
 /// What the later stages need to know of the module beside its rewritten bodies.
@@ -32,6 +32,7 @@ pub struct Prepared {
 /// Unused local functions lose their bodies, and unused local variables their initializers.
 /// Without `optimize`, only what compiles the module at all is done.
 pub fn run(module: &mut Module, abi: &Abi, optimize: bool) -> Result<Prepared, Error> {
+    refuse_wide_variables(module)?;
     hints::remove(module);
     barriers::recognize(module);
     let mut references = References::new(module);
@@ -58,6 +59,17 @@ pub fn run(module: &mut Module, abi: &Abi, optimize: bool) -> Result<Prepared, E
         module.functions[id].body = Some(body);
     }
     lds::lay_out(module, &references, abi)
+}
+
+/// A pointer into a buffer has a descriptor, which no symbol can give.
+fn refuse_wide_variables(module: &Module) -> Result<(), Error> {
+    match module.globals.iter().find(|global| global.space.pointer_bits() > u64::BITS) {
+        Some(Global { symbol, .. }) => Err(Error::at(
+            symbol.line,
+            format!("`@{}` is in an address space that cannot hold a variable", symbol.name),
+        )),
+        None => Ok(()),
+    }
 }
 
 /// What an optimizer would have done. Each step that finds nothing to do spares those after it.
