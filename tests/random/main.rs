@@ -13,6 +13,9 @@ use program::{ITEMS, Program, STRIDE};
 use wavec::Argument;
 use wavec_tests::{Processor, generations};
 
+/// A squeezed budget may leave no VGPRs beside those that hold SGPRs, but only this seldom.
+const SEEDS_PER_REFUSAL: u64 = 50_000;
+
 /// Bytes of which many are 0 or 255, so that small numbers and equal ones are common.
 fn data(seed: u64, size: usize) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(seed);
@@ -96,12 +99,18 @@ fn random_programs_give_what_their_ir_means() {
         .map(|it| (it.0.parse::<u64>().unwrap(), it.1.parse().unwrap()))
         .unwrap();
     let (bench, processors) = (Bench::new(), generations());
+    let mut refusals = 0;
     let failure = |seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         let (processor, optimize) =
             (&processors[random.usize(..processors.len())], random.u8(..4) != 0);
         let program = Program::random(&mut random, processor.name());
         let fault = bench.check(&program.text(), processor, optimize).err()?;
+        if fault.ends_with("so few VGPRs") && refusals < (end - first) / SEEDS_PER_REFUSAL {
+            println!("seed {seed} is refused: {fault}");
+            refusals += 1;
+            return None;
+        }
         let (program, fault) = bench.reduce(program, processor, optimize, fault);
         let path = std::env::temp_dir().join(format!("wavec-random-{seed}.ll"));
         let level = if optimize { "" } else { " -O0" };

@@ -15,10 +15,12 @@ pub mod emit;
 mod finish;
 mod frame;
 mod legalize;
+mod lists;
 mod mir;
 mod modes;
 mod parallel;
 mod prepare;
+mod prove;
 mod reconverge;
 mod schedule;
 mod select;
@@ -126,13 +128,17 @@ fn compile_function(
     watch.mir(Stage::Select, &function)?;
     combine::run(&mut function, cx)?;
     watch.mir(Stage::Combine, &function)?;
-    schedule::run(&mut function, cx);
+    let liveness = schedule::run(&mut function, cx);
     watch.mir(Stage::Schedule, &function)?;
     clobbers::narrow(&mut function, untouched);
-    let liveness = spill::run(&mut function, cx)?;
+    let unallocated = job.verify.then(|| function.clone());
+    let liveness = spill::run(&mut function, cx, liveness)?;
     watch.mir(Stage::Spill, &function)?;
-    allocate::run(&mut function, cx, liveness, job.verify)?;
+    allocate::run(&mut function, cx, liveness)?;
     watch.mir(Stage::Allocate, &function)?;
+    if let Some(unallocated) = unallocated {
+        watch.check(Stage::Allocate, || prove::run(&unallocated, &function, cx))?;
+    }
     frame::run(&mut function, cx)?;
     watch.mir(Stage::Frame, &function)?;
 

@@ -74,6 +74,26 @@ impl Cfg {
     }
 }
 
+/// Each block's number in a preorder walk of a tree under the entry, and its subtree's size.
+/// `members` gives the other blocks with their parents, parents first.
+fn number_tree(
+    cfg: &Cfg,
+    members: impl DoubleEndedIterator<Item = (Block, Block)> + Clone,
+) -> IdMap<Block, (u32, u32)> {
+    let mut subtree = IdMap::filled(cfg.position.len(), (UNREACHED, 1));
+    for (block, parent) in members.clone().rev() {
+        subtree[parent].1 += subtree[block].1;
+    }
+    subtree[Body::ENTRY].0 = 0;
+    let mut next_child = IdMap::filled(cfg.position.len(), 1);
+    for (block, parent) in members {
+        subtree[block].0 = next_child[parent];
+        next_child[parent] += subtree[block].1;
+        next_child[block] = subtree[block].0 + 1;
+    }
+    subtree
+}
+
 /// The dominator tree.
 #[derive(Debug)]
 pub struct Dominators {
@@ -84,38 +104,47 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
-        let count = cfg.position.len();
-        let mut parent = IdMap::filled(count, Block::NONE);
+        let mut parent = IdMap::filled(cfg.position.len(), Block::NONE);
         parent[Body::ENTRY] = Body::ENTRY;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &block in &cfg.order[1..] {
-                // Latest first: the common ancestor then only climbs.
-                let known = cfg.predecessors(block).iter().rev().copied();
-                let common = known.filter(|&from| parent[from] != Block::NONE).reduce(|a, b| {
-                    let (mut a, mut b) = (a, b);
-                    while a != b {
-                        let later = if cfg.position(a) > cfg.position(b) { &mut a } else { &mut b };
-                        *later = parent[*later];
-                    }
-                    a
-                });
-                let common = common.expect("a predecessor comes earlier in reverse postorder");
-                changed |= std::mem::replace(&mut parent[block], common) != common;
-            }
+        let mut tree = Self { parent, subtree: IdMap::default() };
+        tree.refine(cfg);
+        tree.number(cfg);
+        // The first round saw no retreating edge. One that closes a natural loop changes nothing.
+        let is_settled = |&to: &Block| {
+            let sources = cfg.predecessors(to).iter().rev();
+            let mut retreating = sources.take_while(|&&it| cfg.position(it) >= cfg.position(to));
+            retreating.all(|&from| tree.dominates(to, from))
+        };
+        if !cfg.order.iter().all(is_settled) {
+            while tree.refine(cfg) {}
+            tree.number(cfg);
         }
-        let mut subtree = IdMap::filled(count, (UNREACHED, 1));
-        for &block in cfg.order[1..].iter().rev() {
-            subtree[parent[block]].1 += subtree[block].1;
-        }
-        let mut next_child = IdMap::filled(count, 1);
-        subtree[Body::ENTRY].0 = 0;
+        tree
+    }
+
+    /// Hangs each block from the common ancestor of its predecessors. Says whether any moved.
+    fn refine(&mut self, cfg: &Cfg) -> bool {
+        let (parent, mut changed) = (&mut self.parent, false);
         for &block in &cfg.order[1..] {
-            subtree[block].0 = next_child[parent[block]];
-            next_child[parent[block]] += subtree[block].1;
-            next_child[block] = subtree[block].0 + 1;
+            // Latest first: the common ancestor then only climbs.
+            let known = cfg.predecessors(block).iter().rev().copied();
+            let common = known.filter(|&from| parent[from] != Block::NONE).reduce(|a, b| {
+                let (mut a, mut b) = (a, b);
+                while a != b {
+                    let later = if cfg.position(a) > cfg.position(b) { &mut a } else { &mut b };
+                    *later = parent[*later];
+                }
+                a
+            });
+            let common = common.expect("a predecessor comes earlier in reverse postorder");
+            changed |= std::mem::replace(&mut parent[block], common) != common;
         }
-        Self { parent, subtree }
+        changed
+    }
+
+    fn number(&mut self, cfg: &Cfg) {
+        let members = cfg.order[1..].iter().map(|&block| (block, self.parent[block]));
+        self.subtree = number_tree(cfg, members);
     }
 
     /// The immediate dominator. The entry is its own.
@@ -155,6 +184,8 @@ pub struct Loop {
 pub struct Loops {
     innermost: IdMap<Block, Block>,
     loops: IdMap<Block, Loop>,
+    /// By header, as for dominators. Empty if there is no loop.
+    subtree: IdMap<Block, (u32, u32)>,
 }
 
 impl Loops {
@@ -162,34 +193,43 @@ impl Loops {
         let count = cfg.position.len();
         let mut innermost = IdMap::filled(count, Block::NONE);
         let mut loops = IdMap::filled(count, Loop { parent: Block::NONE, depth: 0 });
+        // A union-find forest, whose roots are the loops that are in no other yet.
+        let mut outer: IdMap<Block, Block> = IdMap::default();
         let mut work = Vec::new();
         for &header in cfg.order.iter().rev() {
             let predecessors = cfg.predecessors(header).iter();
             work.extend(predecessors.filter(|&&from| dominators.dominates(header, from)));
             if !work.is_empty() {
                 innermost[header] = header;
+                outer.resize(count, Block::NONE);
+                outer[header] = header;
             }
             while let Some(mut block) = work.pop() {
                 if innermost[block] == Block::NONE {
                     innermost[block] = header;
                 } else {
                     block = innermost[block];
-                    while loops[block].parent != Block::NONE {
-                        block = loops[block].parent;
+                    while outer[block] != block {
+                        outer[block] = outer[outer[block]];
+                        block = outer[block];
                     }
                     if block == header {
                         continue;
                     }
-                    loops[block].parent = header;
+                    (loops[block].parent, outer[block]) = (header, header);
                 }
                 work.extend(cfg.predecessors(block));
             }
         }
-        for &header in cfg.order.iter().filter(|&&block| innermost[block] == block) {
+        let headers = cfg.order.iter().copied().filter(|&block| innermost[block] == block);
+        for header in headers.clone() {
             let parent = loops[header].parent;
             loops[header].depth = if parent == Block::NONE { 1 } else { loops[parent].depth + 1 };
         }
-        Self { innermost, loops }
+        let parent = |header| Some(loops[header].parent).filter(|&it| it != Block::NONE);
+        let members = headers.map(|header| (header, parent(header).unwrap_or(Body::ENTRY)));
+        let subtree = if outer.is_empty() { IdMap::default() } else { number_tree(cfg, members) };
+        Self { innermost, loops, subtree }
     }
 
     /// The header of the innermost loop that holds `block`, or [`Block::NONE`].
@@ -214,10 +254,12 @@ impl Loops {
 
     /// Whether the loop of `header` holds `block`. [`Block::NONE`] stands for the whole function.
     pub fn contains(&self, header: Block, block: Block) -> bool {
-        let mut inner = self.innermost[block];
-        while inner != header && inner != Block::NONE {
-            inner = self.loops[inner].parent;
+        match (header, self.innermost[block]) {
+            (Block::NONE, _) => true,
+            (_, Block::NONE) => false,
+            (_, inner) => {
+                self.subtree[inner].0.wrapping_sub(self.subtree[header].0) < self.subtree[header].1
+            }
         }
-        inner == header
     }
 }

@@ -6,7 +6,6 @@
 //! does not promise a colouring. Where there is none, the function spills more and coalesces less
 //! until there is.
 
-mod check;
 pub mod clobbers;
 mod coalesce;
 mod colour;
@@ -17,7 +16,7 @@ mod ranges;
 mod registers;
 mod rewrite;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod wishes;
 
 pub(crate) use registers::Registers;
@@ -26,7 +25,7 @@ use crate::context::Context;
 use crate::mir::liveness::{Liveness, Pressure};
 use crate::mir::{Dword, Function, RegFile};
 use crate::spill;
-use check::Claim;
+
 use coalesce::{Groups, Joining};
 use colour::Colouring;
 use nodes::Nodes;
@@ -50,13 +49,8 @@ const RETREAT: [(u32, Joining); 9] = [
 ];
 
 /// Leaves only physical operands, and no [`Op::Copy`](crate::mir::Op::Copy). The live sets of
-/// `liveness` must hold for `function`. With `verify`, the allocation is proved before it is used.
-pub fn run(
-    function: &mut Function,
-    cx: &Context,
-    mut liveness: Liveness,
-    verify: bool,
-) -> Result<(), Error> {
+/// `liveness` must hold for `function`.
+pub fn run(function: &mut Function, cx: &Context, mut liveness: Liveness) -> Result<(), Error> {
     let mut failures = Pressure::default();
     loop {
         constraints::isolate(function, &cx.target, cx.plan.convention.return_address);
@@ -66,10 +60,6 @@ pub fn run(
             Ranges::build(&cx.target, function, &liveness, failures == Pressure::default());
         let file = match assign(function, cx, &registers, &ranges, failures) {
             Ok(places) => {
-                if verify {
-                    let claim = Claim { places: &places, origins: &ranges.origins };
-                    check::run(function, &cx.target, &registers, &liveness, claim)?;
-                }
                 drop(ranges);
                 rewrite::run(function, &cx.target, &liveness, &places);
                 return Ok(());

@@ -5,7 +5,7 @@
 //! may take the register of a source that dies.
 
 use super::constraints;
-use crate::mir::liveness::Liveness;
+use crate::mir::liveness::{LiveSet, Liveness};
 use crate::mir::{Block, Dword, DwordInfo, Function, Inst, Op, Operand, RegSet, Virtual};
 use wavec_ir::IdMap;
 use wavec_target::{Reg, Target};
@@ -30,8 +30,7 @@ pub struct Ranges {
     pub fixed: Vec<(Reg, Segment)>,
     /// Each call's position, and what its callee is known to leave alone.
     pub calls: Vec<(u32, RegSet)>,
-    /// The value of each dword that has only one; for any other, the dword itself.
-    pub origins: IdMap<Dword, Dword>,
+
     pub positions: u32,
 }
 
@@ -51,6 +50,7 @@ impl Ranges {
             ranges: Ranges::default(),
             open: IdMap::filled(function.dwords.len(), Segment::EMPTY),
             is_strict: IdMap::filled(function.dwords.len(), false),
+            renamed: Vec::new(),
             has_room,
             is_loading: IdMap::filled(function.dwords.len(), false),
             open_fixed: [Segment::EMPTY; RegSet::CAPACITY],
@@ -58,6 +58,7 @@ impl Ranges {
             position: 0,
         };
         builder.ranges.segments.reserve(function.dwords.len());
+        builder.cross(liveness.nothing(), Block(0));
         function.blocks.ids().for_each(|block| builder.block(block));
         builder.finish()
     }
@@ -72,6 +73,8 @@ struct Builder<'a> {
     open: IdMap<Dword, Segment>,
     /// Whether the dword has one definition and is not live above it, so it has one value.
     is_strict: IdMap<Dword, bool>,
+    /// The other dwords that this block gave a value not their own, which the next cannot count on.
+    renamed: Vec<Dword>,
     has_room: bool,
     /// Whether the dword belongs to a wide load of which nothing has been read yet.
     is_loading: IdMap<Dword, bool>,
@@ -83,24 +86,33 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn block(&mut self, block: Block) {
         self.block_start = self.position;
-        for &dword in self.liveness.live_in(block) {
-            let open = self.open[dword];
-            let value = if self.is_strict[dword] { open.value } else { dword };
-            if open.end == self.position && open.value == value {
-                self.open[dword].end += 1;
-            } else {
-                self.begin(dword, value);
-            }
-        }
+
         for inst in &self.function.blocks[block].insts {
             self.position += 1;
             self.read(inst);
             self.write(inst);
         }
         self.position += 1;
-        for &dword in self.liveness.live_out(block) {
-            self.open[dword].end = self.position;
+        self.cross(self.liveness.live_out(block), Block(block.0 + 1));
+    }
+
+    /// Steps from the end of a block into `next`. A segment that goes on gets its end later.
+    fn cross(&mut self, live_out: LiveSet, next: Block) {
+        let live_in = self.liveness.live_in(next);
+        while let Some(dword) = self.renamed.pop() {
+            if self.open[dword].value != dword
+                && live_out.contains(dword)
+                && live_in.contains(dword)
+            {
+                self.open[dword].end = self.position;
+                self.begin(dword, dword);
+            }
         }
+        live_out.changes(live_in, |dword, enters| match enters {
+            true if self.is_strict[dword] => self.begin(dword, self.open[dword].value),
+            true => self.begin(dword, dword),
+            false => self.open[dword].end = self.position,
+        });
     }
 
     fn read(&mut self, inst: &Inst) {
@@ -175,6 +187,9 @@ impl Builder<'_> {
             let is_first = self.open[dword] == Segment::EMPTY;
             self.is_strict[dword] =
                 is_first && value != Dword::NONE && self.liveness.is_defined_once(dword);
+            if value != dword && !self.is_strict[dword] {
+                self.renamed.push(dword);
+            }
             self.begin(dword, value);
         }
     }
@@ -210,8 +225,7 @@ impl Builder<'_> {
         ranges.segments.extend(open.filter(|(_, segment)| segment.value != Dword::NONE));
         let open_fixed = (0..).map(Reg).zip(self.open_fixed);
         ranges.fixed.extend(open_fixed.filter(|(_, segment)| segment.end != 0));
-        let origin = |dword| if self.is_strict[dword] { self.open[dword].value } else { dword };
-        ranges.origins = self.open.ids().map(origin).collect();
+
         ranges.positions = self.position + 1;
         ranges
     }

@@ -6,8 +6,9 @@
 //! Moll and Hack (PLDI 2018). A block that lanes may wait for is a *join*. A loop is *divergent*
 //! when some lanes may leave it while others stay.
 
+use super::waiting::{Set, Sets};
+use crate::lists::Lists;
 use crate::reconverge::{Layout, is_discard};
-use smallvec::SmallVec;
 use wavec_ir::{Block, Body, IdMap, Op};
 
 /// How the wave gets through a block.
@@ -35,8 +36,6 @@ pub enum Entry {
 
 #[derive(Clone, Default)]
 struct State {
-    /// The blocks that lanes may be waiting for while this one runs, latest first.
-    waiting: SmallVec<[Block; 4]>,
     is_join: bool,
     divergent_branch: bool,
     /// For a header.
@@ -48,17 +47,33 @@ struct State {
 pub(super) struct Flow<'a> {
     layout: &'a Layout,
     states: IdMap<Block, State>,
+    /// The blocks that lanes may be waiting for while each one runs.
+    waiting: IdMap<Block, Set>,
+    sets: Sets,
+    /// By header, the blocks that its loop leaves for. Only a divergent loop needs them.
+    exits: Option<Lists<Block>>,
 }
 
-fn insert(set: &mut SmallVec<[Block; 4]>, block: Block) {
-    if let Err(index) = set.binary_search_by(|member| block.cmp(member)) {
-        set.insert(index, block);
+fn exits_of_loops(body: &Body, layout: &Layout) -> Lists<Block> {
+    let mut exits = Vec::new();
+    for from in body.blocks.ids() {
+        for &to in &body.blocks[from].successors {
+            let left = layout.loops_around(from).take_while(|span| span.1 < to);
+            exits.extend(left.map(|(header, _)| (header.0, to)));
+        }
     }
+    Lists::group(body.blocks.len(), &exits)
 }
 
 impl<'a> Flow<'a> {
     pub(super) fn new(layout: &'a Layout) -> Self {
-        Self { layout, states: IdMap::filled(layout.0.len(), State::default()) }
+        Self {
+            layout,
+            states: IdMap::filled(layout.0.len(), State::default()),
+            waiting: IdMap::filled(layout.0.len(), Set::NONE),
+            sets: Sets::default(),
+            exits: None,
+        }
     }
 
     pub(super) fn is_join(&self, block: Block) -> bool {
@@ -81,11 +96,10 @@ impl<'a> Flow<'a> {
             return;
         }
         // Lanes that left in an earlier round wait throughout the loop.
-        for inner in &body.blocks.as_slice()[block.index()..=place.latch.index()] {
-            for &exit in inner.successors.iter().filter(|&&to| to > place.latch) {
-                self.states[exit].is_join = true;
-                insert(&mut self.states[block].waiting, exit);
-            }
+        let exits = self.exits.get_or_insert_with(|| exits_of_loops(body, self.layout));
+        for &exit in exits.of(block.index()).iter().rev() {
+            self.states[exit].is_join = true;
+            self.waiting[block] = self.sets.with(self.waiting[block], exit);
         }
     }
 
@@ -95,8 +109,8 @@ impl<'a> Flow<'a> {
         let divergent = self.states[block].divergent_branch;
         let successors = &body.blocks[block].successors;
         let last = *successors.iter().max()?;
-        let mut waiting = self.states[block].waiting.clone();
-        let earliest = waiting.last().copied().unwrap_or(Block::NONE);
+        let mut waiting = self.waiting[block];
+        let (earliest, _) = self.sets.split(waiting);
 
         let mut restart = None;
         for (header, latch) in self.layout.loops_around(block).take_while(|span| span.1 < last) {
@@ -108,21 +122,19 @@ impl<'a> Flow<'a> {
 
         if divergent {
             self.states[last].is_join = true;
-            insert(&mut waiting, last);
+            waiting = self.sets.with(waiting, last);
         }
         // The wave may find no lanes here, or none for the nearer successor.
-        if let Some((&next, later)) = waiting.split_last() {
-            later.iter().for_each(|&target| insert(&mut self.states[next].waiting, target));
+        let (earliest, later) = self.sets.split(waiting);
+        if earliest != Block::NONE {
+            self.waiting[earliest] = self.sets.union(self.waiting[earliest], later);
         }
-        let earliest = waiting.last().copied().unwrap_or(Block::NONE);
         for &successor in successors.iter().filter(|&&to| to > block) {
             if successor > earliest {
                 self.states[successor].is_join = true;
-                insert(&mut self.states[earliest].waiting, successor);
+                self.waiting[earliest] = self.sets.with(self.waiting[earliest], successor);
             } else if successor < earliest {
-                waiting
-                    .iter()
-                    .for_each(|&target| insert(&mut self.states[successor].waiting, target));
+                self.waiting[successor] = self.sets.union(self.waiting[successor], waiting);
             }
         }
         restart
@@ -134,7 +146,7 @@ impl<'a> Flow<'a> {
         let mut crossing: Vec<(Block, Block)> = Vec::new();
         let route = |block: Block| {
             let (state, place) = (&self.states[block], self.layout.0[block]);
-            let waiting = state.waiting.last().copied().unwrap_or(Block::NONE);
+            let (waiting, _) = self.sets.split(self.waiting[block]);
             while crossing.pop_if(|edge| edge.1 <= block).is_some() {}
             let entry = if !state.is_join {
                 Entry::Direct

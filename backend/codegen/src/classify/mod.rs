@@ -7,10 +7,12 @@
 
 mod flow;
 mod units;
+mod waiting;
 
 pub use flow::{Entry, Route};
 
 use crate::context::Context;
+use crate::edit::EdgeValues;
 use crate::reconverge::Layout;
 use flow::Flow;
 use wavec_ir::{Block, Body, Flags, IdMap, LaneOp, Op, TargetOp, Type, Value};
@@ -31,7 +33,7 @@ pub struct Classes {
     pub values: IdMap<Value, Class>,
     pub routes: IdMap<Block, Route>,
     /// Each lane mask that leaves a divergent loop (an `Escape`), with the preheader of the
-    /// outermost such loop.
+    /// outermost such loop, in order of those.
     pub escaping_masks: Vec<(Value, Block)>,
 }
 
@@ -141,7 +143,7 @@ impl Classifier<'_> {
             return masks;
         }
         let mut escapes = IdMap::filled(body.values.len(), (Value::NONE, Block::NONE));
-        let mut insts = Vec::new();
+        let (mut insts, edges) = (Vec::new(), EdgeValues::new(body));
         // Backwards, so that all of a value's reads after its loop are seen before it is.
         for block in body.blocks.ids().rev() {
             let mut escaping = false;
@@ -157,8 +159,8 @@ impl Classifier<'_> {
             for successor in body.blocks[block].successors.clone() {
                 for index in 0..body.phis(successor).len() {
                     let phi = body.blocks[successor].insts[index];
-                    let arg = body.incoming_blocks(phi).iter().position(|&from| from == block);
-                    self.redirect(body, &mut escapes, (phi, arg.expect("an edge's value")), block);
+                    let arg = edges.index(body, phi, block);
+                    self.redirect(body, &mut escapes, (phi, arg), block);
                 }
             }
             if escaping {
@@ -178,6 +180,7 @@ impl Classifier<'_> {
                 }
             }
         }
+        masks.sort_by_key(|pair| pair.1);
         masks
     }
 

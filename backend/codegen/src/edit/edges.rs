@@ -41,3 +41,32 @@ pub fn rename_incoming(body: &mut Body, renamed: &IdMap<Block, Block>) {
         }
     }
 }
+
+/// Finds the value of an edge without a search through thousands of others.
+pub struct EdgeValues(IdMap<Block, [u32; 2]>);
+
+impl EdgeValues {
+    /// No block may have over two successors.
+    pub fn new(body: &Body) -> Self {
+        let mut indices = IdMap::filled(body.blocks.len(), [0; 2]);
+        for to in body.blocks.ids() {
+            let Some(&phi) = body.blocks[to].insts.first().filter(|&&it| body[it].op.is_phi())
+            else {
+                continue;
+            };
+            for (index, &from) in (0..).zip(body.incoming_blocks(phi)) {
+                indices[from][usize::from(body.blocks[from].successors[0] != to)] = index;
+            }
+        }
+        Self(indices)
+    }
+
+    /// Which argument of `phi` comes from the block `from`.
+    #[inline]
+    pub fn index(&self, body: &Body, phi: Value, from: Block) -> usize {
+        // A block's phis mostly list its predecessors in one order.
+        let sources = body.incoming_blocks(phi);
+        let mut guesses = self.0[from].into_iter().map(|it| it as usize).chain(0..sources.len());
+        guesses.find(|&index| sources.get(index) == Some(&from)).expect("an edge's value")
+    }
+}

@@ -12,7 +12,7 @@ mod variation;
 
 pub use alignment::KnownAlignment;
 pub use builder::Builder;
-pub use edges::{match_phis_to_edges, rename_incoming};
+pub use edges::{EdgeValues, match_phis_to_edges, rename_incoming};
 pub use insertions::{Insertions, Position};
 pub use replace::{Replacements, remove_dead};
 pub use variation::guess_variation;

@@ -3,6 +3,8 @@
 //! The walk is linear. A branch joins its state into its label's, and a back edge that adds
 //! something there sends the walk back to that label, forgetting what it inserted since. States at
 //! labels only grow, so the walk ends, and what it inserted last is right for every path.
+//!
+//! For a loop around another, the walk first finishes the nest, so that a deep one takes few rounds.
 
 use super::stream::{Insertions, Label, Role, Stream};
 use wavec_ir::IdMap;
@@ -23,6 +25,7 @@ pub fn walk<S: State>(
     let mut places: IdMap<Label, usize> = IdMap::filled(stream.label_count, usize::MAX);
     let mut insertions = Insertions::new();
     let (mut state, mut falls_in, mut index) = (entry, true, 0);
+    let (mut nests, mut latest_back_edge, mut restart) = (None, usize::MAX, usize::MAX);
     while let Some(item) = stream.items.get(index) {
         if let Role::Label(label) = item.role {
             places[label] = index;
@@ -40,13 +43,28 @@ pub fn walk<S: State>(
         step(index, &mut state, &mut insertions);
         falls_in = item.falls_through();
         index += 1;
-        if let Some(label) = item.branch_target()
-            && join_into(&mut states[label], &state)
-            && places[label] < index
-        {
-            (falls_in, index) = (false, places[label]);
-            insertions.truncate(insertions.partition_point(|insertion| insertion.0 <= index));
+        let Some(label) = item.branch_target() else { continue };
+        let (has_grown, header) = (join_into(&mut states[label], &state), places[label]);
+        if header >= index {
+            continue;
         }
+        let is_innermost =
+            !(header + 1..index).contains(&std::mem::replace(&mut latest_back_edge, index));
+        let mut ends_nest = || {
+            let nests = nests.get_or_insert_with(|| stream.outermost_loops());
+            nests.binary_search_by_key(&(index - 1), |nest| nest.end).is_ok()
+        };
+        if has_grown && is_innermost {
+            index = header;
+        } else {
+            restart = if has_grown { restart.min(header) } else { restart };
+            if restart == usize::MAX || !ends_nest() {
+                continue;
+            }
+            index = std::mem::replace(&mut restart, usize::MAX);
+        }
+        (falls_in, latest_back_edge) = (false, usize::MAX);
+        insertions.truncate(insertions.partition_point(|insertion| insertion.0 <= index));
     }
     insertions
 }

@@ -4,8 +4,7 @@
 //! longer runs of loads, and delays before an instruction that would otherwise hold up the vector
 //! ALU, and every other wave with it, for most of its latency. Delays go only into loops.
 
-use super::stream::{Insertions, Item, Label, Role, Stream, span};
-use wavec_ir::IdMap;
+use super::stream::{Insertions, Item, Role, Stream, span};
 use wavec_target::{Delay, DelayAlu, Feature, Opcode, Reg, Target, Unit};
 
 const SHORTEST_CLAUSE: usize = 3;
@@ -56,26 +55,12 @@ fn add_clauses(items: &[Item], longest: usize, insertions: &mut Insertions) {
 }
 
 fn add_delays(stream: &Stream, target: &Target, insertions: &mut Insertions) {
-    let mut places: IdMap<Label, usize> = IdMap::filled(stream.label_count, usize::MAX);
-    let mut loops: Vec<(usize, usize)> = Vec::new();
-    for (index, item) in stream.items.iter().enumerate() {
-        match item.role {
-            Role::Label(label) => places[label] = index,
-            Role::Branch(to) | Role::Jump(to) if places[to] < index => {
-                let mut start = places[to];
-                while let Some(inner) = loops.pop_if(|inner| inner.1 > start) {
-                    start = start.min(inner.0);
-                }
-                loops.push((start, index));
-            }
-            _ => {}
-        }
-    }
+    let loops = stream.outermost_loops();
     if !loops.is_empty() {
         let mut delays =
             Delays { target, writes: [Write::default(); _], now: 0, counts: [0; 2], open: None };
-        for (start, end) in loops {
-            (start..end).for_each(|index| delays.step(&stream.items, index, insertions));
+        for indices in loops {
+            indices.for_each(|index| delays.step(&stream.items, index, insertions));
         }
     }
 }

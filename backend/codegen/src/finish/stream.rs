@@ -3,7 +3,7 @@
 use super::RelocationKind;
 use crate::mir::Counters;
 use std::ops::Range;
-use wavec_ir::SymbolId;
+use wavec_ir::{IdMap, SymbolId};
 use wavec_target::{Form, Inst, Opcode, Operand, Reg, Target};
 
 wavec_ir::id!(
@@ -161,6 +161,26 @@ impl Stream {
     pub fn new_label(&mut self) -> Label {
         self.label_count += 1;
         Label::from(self.label_count - 1)
+    }
+
+    /// From the label to the last branch back, each loop that is in no other.
+    pub fn outermost_loops(&self) -> Vec<Range<usize>> {
+        let mut places = IdMap::filled(self.label_count, usize::MAX);
+        let mut loops: Vec<Range<usize>> = Vec::new();
+        for (index, item) in self.items.iter().enumerate() {
+            match item.role {
+                Role::Label(label) => places[label] = index,
+                Role::Branch(to) | Role::Jump(to) if places[to] < index => {
+                    let mut start = places[to];
+                    while let Some(inner) = loops.pop_if(|inner| inner.end > start) {
+                        start = start.min(inner.start);
+                    }
+                    loops.push(start..index);
+                }
+                _ => {}
+            }
+        }
+        loops
     }
 
     /// Adds `insertions` in place, moving each item once.

@@ -82,7 +82,10 @@ impl Stack {
             Some(base) => {
                 let sum = function.new_virtual(RegFile::Vector, 1).into();
                 let addends = [Operand::physical(base, 1), address];
-                code.push(Inst::machine(Opcode::v_add_nc_u32, &[sum], &addends));
+                code.push(Inst {
+                    is_spill: true,
+                    ..Inst::machine(Opcode::v_add_nc_u32, &[sum], &addends)
+                });
                 Slot { vector: sum, scalar: None, offset: 0, ..near }
             }
         }

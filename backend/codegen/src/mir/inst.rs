@@ -22,6 +22,8 @@ pub struct Inst {
     pub is_strict: bool,
     /// A move into an image's address, which nothing else reads.
     pub feeds_address: bool,
+    /// It takes a spilled value to or from a lane or a slot, or makes that slot's address.
+    pub is_spill: bool,
     pub line: Line,
 }
 
@@ -107,6 +109,7 @@ impl Inst {
             is_tied: false,
             is_strict: false,
             feeds_address: false,
+            is_spill: false,
             line: Line(0),
         }
     }

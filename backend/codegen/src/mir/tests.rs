@@ -32,7 +32,7 @@ fn read(register: Virtual) -> Inst {
 
 fn live_into(function: &Function, register: Virtual) -> Vec<u32> {
     let liveness = Liveness::compute(function);
-    let blocks = function.blocks.ids().filter(|&it| liveness.live_in(it).contains(&register.first));
+    let blocks = function.blocks.ids().filter(|&it| liveness.live_in(it).contains(register.first));
     blocks.map(|block| block.0).collect()
 }
 

@@ -7,51 +7,80 @@
 use super::{append, funnel, jump};
 use wavec_ir::{Block, Body, Cfg, Dominators, IdMap, IntPredicate, Op, Type};
 
-/// Repairs one such cycle, and tells whether there was one.
-pub(super) fn repair_one(body: &mut Body, cfg: &Cfg, dominators: &Dominators) -> bool {
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    None,
+    /// It leads to the block that is being looked at.
+    Leads,
+    InCycle,
+    /// What is known of the edges to it is out of date.
+    Repaired,
+}
+
+/// Repairs such cycles as do not touch each other, and tells whether there was any.
+pub(super) fn repair(body: &mut Body, cfg: &Cfg, dominators: &Dominators) -> bool {
     let closes_bad_cycle = |from: Block, to: Block| {
         cfg.position(from) >= cfg.position(to) && !dominators.dominates(to, from)
     };
-    let Some(&first) = (cfg.order.iter())
-        .find(|&&to| cfg.predecessors(to).iter().any(|&from| closes_bad_cycle(from, to)))
-    else {
-        return false;
-    };
-    let above = dominators.parent(first);
-    let allowed = |block| block != above && dominators.dominates(above, block);
-    let count = body.blocks.len();
-    let onward = reach(count, first, allowed, |block| &body.blocks[block].successors);
-    let cycle = reach(count, first, |block| onward[block], |block| cfg.predecessors(block));
-    let is_entry =
-        |&block: &Block| cycle[block] && cfg.predecessors(block).iter().any(|&from| !cycle[from]);
-    let entries: Vec<Block> = cfg.order.iter().copied().filter(is_entry).collect();
-    dispatch(body, cfg, &entries, &cycle);
-    true
+    let is_bad = |&&to: &&Block| cfg.predecessors(to).iter().any(|&it| closes_bad_cycle(it, to));
+    let mut marks = IdMap::default();
+    for &first in cfg.order.iter().filter(is_bad) {
+        marks.resize(body.blocks.len(), Mark::None);
+        // Every path back from it ends at its dominator.
+        let above = dominators.parent(first);
+        let mut is_stale = marks[first] == Mark::Repaired;
+        let leading = spread(
+            first,
+            |block| cfg.predecessors(block),
+            |block| {
+                is_stale |= block != above && marks[block] == Mark::Repaired;
+                let is_new = !is_stale && block != above && marks[block] == Mark::None;
+                is_new.then(|| marks[block] = Mark::Leads).is_some()
+            },
+        );
+        if !is_stale {
+            let cycle = spread(
+                first,
+                |block| &body.blocks[block].successors,
+                |block| {
+                    (marks[block] == Mark::Leads).then(|| marks[block] = Mark::InCycle).is_some()
+                },
+            );
+            let is_inside = |block: Block| marks[block] == Mark::InCycle;
+            let is_entry = |&to: &Block| !cfg.predecessors(to).iter().all(|&it| is_inside(it));
+            let mut entries: Vec<Block> = cycle.into_iter().filter(is_entry).collect();
+            entries.sort_by_key(|&entry| cfg.position(entry));
+            dispatch(body, cfg, &entries, is_inside);
+        }
+        for block in leading {
+            marks[block] = if marks[block] == Mark::InCycle { Mark::Repaired } else { Mark::None };
+        }
+    }
+    !marks.is_empty()
 }
 
-/// The blocks that `start` reaches through `allowed` ones.
-fn reach<'a>(
-    count: usize,
+/// The blocks that `start` reaches through those that `admit` takes, which it does once.
+fn spread<'a>(
     start: Block,
-    allowed: impl Fn(Block) -> bool,
     neighbours: impl Fn(Block) -> &'a [Block],
-) -> IdMap<Block, bool> {
-    let mut reached = IdMap::filled(count, false);
-    let mut work = vec![start];
+    mut admit: impl FnMut(Block) -> bool,
+) -> Vec<Block> {
+    let (mut reached, mut work) = (Vec::new(), vec![start]);
     while let Some(block) = work.pop() {
-        if allowed(block) && !std::mem::replace(&mut reached[block], true) {
+        if admit(block) {
+            reached.push(block);
             work.extend(neighbours(block));
         }
     }
     reached
 }
 
-fn dispatch(body: &mut Body, cfg: &Cfg, entries: &[Block], cycle: &IdMap<Block, bool>) {
+fn dispatch(body: &mut Body, cfg: &Cfg, entries: &[Block], is_inside: impl Fn(Block) -> bool) {
     // Each entry gets one block for its edges from outside the cycle, and one for those from inside.
     let mut numbers = Vec::new();
     for (number, &entry) in (0..).zip(entries) {
         let (inside, outside): (Vec<Block>, Vec<Block>) =
-            cfg.predecessors(entry).iter().partition(|&&from| cycle[from]);
+            cfg.predecessors(entry).iter().partition(|&&from| is_inside(from));
         let number = body.constant(Type::I32, number);
         numbers.extend([inside, outside].map(|sources| (funnel(body, &sources, entry), number)));
     }

@@ -26,7 +26,7 @@ pub fn run(body: &mut Body) -> Layout {
     loop {
         let cfg = Cfg::new(body);
         let dominators = Dominators::new(&cfg);
-        if irreducible::repair_one(body, &cfg, &dominators) {
+        if irreducible::repair(body, &cfg, &dominators) {
             continue;
         }
         let loops = Loops::new(&cfg, &dominators);
@@ -91,15 +91,16 @@ fn merge_exits(body: &mut Body) -> Block {
 
 /// Leads the edges from `sources` to `target` through a new block, and gives that block.
 fn funnel(body: &mut Body, sources: &[Block], target: Block) -> Block {
-    let through = body.add_block();
+    let (through, mut sources) = (body.add_block(), sources.to_vec());
+    sources.sort_unstable();
     for phi in body.phis(target).to_vec() {
         let (moved, mut kept): (Vec<_>, Vec<_>) =
-            body.incoming(phi).partition(|pair| sources.contains(&pair.0));
+            body.incoming(phi).partition(|pair| sources.binary_search(&pair.0).is_ok());
         kept.push((through, merge(body, through, &moved)));
         body.set_incoming(phi, &kept);
     }
     jump(body, through, target);
-    for &source in sources {
+    for source in sources {
         let successors = body.blocks[source].successors.iter_mut();
         successors.filter(|to| **to == target).for_each(|to| *to = through);
     }

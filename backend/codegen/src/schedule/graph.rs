@@ -42,6 +42,7 @@ pub struct NodeData {
 
 #[derive(Clone, Copy, Debug)]
 pub struct ValueData {
+    dword: Dword,
     pub file: RegFile,
     pub outlives_block: bool,
     /// [`Node::NONE`] if it comes from another block.
@@ -201,16 +202,12 @@ impl Builder {
             start = end;
         }
 
-        let mut entry = Pressure::default();
-        liveness
-            .live_in(block)
-            .iter()
-            .for_each(|&dword| entry += Pressure::one(function.dwords[dword].file));
-        for &dword in liveness.live_out(block) {
-            if let Some(value) = self.value_of(dword) {
-                self.graph.values[value].outlives_block = true;
-            }
-        }
+        let entry = liveness.live_in(block).pressure();
+        let entry = Pressure {
+            vector: entry.vector as i32,
+            scalar: (entry.scalar + entry.accumulator) as i32,
+        };
+        let live_out = liveness.live_out(block);
         for &dword in liveness.twins(block) {
             let ValueData { definer, file, .. } = self.graph.values[self.current[dword]];
             let made = &mut self.graph.nodes[definer].made;
@@ -220,6 +217,8 @@ impl Builder {
         for value in values.clone().map(Value) {
             let data = &mut self.graph.values[value];
             let is_read = data.readers.count > 0;
+            data.outlives_block =
+                live_out.contains(data.dword) && self.current[data.dword] == value;
             data.readers.count += u32::from(data.outlives_block);
             if data.definer != Node::NONE && data.readers.count > 0 {
                 self.graph.nodes[data.definer].made += Pressure::one(data.file);
@@ -324,7 +323,7 @@ impl Builder {
     #[inline]
     fn new_value(&mut self, definer: Node, dword: Dword, file: RegFile) -> Value {
         let (readers, last_read) = (Readers::default(), NO_READ);
-        let data = ValueData { file, outlives_block: false, definer, readers, last_read };
+        let data = ValueData { dword, file, outlives_block: false, definer, readers, last_read };
         self.current[dword] = self.graph.values.add(data);
         self.current[dword]
     }

@@ -34,17 +34,19 @@ struct Room {
     waves: u32,
 }
 
-pub fn run(function: &mut Function, context: &Context) {
+/// Gives the liveness of the result.
+pub fn run(function: &mut Function, context: &Context) -> Liveness {
     let (target, plan) = (&context.target, context.plan);
-    if context.optimize {
-        let waves = target.waves_for_workgroup(plan.max_workgroup_size, plan.lds_bytes);
-        schedule(function, target, Room { vgprs: plan.max_vgprs, sgprs: plan.max_sgprs, waves });
+    if !context.optimize {
+        return Liveness::compute(function);
     }
+    let waves = target.waves_for_workgroup(plan.max_workgroup_size, plan.lds_bytes);
+    schedule(function, target, Room { vgprs: plan.max_vgprs, sgprs: plan.max_sgprs, waves })
 }
 
-fn schedule(function: &mut Function, target: &Target, room: Room) {
+fn schedule(function: &mut Function, target: &Target, room: Room) -> Liveness {
     pairs::run(function, target);
-    let liveness = Liveness::compute(function);
+    let mut liveness = Liveness::compute(function);
     let graph = Graph::new(function, &liveness, target);
     let mut progress = Progress::new(&graph);
     let mut order: Vec<Node> = graph.nodes.ids().collect();
@@ -77,6 +79,10 @@ fn schedule(function: &mut Function, target: &Target, room: Room) {
             insts.copy_from_slice(&moved);
         }
     }
+    if !moved.is_empty() {
+        liveness.measure(function);
+    }
+    liveness
 }
 
 /// The pressure that hiding latency may go up to, in a function that needs `peak` anyway: a little

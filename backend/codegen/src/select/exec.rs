@@ -132,7 +132,9 @@ impl Selector<'_> {
             join = next_anchored;
         }
         let block = self.block;
-        for &(escape, _) in self.classes.escaping_masks.iter().filter(|pair| pair.1 == block) {
+        let masks = &self.classes.escaping_masks;
+        let masks = masks[masks.partition_point(|pair| pair.1 < block)..].iter();
+        for &(escape, _) in masks.take_while(|pair| pair.1 == block) {
             self.clear_carrier(escape);
         }
         saved

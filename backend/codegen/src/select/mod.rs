@@ -35,7 +35,7 @@ mod wide;
 
 use crate::classify::{Class, Classes};
 use crate::context::Context;
-use crate::edit::KnownAlignment;
+use crate::edit::{EdgeValues, KnownAlignment};
 use crate::mir::{self, Operand};
 use crate::reconverge::Layout;
 use builder::Builder;
@@ -69,6 +69,7 @@ struct Selector<'a> {
     parts: Vec<Operand>,
     joins: exec::Joins,
     carriers: phi::Carriers,
+    edges: EdgeValues,
     /// Each alloca's offset in the frame, in the order of their values.
     allocas: Vec<(Value, u32)>,
     return_address: Operand,
@@ -93,6 +94,7 @@ pub fn run(body: &Body, layout: &Layout, classes: &Classes, cx: &Context) -> Res
         parts: Vec::with_capacity(2 * body.values.len()),
         joins: exec::Joins::default(),
         carriers: phi::Carriers::default(),
+        edges: EdgeValues::new(body),
         allocas: Vec::new(),
         return_address: Operand::None,
         live: Operand::None,

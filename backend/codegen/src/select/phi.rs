@@ -42,19 +42,11 @@ impl Selector<'_> {
     pub(super) fn write_carriers(&mut self, merging: bool) {
         let body = self.body;
         for &to in &body.blocks[self.block].successors {
-            let mut index = 0;
             for &phi in body.phis(to) {
                 if self.merges(phi, to) != merging {
                     continue;
                 }
-                // A block's phis mostly list its predecessors in one order.
-                let sources = body.incoming_blocks(phi);
-                if sources[index] != self.block {
-                    index = sources
-                        .iter()
-                        .position(|&from| from == self.block)
-                        .expect("an edge's value");
-                }
+                let index = self.edges.index(body, phi, self.block);
                 let (carrier, value) = (self.carrier(phi), body.arg(phi, index));
                 if merging {
                     self.merge_mask(carrier, value);

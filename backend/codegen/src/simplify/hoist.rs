@@ -8,6 +8,8 @@ use wavec_ir::{Block, Body, Cfg, Dominators, IdMap, Loops, Op, TargetOp, Value};
 
 /// The most values that one loop may gain from before it.
 const MAX_PER_LOOP: u32 = 16;
+/// The most loops that one value may leave.
+const MAX_LEVELS: u32 = 8;
 
 /// The blocks must be in reverse postorder.
 pub fn hoist(body: &mut Body) {
@@ -60,7 +62,7 @@ fn find_homes(
             let mut best = now;
             if first_step.is_some() && may_move(body[value].op) {
                 let depths = body.args(value).iter().map(|&arg| loops.depth(homes[arg].best));
-                let least = depths.max().unwrap_or(0);
+                let least = depths.fold(loops.depth(now).saturating_sub(MAX_LEVELS), u32::max);
                 while let Some(outer) = way_out(best).filter(|_| loops.depth(best) > least) {
                     best = outer;
                 }

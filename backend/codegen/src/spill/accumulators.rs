@@ -22,7 +22,7 @@ const SLACK: u32 = 12;
 pub fn tie(function: &mut Function, liveness: &Liveness) {
     let mut live_in = IdMap::filled(function.dwords.len(), Block::NONE);
     for block in function.blocks.ids() {
-        liveness.live_out(block).iter().for_each(|&dword| live_in[dword] = block);
+        liveness.live_out(block).iter().for_each(|dword| live_in[dword] = block);
         for inst in function.blocks[block].insts.iter_mut().rev() {
             inst.virtual_defs().flat_map(Virtual::dwords).for_each(|it| live_in[it] = Block::NONE);
             if let Some(sum) = inst.accumulator().and_then(|index| inst.srcs[index].as_virtual()) {
@@ -226,7 +226,7 @@ impl Webs {
                     live.add(webs, dword, i32::from(to == block) - i32::from(was == block));
                 }
             };
-            liveness.live_out(block).iter().for_each(|&it| set(self, &mut live, it, block));
+            liveness.live_out(block).iter().for_each(|it| set(self, &mut live, it, block));
             liveness.twins(block).iter().for_each(|&it| set(self, &mut live, it, Block::NONE));
             let mut borne = room as i32;
             for inst in function.blocks[block].insts.iter().rev() {

@@ -6,7 +6,7 @@
 use super::homes::Homes;
 use super::values::{Class, Values};
 use crate::allocate::constraints;
-use crate::mir::liveness::Liveness;
+use crate::mir::liveness::{LiveSet, Liveness};
 use crate::mir::{Block, Dword, Function, Inst, Op, Operand, RegFile, RegSet, Virtual};
 use wavec_ir::IdMap;
 use wavec_target::Target;
@@ -55,6 +55,11 @@ pub struct Walk<'a> {
     phase: Phase,
     states: IdMap<Dword, State>,
     resident: Vec<Dword>,
+    /// What left the last block that was walked. Until the next starts, those of them that are
+    /// kept are resident, and all have a later use.
+    left: LiveSet<'a>,
+    /// What evicting each resident dword would gain.
+    gains: Vec<(f32, Dword)>,
     /// For each dword of each operand, its next use after that instruction; the first is on top.
     next_uses: Vec<u32>,
     /// The live physical registers at each instruction's end; the first is on top.
@@ -91,6 +96,8 @@ impl<'a> Walk<'a> {
             homes,
             phase: Phase::Choose,
             resident: Vec::new(),
+            left: liveness.nothing(),
+            gains: Vec::new(),
             next_uses: Vec::new(),
             fixed: Vec::new(),
             position: 0,
@@ -106,12 +113,10 @@ impl<'a> Walk<'a> {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         (self.phase, self.position, self.block_len) = (phase, 0, insts.len() as u32);
         self.frequency = Values::frequency(&function.blocks[block]);
+        self.left.changes(self.liveness.live_in(block), |dword, enters| {
+            self.set_resident(function, dword, enters)
+        });
         self.look_ahead(function, block, &insts);
-        for &dword in self.liveness.live_in(block) {
-            if function.dwords[dword].file == self.file && self.values[dword].class == Class::Kept {
-                self.enter(dword, dword);
-            }
-        }
         for &dword in self.liveness.twins(block) {
             self.states[dword].is_twin = self.budget.has_free_twins;
         }
@@ -123,18 +128,25 @@ impl<'a> Walk<'a> {
             fixed_before = fixed_after;
             self.position += 1;
         }
-        while let Some(&dword) = self.resident.last() {
-            self.leave(dword);
+        for &dword in self.liveness.twins(block) {
+            (self.states[dword].next_use, self.states[dword].is_twin) = (LATER, false);
+            self.set_resident(function, dword, true);
         }
-        for &dword in self.liveness.live_out(block) {
-            (self.states[dword].next_use, self.states[dword].is_twin) = (NEVER, false);
-        }
+        self.left = self.liveness.live_out(block);
         match phase {
             Phase::Choose => function.dwords.truncate(dwords),
             Phase::Rewrite => std::mem::swap(&mut insts, &mut self.code),
         }
         self.code.clear();
         function.blocks[block].insts = insts;
+    }
+
+    /// Only a dword that is kept can be in a register at a block's edge.
+    fn set_resident(&mut self, function: &Function, dword: Dword, is_live: bool) {
+        if function.dwords[dword].file != self.file || self.values[dword].class != Class::Kept {
+            return;
+        }
+        if is_live { self.enter(dword, dword) } else { self.leave(dword) }
     }
 
     /// The dwords of these operands that this walk looks after.
@@ -150,9 +162,9 @@ impl<'a> Walk<'a> {
     }
 
     fn look_ahead(&mut self, function: &Function, block: Block, insts: &[Inst]) {
-        for &dword in self.liveness.live_out(block) {
-            self.states[dword].next_use = LATER;
-        }
+        self.left.changes(self.liveness.live_out(block), |dword, leaves| {
+            self.states[dword].next_use = if leaves { LATER } else { NEVER };
+        });
         let mut fixed = RegSet::default();
         let mut fixed_count = 0;
         for (position, inst) in insts.iter().enumerate().rev() {
@@ -309,21 +321,30 @@ impl<'a> Walk<'a> {
 
     /// Evicts until at most `room` dwords are resident, sparing the sources of `reader`.
     fn make_room(&mut self, function: &mut Function, room: u32, reader: Option<&Inst>) {
-        while self.resident.len() as u32 > room {
-            let is_read = |dword: Dword| {
-                let mut sources = reader.into_iter().flat_map(Inst::virtual_srcs);
-                sources.any(|src| dword.0.wrapping_sub(src.first.0) < u32::from(src.len))
-            };
-            let (mut victim, mut best) = (Dword::NONE, -1.0);
-            for &dword in &self.resident {
-                let gain = self.gain(dword);
-                if gain > best && !is_read(dword) {
-                    (victim, best) = (dword, gain);
-                }
+        let excess = self.resident.len().saturating_sub(room as usize);
+        if excess == 0 {
+            return;
+        }
+        let is_read = |dword: Dword| {
+            let mut sources = reader.into_iter().flat_map(Inst::virtual_srcs);
+            sources.any(|src| dword.0.wrapping_sub(src.first.0) < u32::from(src.len))
+        };
+        let mut gains = std::mem::take(&mut self.gains);
+        let (mut least, best_first) =
+            (-1.0, |a: &(f32, Dword), b: &(f32, Dword)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        for &dword in &self.resident {
+            let gain = self.gain(dword);
+            if gain > least && !is_read(dword) {
+                gains.push((gain, dword));
+                least = if excess == 1 { gain } else { least };
             }
-            if victim == Dword::NONE {
-                return;
-            }
+        }
+        if excess < gains.len() {
+            gains.select_nth_unstable_by(excess, best_first);
+            gains.truncate(excess);
+        }
+        gains.sort_unstable_by(best_first);
+        for (_, victim) in gains.drain(..) {
             if self.values[victim].class == Class::Kept {
                 self.values[victim].class = Class::Spilled;
             } else {
@@ -331,6 +352,7 @@ impl<'a> Walk<'a> {
             }
             self.leave(victim);
         }
+        self.gains = gains;
     }
 
     /// The instructions for which evicting `dword` frees a register, over what that costs.

@@ -129,7 +129,7 @@ impl Homes {
                 Home::Frame(offset) => self.stack.reach(function, code, offset).store(from.into()),
             },
         };
-        code.push(inst);
+        code.push(Inst { is_spill: true, ..inst });
     }
 
     pub fn reload(
@@ -150,7 +150,7 @@ impl Homes {
                 Home::Frame(offset) => self.stack.reach(function, code, offset).load(to.into()),
             },
         };
-        code.push(inst);
+        code.push(Inst { is_spill: true, ..inst });
     }
 
     /// Adds the slots that were used to the function's frame.

@@ -27,8 +27,11 @@ use values::{Class, Values};
 use wavec_ir::Error;
 
 /// Spills what does not fit, and gives the liveness of the result.
-pub fn run(function: &mut Function, cx: &Context) -> Result<Liveness, Error> {
-    let mut liveness = Liveness::compute(function);
+pub fn run(
+    function: &mut Function,
+    cx: &Context,
+    mut liveness: Liveness,
+) -> Result<Liveness, Error> {
     if function.has_matrices {
         accumulators::tie(function, &liveness);
         if accumulators::place(function, cx, &liveness) {

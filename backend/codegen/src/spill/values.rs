@@ -71,13 +71,24 @@ impl Values {
                     }
                 }
             }
-            let span = if is_crowded(block) { data.insts.len() as u32 } else { 0 };
-            let live_in = liveness.live_in(block).iter().map(|&dword| (dword, span));
-            for (dword, span) in live_in.chain(liveness.live_out(block).iter().map(|&d| (d, 0))) {
+        }
+        let (mut live, mut crowded_so_far) = (liveness.nothing(), 0);
+        for block in (0..=function.blocks.len()).map(Block::from) {
+            let next = liveness.live_in(block);
+            live.changes(next, |dword, enters| {
                 let value = &mut values[dword];
                 value.class = Class::Kept;
-                value.crowded_span += span;
-                (value.first, value.last) = (value.first.min(block), block);
+                if enters {
+                    value.first = value.first.min(block);
+                    value.crowded_span = value.crowded_span.wrapping_sub(crowded_so_far);
+                } else {
+                    value.last = value.last.max(Block(block.0 - 1));
+                    value.crowded_span = value.crowded_span.wrapping_add(crowded_so_far);
+                }
+            });
+            live = next;
+            if is_crowded(block) {
+                crowded_so_far += function.blocks[block].insts.len() as u32;
             }
         }
         Self(values)

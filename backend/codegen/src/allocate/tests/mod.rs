@@ -1,31 +1,30 @@
 //! Spilling, allocation and the frame together must leave what a function does unchanged.
 
-mod generate;
+pub mod generate;
 mod interpret;
 
-use super::check::{self, Claim};
 use crate::abi::{self, Abi};
 use crate::context::Context;
 use crate::mir::liveness::Liveness;
 use crate::mir::verify::{self, Registers};
-use crate::mir::{Frame, Function, Op, Operand, RegFile};
-use crate::{allocate, frame, spill};
+use crate::mir::{Frame, Function, Op, Operand};
+use crate::{allocate, frame, prove, spill};
 use generate::Shape;
 use interpret::Wave;
 use wavec_ir::{FunctionId, IdMap};
-use wavec_target::{Feature, Opcode, Reg, Target};
+use wavec_target::{Feature, Opcode, Target};
 
-const KERNEL: Shape =
+pub const KERNEL: Shape =
     Shape { is_entry: true, has_calls: false, values: 12, statements: 120, frame_size: 0 };
 
 /// Each way of reaching private memory, in each wave size.
-fn targets() -> [Target; 4] {
+pub fn targets() -> [Target; 4] {
     let [buffer, scratch] = ["gfx900", "gfx1100"].map(|name| Target::new(name).unwrap());
     let wide = scratch.with_wave_size(64).unwrap();
     [buffer, scratch, buffer.with_feature(Feature::EnableFlatScratch, true), wide]
 }
 
-fn with_context<T>(
+pub fn with_context<T>(
     target: Target,
     is_entry: bool,
     [max_sgprs, max_vgprs]: [u32; 2],
@@ -50,9 +49,11 @@ fn compile_in(cx: &Context, seed: u64, shape: Shape) -> Function {
     let original = generate::function(seed, target, plan.convention, shape);
     verify::run(&original, &target, Registers::Virtual).unwrap();
     let mut function = original.clone();
-    let liveness = spill::run(&mut function, cx).unwrap();
+    let liveness = Liveness::compute(&function);
+    let liveness = spill::run(&mut function, cx, liveness).unwrap();
     verify::run(&function, &target, Registers::Virtual).unwrap();
-    allocate::run(&mut function, cx, liveness, true).unwrap();
+    allocate::run(&mut function, cx, liveness).unwrap();
+    prove::run(&original, &function, cx).unwrap();
     for def in function.blocks.iter().flat_map(|block| &block.insts).flat_map(|inst| inst.defs) {
         if let Operand::Physical { reg, len } = def {
             let budget = if reg.is_vgpr() { plan.max_vgprs } else { plan.max_sgprs };
@@ -134,18 +135,4 @@ fn most_copies_between_vgprs_leave_no_move() {
         moves += count(&compile(seed, KERNEL, [100, 256]), Op::Machine(Opcode::v_mov_b32));
     }
     assert!(3 * moves < copies, "{moves} moves for {copies} copies");
-}
-
-#[test]
-fn the_proof_refuses_two_live_values_in_one_register() {
-    with_context(targets()[0], true, [100, 256], |cx| {
-        let function = generate::function(0, cx.target, cx.plan.convention, KERNEL);
-        let first_free = |file| if file == RegFile::Vector { Reg::vgpr(8) } else { Reg::sgpr(8) };
-        let places = function.dwords.iter().map(|it| first_free(it.file).offset(it.offset.into()));
-        let claim = Claim { places: &places.collect(), origins: &function.dwords.ids().collect() };
-        let (registers, liveness) =
-            (super::Registers::new(cx, &function), Liveness::compute(&function));
-        let error = check::run(&function, &cx.target, &registers, &liveness, claim).unwrap_err();
-        assert!(error.cause.contains("a value is overwritten"), "{error}");
-    });
 }

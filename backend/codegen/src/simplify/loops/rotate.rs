@@ -57,10 +57,11 @@ fn pays(body: &Body, shape: Shape) -> bool {
 /// Makes in the latch the sums that the header makes for the next turn. The loop would otherwise
 /// carry both a counter and its successor.
 fn step_at_the_end(body: &mut Body, shape: Shape) {
-    for index in 0..body.phis(shape.header).len() {
+    let phis = body.phis(shape.header).len();
+    for index in 0..phis {
         let phi = body.blocks[shape.header].insts[index];
         let [start, next] = shape.sources(body, phi);
-        let rest = &body.blocks[shape.header].insts[body.phis(shape.header).len()..];
+        let rest = &body.blocks[shape.header].insts[phis..];
         if let (inst @ Inst { op: Op::Add | Op::Sub | Op::PtrAdd, .. }, &[a, b]) =
             (body[next], body.args(next))
             && rest.contains(&next)
