@@ -236,3 +236,27 @@ fn another_wave_sees_a_load_into_lds_after_a_barrier() {
     let mirror = |id| id / Items::GROUP * Items::GROUP + Items::GROUP - 1 - id % Items::GROUP;
     check_on(items, loads_into_lds, |id, _| Items::input(mirror(id)));
 }
+
+#[test]
+fn neighbouring_loads_see_a_store_between_them_and_the_end_of_the_buffer() {
+    let descriptor = describe("d", "%memory", 0, 16 * Items::COUNT - 4);
+    let access = "ptr addrspace(8) %d";
+    Items::new(&format!(
+        "{descriptor}
+         %at = shl i32 %id, 4
+         %second = add i32 %at, 4
+         %third = add i32 %at, 8
+         %fourth = add i32 %at, 12
+         %a = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32({access}, i32 %at, i32 0, i32 0)
+         call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 %x, {access}, i32 %second, i32 0, i32 0)
+         call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 5, {access}, i32 %third, i32 0, i32 0)
+         call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 70, {access}, i32 %fourth, i32 0, i32 0)
+         %d3 = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32({access}, i32 %fourth, i32 0, i32 0)
+         %b = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32({access}, i32 %second, i32 0, i32 0)
+         %c = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32({access}, i32 %third, i32 0, i32 0)
+         %ab = add i32 %a, %b
+         %abc = mul i32 %ab, %c
+         %r = sub i32 %abc, %d3"
+    ))
+    .gives(|id, x| x.wrapping_mul(5).wrapping_sub(if id + 1 < Items::COUNT { 70 } else { 0 }));
+}

@@ -344,3 +344,20 @@ fn the_steps_of_a_division_can_be_spelled_out() {
     let wanted = |x: u32| (x & 1023 | 1) as f32 * 2f32.powi(100) / wavec_tests::Items::N as f32;
     wavec_tests::Items::new(steps).gives(|_, x| wanted(x).to_bits());
 }
+
+#[test]
+fn a_result_is_kept_between_zero_and_one_and_a_nan_becomes_zero() {
+    let ty = Ty::new("float");
+    let bounded = "%low = call float @llvm.maxnum.f32(float %x, float 0.0)
+         %r = call float @llvm.minnum.f32(float %low, float 1.0)";
+    let median = "%r = call float @llvm.amdgcn.fmed3.f32(float 0.0, float 1.0, float %x)";
+    for clamp in [bounded, median] {
+        let source = format!("%x = fadd float $a, $b\n{clamp}");
+        let outcome = Operation::new(&source, &[ty, ty], ty).run(|v| {
+            let sum = ty.float(ty.round(ty.float(v[0]) + ty.float(v[1])));
+            // Either zero will do for a zero.
+            (sum != 0.0).then(|| ty.round(if sum.is_nan() { 0.0 } else { sum.clamp(0.0, 1.0) }))
+        });
+        Operation::check_all([outcome]);
+    }
+}

@@ -175,6 +175,8 @@ pub enum TargetOp {
     /// One instruction with no side effect, by the number of its opcode; the arguments are its
     /// sources in assembly order.
     Instruction(u16),
+    /// The same, of two sources, with its result clamped: a float to between 0 and 1, an integer to its type.
+    Clamped(u16),
     /// The private address of the arguments that the caller left on the stack.
     IncomingStack,
     /// The private address at which a callee looks for its stack arguments.

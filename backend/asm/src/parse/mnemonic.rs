@@ -64,7 +64,15 @@ static ALL_NAMES: LazyLock<FxHashMap<&'static str, Vec<Opcode>>> = LazyLock::new
 /// The end of a message about an unknown `name`.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let reach = 1 + name.len() / 6;
-    let near = known.into_iter().filter(|known| known.len().abs_diff(name.len()) <= reach);
+    // An edit takes at most one kind of letter out of a word and brings at most one in.
+    let letters = |word: &str| word.chars().fold(0u64, |set, it| set | 1 << (it as u32 % 64));
+    let own = letters(name);
+    let near = known.into_iter().filter(|known| {
+        known.len().abs_diff(name.len()) <= reach && {
+            let other = letters(known);
+            (own & !other).count_ones().max((other & !own).count_ones()) as usize <= reach
+        }
+    });
     let best = near.map(|known| (strsim::osa_distance(name, known), known)).min();
     let best = best.filter(|(distance, _)| *distance <= reach);
     best.map(|(_, known)| format!("; did you mean `{known}`?")).unwrap_or_default()

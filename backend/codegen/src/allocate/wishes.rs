@@ -21,8 +21,10 @@ pub struct CopyWish {
 
 #[derive(Default)]
 pub struct Wishes {
-    /// Within one file.
+    /// Within one file, and then what counts as a copy for the sake of a short form.
     pub copies: Vec<CopyWish>,
+    /// Results and addends, which give a short form if they share a register.
+    accumulations: Vec<CopyWish>,
     /// Virtual registers that are copied to or from physical ones.
     pub fixed_copies: Vec<(Virtual, Reg)>,
     pub relations: Vec<(Virtual, Relation, Virtual)>,
@@ -50,6 +52,7 @@ impl Wishes {
                 }
             }
         }
+        wishes.copies.append(&mut wishes.accumulations);
         wishes
     }
 
@@ -72,8 +75,12 @@ impl Wishes {
         let is_plain = inst.mods.neg | inst.mods.abs | inst.mods.omod == 0 && !inst.mods.clamp;
         let may_shrink = is_plain && (inst.srcs[0].is_vector() || inst.srcs[1].is_vector());
         let mut accumulate = |twin| {
-            if may_shrink && target.supports(twin) {
-                self.relate(inst.defs[0], Relation::Same, inst.srcs[2]);
+            if may_shrink
+                && target.supports(twin)
+                && let (Operand::Virtual(to), Operand::Virtual(from)) = (inst.defs[0], inst.srcs[2])
+                && to.file == from.file
+            {
+                self.accumulations.push(CopyWish { to, from, loop_depth: 0 });
             }
         };
         match (opcode, inst.srcs) {

@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::edit::EdgeValues;
 use crate::reconverge::Layout;
 use flow::Flow;
+use std::cell::OnceCell;
 use wavec_ir::{Block, Body, Flags, IdMap, LaneOp, Op, TargetOp, Type, Value};
 
 /// How a value is held. For an `i1`, which is always a lane mask in SGPRs, it tells only whether
@@ -46,6 +47,7 @@ struct Classifier<'a> {
     /// the value after that block left the loop in different rounds.
     confined_until: IdMap<Value, Block>,
     any_escape: bool,
+    wanted_as_scalars: OnceCell<IdMap<Value, bool>>,
     /// The first header that was judged too kindly in this round.
     restart: Block,
 }
@@ -70,6 +72,7 @@ fn walk<'a>(body: &Body, layout: &'a Layout, cx: &'a Context) -> Classifier<'a> 
         values: IdMap::filled(body.values.len(), Class::Scalar),
         confined_until: IdMap::filled(body.values.len(), Block::NONE),
         any_escape: false,
+        wanted_as_scalars: OnceCell::new(),
         restart: Block::NONE,
     };
     for (&param, &(reg, _)) in body.params.iter().zip(&cx.plan.entry) {
@@ -98,6 +101,12 @@ impl Classifier<'_> {
                 let widest = args.map(|&arg| self.read(body, arg, block)).max();
                 units::class_of(body, value, widest.unwrap_or(Class::Scalar), self.cx)
             };
+            if class == Class::Uniform
+                && matches!(body[value].op, Op::FpToSi | Op::FpToUi)
+                && self.wanted_as_scalars.get_or_init(|| units::wanted_as_scalars(body))[value]
+            {
+                class = Class::Scalar;
+            }
             self.values[value] = class.max(self.values[value]);
             self.confined_until[value] = confined_until;
         }

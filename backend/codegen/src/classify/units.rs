@@ -5,7 +5,8 @@
 use super::Class;
 use crate::context::Context;
 use wavec_ir::{
-    Body, Flags, IntPredicate, LaneOp, Nature, Op, Space, TargetOp, Type, Value, WaveOp,
+    Body, Flags, IdMap, IntPredicate, Kind, LaneOp, Nature, Op, Space, TargetOp, Type, Value,
+    WaveOp,
 };
 use wavec_target::{Intrinsic, Opcode, Reg, Unit};
 
@@ -61,9 +62,7 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
                 || matches!(predicate, IntPredicate::Eq | IntPredicate::Ne)
                     && cx.target.supports(Opcode::s_cmp_eq_u64),
         ),
-        // Integers feed addresses and loop counts, which are worth the trip back to an SGPR.
-        FpToSi | FpToUi if widest == Class::Uniform => Class::Scalar,
-        FpToSi | FpToUi => widest,
+
         Load(access) => match body[body.arg(value, 0)].ty.space() {
             _ if !access.is_simple() => Class::Divergent,
             // Each lane has its own private memory at the same address.
@@ -95,7 +94,7 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
             TargetOp::Described(row, _) if Intrinsic(row).opcode().info().attribute() => {
                 Class::Divergent
             }
-            TargetOp::Described(_, Nature::Pure) => scalar_if(false),
+            TargetOp::Clamped(_) | TargetOp::Described(_, Nature::Pure) => scalar_if(false),
             TargetOp::Described(row, _) if !Intrinsic(row).opcode().info().unit.is_vector() => {
                 Class::Scalar
             }
@@ -111,6 +110,27 @@ pub(super) fn class_of(body: &Body, value: Value, widest: Class, cx: &Context) -
         },
         _ => scalar_if(false),
     }
+}
+
+/// The integers that are worth a trip from a VGPR to an SGPR: those that lead to an address, a branch or
+/// a product, and not only to data.
+pub(super) fn wanted_as_scalars(body: &Body) -> IdMap<Value, bool> {
+    let mut work: Vec<Value> = Vec::new();
+    for &value in body.blocks.iter().flat_map(|block| &block.insts) {
+        let args = body.args(value);
+        work.extend(match body[value].op {
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CmpXchg(_) | Op::Branch => &args[..1],
+            Op::Mul | Op::UMulHigh | Op::SMulHigh | Op::Target(TargetOp::Buffer(_)) => args,
+            _ => &[],
+        });
+    }
+    let mut wanted = IdMap::filled(body.values.len(), false);
+    while let Some(value) = work.pop() {
+        if body[value].ty.kind() != Kind::Float && !std::mem::replace(&mut wanted[value], true) {
+            work.extend(body.args(value));
+        }
+    }
+    wanted
 }
 
 fn has_high_products(cx: &Context) -> bool {

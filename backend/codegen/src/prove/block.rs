@@ -64,12 +64,17 @@ impl<'a> Run<'a> {
 
     pub fn block(&mut self, block: Block) -> Result<(), String> {
         let mut before = self.claim.before.blocks[block].insts.iter();
+        let mut writes = 0;
+        for inst in before.clone() {
+            if inst.defs.iter().chain(&inst.srcs).any(|it| it.is_vector()) {
+                self.vector_stretches.push(writes);
+            }
+            writes += u32::from(writes_exec(inst));
+        }
+        self.vector_stretches.dedup();
         let mut after = self.claim.after.blocks[block].insts.iter();
         loop {
             let meant = before.find(|inst| {
-                if inst.defs.iter().chain(&inst.srcs).any(|it| it.is_vector()) {
-                    self.vector_stretches.push(self.exec_writes[0]);
-                }
                 self.exec_writes[0] += u32::from(writes_exec(inst));
                 is_move(inst).then(|| self.mean_move(inst)).is_none()
             });

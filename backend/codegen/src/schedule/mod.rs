@@ -17,7 +17,7 @@ mod traits;
 use crate::context::Context;
 use crate::mir::Function;
 use crate::mir::liveness::Liveness;
-use graph::{Graph, Node, indices};
+use graph::{Graph, Node, Span, indices};
 use progress::{Pressure, Progress};
 use wavec_target::Target;
 
@@ -25,6 +25,10 @@ use wavec_target::Target;
 const FEW_VGPRS: u32 = 32;
 /// What allocation may need beyond the pressure, for tuples and alignment.
 const SLACK: Pressure = Pressure { vector: 3, scalar: 12 };
+
+/// The modelled cycles above which a load counts as slow, and the most VGPRs to set aside for such loads.
+const SLOW_LOAD: u32 = 100;
+const IN_FLIGHT: i32 = 12;
 
 /// The registers that a function may have, and the waves that a SIMD could hold if it had none.
 #[derive(Clone, Copy, Debug)]
@@ -51,21 +55,21 @@ fn schedule(function: &mut Function, target: &Target, room: Room) -> Liveness {
     let mut progress = Progress::new(&graph);
     let mut order: Vec<Node> = graph.nodes.ids().collect();
 
-    let goal = budget(Pressure::default(), target, room);
+    let goal = budget(Pressure::default(), 0, target, room);
     let (mut lowerer, mut peak) = (lower::Lowerer::default(), Pressure::default());
+    let mut streaming = 0;
     for span in &graph.spans {
         let given = liveness.pressure(span.block);
         let given = Pressure { vector: given.vector as i32, scalar: given.scalar as i32 };
-        peak = peak.max(lowerer.run(
-            &mut progress,
-            span,
-            &mut order[indices(&span.nodes)],
-            given,
-            goal,
-        ));
+        let lowered =
+            lowerer.run(&mut progress, span, &mut order[indices(&span.nodes)], given, goal);
+        peak = peak.max(lowered);
+        if function.blocks[span.block].loop_depth > 0 {
+            streaming = streaming.max(lowered.vector + in_flight(&graph, span));
+        }
     }
 
-    let mut hider = latency::Hider::new(&mut progress, budget(peak, target, room));
+    let mut hider = latency::Hider::new(&mut progress, budget(peak, streaming, target, room));
     let mut moved = Vec::new();
     for span in graph.spans.iter().filter(|span| span.nodes.len() > 1) {
         let order = &mut order[indices(&span.nodes)];
@@ -85,12 +89,22 @@ fn schedule(function: &mut Function, target: &Target, room: Room) -> Liveness {
     liveness
 }
 
+/// The VGPRs that would let some of a block's slow loads be under way beside the first.
+fn in_flight(graph: &Graph, span: &Span) -> i32 {
+    let nodes = span.nodes().map(|node| &graph.nodes[node]);
+    let loads = nodes.filter(|node| node.is_load && node.latency > SLOW_LOAD);
+    loads.skip(1).map(|node| node.made.vector).sum::<i32>().min(IN_FLIGHT)
+}
+
 /// The pressure that hiding latency may go up to, in a function that needs `peak` anyway: a little
-/// more than that, but not so much that a SIMD would hold fewer waves.
-fn budget(peak: Pressure, target: &Target, room: Room) -> Pressure {
+/// more than that, but not so much that a SIMD would hold fewer waves. Only for the loads of a loop, which
+/// want `streaming` VGPRs, does it give up a quarter of them.
+fn budget(peak: Pressure, streaming: i32, target: &Target, room: Room) -> Pressure {
     let needed = (peak.vector + SLACK.vector) as u32;
     let waves = target.waves_for_registers(0, needed.max(FEW_VGPRS)).min(room.waves);
-    let vgprs = (needed + needed / 8).max(FEW_VGPRS).min(target.max_vgprs(waves)).min(room.vgprs);
+    let vgprs = (needed + needed / 8).max(FEW_VGPRS).min(target.max_vgprs(waves));
+    let for_loads = ((streaming + SLACK.vector) as u32).min(target.max_vgprs(waves - waves / 4));
+    let vgprs = vgprs.max(for_loads).min(room.vgprs);
     let sgprs = target.max_sgprs(waves, target.extra_sgprs(true, true)).min(room.sgprs);
     Pressure { vector: vgprs as i32, scalar: sgprs as i32 } - SLACK
 }

@@ -60,7 +60,7 @@ impl Selector<'_> {
     }
 
     /// Splits `offset` into what must be added to the base, which neighbours share, and the rest.
-    fn split(offset: i64, range: &RangeInclusive<i64>) -> (i64, i32) {
+    pub(super) fn split(offset: i64, range: &RangeInclusive<i64>) -> (i64, i32) {
         let step = (range.end() + 1) as u64;
         let rest =
             if range.contains(&offset) { offset } else { offset & ((1 << step.ilog2()) - 1) };
@@ -81,6 +81,19 @@ impl Selector<'_> {
         })
     }
 
+    /// The dword `base + displacement`, which neighbours share.
+    pub(super) fn displaced_dword(&mut self, base: Value, displacement: i64) -> Operand {
+        let (dword, key) = (self.dword(base), Key::Displaced(base, displacement, RegFile::Vector));
+        match dword {
+            _ if displacement == 0 => dword,
+            Literal(bits) => Literal(bits.wrapping_add(displacement as u32)),
+            _ => self.b.recall(key).unwrap_or_else(|| {
+                let sum = self.add(Literal(displacement as u32), dword);
+                self.b.remember(key, sum)
+            }),
+        }
+    }
+
     pub(super) fn scalar_address(&mut self, pointer: Value, extent: i32) -> Address {
         let (base, offset) = match self.strip_offset(pointer, false) {
             // The offset field may count in dwords.
@@ -99,11 +112,25 @@ impl Selector<'_> {
                 [base, index].map(|it| self.in_registers(it, RegFile::Scalar));
             return Address { scalar, scalar_offset, offset, ..<_>::default() };
         }
-        Address {
-            scalar: self.displaced(base, displacement, RegFile::Scalar),
-            offset,
-            ..<_>::default()
-        }
+        let known = self.widened_parameter(base).filter(|_| displacement == 0);
+        let scalar = known.unwrap_or_else(|| self.displaced(base, displacement, RegFile::Scalar));
+        Address { scalar, offset, ..<_>::default() }
+    }
+
+    /// The pair that holds `pointer` throughout the function, if that is a 32-bit parameter under a constant.
+    fn widened_parameter(&mut self, pointer: Value) -> Option<Operand> {
+        let body = self.body;
+        let uncast =
+            |value| if matches!(body[value].op, Op::Bitcast) { body.arg(value, 0) } else { value };
+        let pair = uncast(pointer);
+        let (Op::Target(TargetOp::Pack), &[low, high]) = (body[pair].op, body.args(pair)) else {
+            return None;
+        };
+        let (Op::Param(_), Op::Const(_)) = (body[uncast(low)].op, body[high].op) else {
+            return None;
+        };
+        let parts = self.halves(pair);
+        self.b.joined_at_start(parts)
     }
 
     /// The address `further` bytes after `pointer`, for the unit that serves global memory.
@@ -187,16 +214,17 @@ impl Selector<'_> {
         unit: i64,
     ) -> Address {
         let in_bounds = self.cx.target.has(Feature::LdsOffsetNeedsPositiveBase);
-        let (base, mut offset) = self.strip_offset(pointer, in_bounds);
-        let mut base = self.dword(base);
-        if let Literal(constant) = base {
-            (base, offset) = (Literal(0), offset + i64::from(constant));
-        }
-        if !range.contains(&offset) || offset % unit != 0 {
-            (base, offset) = (self.dword(pointer), 0);
-        }
+        let (base, offset) = self.strip_offset(pointer, in_bounds);
+        let constant = if let Literal(bits) = self.dword(base) { i64::from(bits) } else { 0 };
+        let (base, offset) = match offset + constant {
+            whole @ 0..=0x7fff_ffff if whole % unit == 0 => {
+                let (displacement, offset) = Self::split(whole, &range);
+                (self.displaced_dword(base, displacement - constant), offset)
+            }
+            _ => (self.dword(pointer), 0),
+        };
         let vector = self.b.in_register(base, RegFile::Vector);
-        Address { vector, offset: offset as i32, ..<_>::default() }
+        Address { vector, offset, ..<_>::default() }
     }
 
     /// The spare bytes that an alloca needs because it wants more alignment than its frame has.

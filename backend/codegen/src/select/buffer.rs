@@ -13,19 +13,17 @@ use wavec_target::{Feature, Flags, Reg, Unit};
 impl Selector<'_> {
     /// What is left of `offset` for a register, and what the instruction's own field can hold.
     fn buffer_offset(&mut self, offset: Value, most: i32) -> (Operand, i32) {
-        let fits =
-            |constant: u32| i32::try_from(constant).ok().filter(|&constant| constant <= most);
-        if let Literal(constant) = self.dword(offset)
-            && let Some(constant) = fits(constant)
-        {
-            return (Operand::None, constant);
+        let range = 0..=i64::from(most);
+        if let Literal(constant @ ..0x8000_0000) = self.dword(offset) {
+            let (rest, immediate) = Self::split(constant.into(), &range);
+            return (if rest == 0 { Operand::None } else { Literal(rest as u32) }, immediate);
         }
         if self.body[offset].op == Op::Add
-            && let [rest, constant] = self.args(offset)
-            && let Some(constant) =
-                self.body.as_constant(constant).and_then(|bits| fits(bits as u32))
+            && let [base, constant] = self.args(offset)
+            && let Some(constant @ 0..) = self.body.as_signed(constant)
         {
-            return (self.dword(rest), constant);
+            let (rest, immediate) = Self::split(constant, &range);
+            return (self.displaced_dword(base, rest), immediate);
         }
         (self.dword(offset), 0)
     }

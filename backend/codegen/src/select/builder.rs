@@ -7,7 +7,7 @@
 use super::mask::MaskOps;
 use crate::allocate::constraints::alignment;
 use crate::mir::{self, BlockData, Condition, Dword, Exit, Inst, Op, Operand, RegFile, Virtual};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use wavec_ir::{SymbolId, Value};
@@ -38,11 +38,12 @@ impl From<Operand> for Source {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Copy(Operand, RegFile),
-    Pair(u64, RegFile),
+
     Joined(Value, RegFile),
     /// A pointer plus a constant that no instruction's offset field holds.
     Displaced(Value, i64, RegFile),
-    Descriptor([Operand; 4]),
+    /// Up to four dwords, none of them a VGPR, and their number.
+    Tuple([Operand; 4], u8, RegFile),
     Symbol(SymbolId, i32),
 }
 
@@ -56,8 +57,8 @@ struct Remembered {
 }
 
 const HOISTED: u32 = u32::MAX;
-/// Past this many instructions, making a value again is better than holding a register for it.
-const REUSE_DISTANCE: u32 = 96;
+/// Past this many instructions, making a value again is better than holding an SGPR, or a VGPR, for it.
+const REUSE_DISTANCE: [u32; 2] = [320, 96];
 const REMEMBERED: usize = 128;
 
 /// The innermost loop being selected.
@@ -96,6 +97,8 @@ pub(super) struct Builder {
     epoch: u32,
     remembered: Box<[Option<Remembered>; REMEMBERED]>,
     hoisting: Option<Hoisting>,
+    /// The pairs that were made in the first block, by their halves.
+    early_pairs: FxHashMap<[Operand; 2], Operand>,
 }
 
 impl Builder {
@@ -115,6 +118,7 @@ impl Builder {
             epoch: 0,
             remembered: Box::new([None; REMEMBERED]),
             hoisting: None,
+            early_pairs: FxHashMap::default(),
         }
     }
 
@@ -168,7 +172,8 @@ impl Builder {
         if entry.last_use == HOISTED {
             return (Some(entry.epoch) == loop_epoch).then_some(entry.register);
         }
-        let near = entry.epoch == epoch && count - entry.last_use <= REUSE_DISTANCE;
+        let near = entry.epoch == epoch
+            && count - entry.last_use <= REUSE_DISTANCE[usize::from(entry.register.is_vector())];
         near.then(|| {
             entry.last_use = count;
             entry.register
@@ -245,6 +250,12 @@ impl Builder {
         self.insts.last_mut().expect("an instruction was appended")
     }
 
+    /// The instruction that wrote `register`, if that was lately.
+    pub fn recent_definition(&mut self, register: Operand) -> Option<&mut Inst> {
+        const SIGHT: usize = 32;
+        self.insts.iter_mut().rev().take(SIGHT).find(|inst| inst.defs[0] == register)
+    }
+
     /// Appends an instruction that has only an immediate.
     pub fn immediate(&mut self, opcode: Opcode, immediate: i32) {
         self.push(Inst::machine(opcode, &[], &[]));
@@ -304,20 +315,37 @@ impl Builder {
             .or_else(|| Some(self.constant_pair(bits, RegFile::Scalar)))
     }
 
-    pub fn constant_pair(&mut self, bits: u64, file: RegFile) -> Operand {
-        let parts = [bits as u32, (bits >> 32) as u32].map(Operand::Literal);
-        self.materialize(Key::Pair(bits, file), &parts, file)
+    fn constant_pair(&mut self, bits: u64, file: RegFile) -> Operand {
+        self.shared(&[bits as u32, (bits >> 32) as u32].map(Operand::Literal), file)
     }
 
     /// A descriptor of all the bytes from the address `base` on, which is in SGPRs or constant.
     pub fn descriptor(&mut self, base: [Operand; 2]) -> Operand {
         let [.., size, format] = self.target.plain_descriptor().dwords.map(Operand::Literal);
-        self.descriptor_of([base[0], base[1], size, format])
+        self.shared(&[base[0], base[1], size, format], RegFile::Scalar)
     }
 
-    /// Four SGPRs that hold `parts`, shared between the accesses that use them.
-    pub fn descriptor_of(&mut self, parts: [Operand; 4]) -> Operand {
-        self.materialize(Key::Descriptor(parts), &parts, RegFile::Scalar)
+    /// A register that holds `parts`, which are at most four and not in VGPRs, for all their uses nearby.
+    pub fn shared(&mut self, parts: &[Operand], file: RegFile) -> Operand {
+        let padded = std::array::from_fn(|index| parts.get(index).copied().unwrap_or_default());
+        self.materialize(Key::Tuple(padded, parts.len() as u8, file), parts, file)
+    }
+
+    /// An SGPR pair that holds `parts`, which are known from the start, for the rest of the function.
+    pub fn joined_at_start(&mut self, parts: [Operand; 2]) -> Option<Operand> {
+        if self.is_strict || parts[0].file() != Some(RegFile::Scalar) {
+            return None;
+        }
+        if let Some(&pair) = self.early_pairs.get(&parts) {
+            return Some(pair);
+        }
+        let start = self.insts.len();
+        let pair = self.join(&parts, RegFile::Scalar);
+        if let Some(first) = self.function.blocks.first_mut() {
+            first.insts.extend(self.insts.drain(start..));
+        }
+        self.early_pairs.insert(parts, pair);
+        Some(pair)
     }
 
     /// A new register that holds `parts`.

@@ -163,9 +163,18 @@ impl Selector<'_> {
         yes: Source,
         no: Source,
     ) {
-        if result.is_vector() {
+        if let Operand::Virtual(register) = result
+            && result.is_vector()
+        {
+            let is_whole = self.b.function.dwords[register.first].len == 1;
             let srcs = match self.complement_of(condition) {
                 Some(flipped) => [yes, no, self.mask(flipped).into()],
+                // Only the first source of the short form may be other than a VGPR.
+                None if is_whole && self.is_own_vector_compare(condition) => {
+                    let flips = no.operand.is_vector() && !yes.operand.is_vector();
+                    let mask = self.vector_compare(condition, !flips).into();
+                    if flips { [yes, no, mask] } else { [no, yes, mask] }
+                }
                 None => [no, yes, self.mask(condition).into()],
             };
             self.b.valu_all(v_cndmask_b32, result, &srcs);

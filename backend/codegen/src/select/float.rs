@@ -10,7 +10,7 @@ use crate::mir::{Inst, RegFile};
 use smallvec::SmallVec;
 use wavec_ir::{Flags, Op, Type, Value};
 use wavec_target::Opcode::{self, *};
-use wavec_target::{Feature, Form, HwField, Modifiers, Reg};
+use wavec_target::{Feature, Form, HwField, Modifiers, OperandType, Reg};
 
 fn by_width<T: Copy>(ty: Type, choices: [T; 3]) -> T {
     choices[ty.bits() as usize / 32]
@@ -172,8 +172,25 @@ impl Selector<'_> {
         srcs[0].neg ^= signs[0];
         srcs[2].neg ^= signs[1];
         if halves == 0 {
+            if unfused && let Some(result) = self.with_constant_term(args, srcs) {
+                return result;
+            }
             let opcode =
                 if unfused { v_mad_f32 } else { by_width(ty, [v_fma_f16, v_fma_f32, v_fma_f64]) };
+            // If one source must move to a VGPR, the addend can then take the result, in a short form.
+            let has_short_form = ty == Type::F32
+                && self.cx.target.supports(if unfused { v_mac_f32 } else { v_fmac_f32 });
+            let is_plain = srcs.iter().all(|src| !src.neg && !src.abs);
+            let operands = srcs.map(|src| src.operand);
+            if has_short_form
+                && is_plain
+                && operands[..2].iter().any(|it| it.is_vector())
+                && operands[2].file() == Some(RegFile::Scalar)
+                && !self.b.fits_one(&operands)
+            {
+                srcs[2].operand = self.b.in_register(operands[2], RegFile::Vector);
+            }
+
             return self.b.valu(opcode, srcs);
         }
         // A constant's width would be in doubt.
@@ -183,6 +200,40 @@ impl Selector<'_> {
         let result = self.b.valu(mix, srcs);
         self.b.last().mods.op_sel_hi = halves;
         result
+    }
+
+    /// `v_mad_f32` in a short form that holds its constant, where the long one would need that in a register.
+    fn with_constant_term(&mut self, args: [Value; 3], mut srcs: [Source; 3]) -> Option<Operand> {
+        let target = self.cx.target;
+        if target.has(Feature::Vop3Literal) || srcs.iter().any(|src| src.abs) {
+            return None;
+        }
+        if let Literal(bits) = &mut srcs[1].operand {
+            *bits ^= u32::from(std::mem::take(&mut srcs[0].neg)) << 31;
+        }
+        if let Literal(bits) = &mut srcs[2].operand {
+            *bits ^= u32::from(std::mem::take(&mut srcs[2].neg)) << 31;
+        }
+        let (opcode, operands) = match srcs
+            .map(|src| self.b.encodable(src.operand, OperandType::F32))
+        {
+            [a, b @ Operand::Inline(_), c @ Literal(_)] if a.is_vector() => {
+                (v_madak_f32, [b, a, c])
+            }
+            [a, b, c @ Literal(_)] if a.is_vector() && b.is_vector() => (v_madak_f32, [a, b, c]),
+            // With the factor in a register, each use may take half the bytes.
+            [a, b @ Literal(_), c]
+                if a.is_vector() && c.is_vector() && self.slots[args[1]].uses <= 2 =>
+            {
+                (v_madmk_f32, [a, b, c])
+            }
+            _ => return None,
+        };
+        (target.supports(opcode) && !srcs.iter().any(|src| src.neg)).then(|| {
+            let result = self.b.new_register(RegFile::Vector, 1);
+            self.b.push(Inst::machine(opcode, &[result], &operands));
+            result
+        })
     }
 
     /// Correctly rounded division: Newton's method on operands that are scaled into a safe range.

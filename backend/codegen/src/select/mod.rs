@@ -11,6 +11,7 @@ mod atomic;
 mod buffer;
 mod builder;
 mod call;
+mod clamp;
 mod compare;
 mod controls;
 mod described;
@@ -212,6 +213,7 @@ impl Selector<'_> {
             FDiv { .. } => self.divide(value),
             FpExt | FpTrunc | FpToSi | FpToUi | SiToFp | UiToFp => self.convert(value),
             Target(TargetOp::Instruction(number)) => self.instruction(value, number),
+            Target(TargetOp::Clamped(number)) => self.clamped(value, number),
 
             Alloca { .. } | Target(TargetOp::IncomingStack | TargetOp::OutgoingStack) => {
                 self.frame_pointer(value)?;

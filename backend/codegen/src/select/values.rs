@@ -144,13 +144,8 @@ impl Selector<'_> {
         if let Some(whole) = self.b.as_whole(&parts).filter(|whole| whole.file() == Some(file)) {
             return whole;
         }
-        if let [Operand::Literal(low), Operand::Literal(high)] = parts[..] {
-            return self.b.constant_pair(u64::from(high) << 32 | u64::from(low), file);
-        }
-        if let (Ok(parts), RegFile::Scalar) = (<[Operand; 4]>::try_from(&parts[..]), file)
-            && !parts.iter().any(|part| part.is_vector())
-        {
-            return self.b.descriptor_of(parts);
+        if parts.len() <= 4 && !parts.iter().any(|part| part.is_vector()) {
+            return self.b.shared(&parts, file);
         }
         let key = Key::Joined(value, file);
         self.b.recall(key).unwrap_or_else(|| {

@@ -78,6 +78,7 @@ fn may_move(op: Op) -> bool {
         Op::Target(op) => matches!(
             op,
             TargetOp::Instruction(_)
+                | TargetOp::Clamped(_)
                 | TargetOp::Pack
                 | TargetOp::Unpack(_)
                 | TargetOp::Aperture(_)

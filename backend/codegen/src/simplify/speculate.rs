@@ -71,7 +71,12 @@ fn cost(body: &Body, value: Value) -> Option<u32> {
         Add | Sub | And | Or | Xor | Shl | LShr | AShr | SMin | SMax | UMin | UMax | PtrAdd => 1,
         ICmp(_) | FCmp(_) | Select | ZExt | SExt | Fshl | Fshr | CopySign | Canonicalize => 1,
         FAdd | FSub | FMul | Fma | FMulAdd | MinNum | MaxNum | Ldexp | FpExt => 1,
-        Mul | Abs | Ctpop | Ctlz | Cttz | Target(TargetOp::Instruction(_)) => 2,
+        Mul
+        | Abs
+        | Ctpop
+        | Ctlz
+        | Cttz
+        | Target(TargetOp::Instruction(_) | TargetOp::Clamped(_)) => 2,
         _ => return None,
     };
     Some(each * registers(body, value)?)

@@ -8,10 +8,11 @@
 //! edge. The second walk rewrites every block. So all edges agree on what is in registers, and no
 //! code is needed on them. Within a block, a reloaded value stays while there is room.
 //!
-//! Spill code leaves SCC alone, and a VGPR's stands beside the vector instruction that causes it,
-//! so it runs with the same lanes.
+//! Spill code leaves SCC alone. A VGPR's runs with the lanes of the vector instruction that causes it:
+//! it stands beside that, or for a reload [`early`] in the same block.
 
 mod accumulators;
+mod early;
 mod evict;
 mod homes;
 mod values;
@@ -42,6 +43,12 @@ pub fn run(
         if fit(function, cx, &liveness, file, 0)? {
             liveness = Liveness::compute(function);
         }
+    }
+    if cx.optimize && function.frame.vgpr_spills > 0 {
+        /// Left free, so that colouring is no harder.
+        const SPARE: u32 = 8;
+        let room = Registers::new(cx, function).count(RegFile::Vector).saturating_sub(SPARE);
+        early::run(function, &liveness, room);
     }
     Ok(liveness)
 }

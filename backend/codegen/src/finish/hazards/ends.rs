@@ -237,6 +237,7 @@ pub fn is_hit(hazard: Hazard, risk: &Risk, inst: &Inst, risks: &Risks) -> bool {
         Hazard::PartialForwarding => {
             let is_later_write = |other: &Risk| {
                 other.rule == risk.rule
+                    && other.registers != risk.registers
                     && other.age < risk.age
                     && mentions(&inst.srcs, &other.registers)
             };

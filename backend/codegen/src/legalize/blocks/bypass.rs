@@ -1,7 +1,8 @@
 //! Goes round a 64-bit division when both operands fit in 32 bits, as sizes and indices nearly
-//! always do: the narrow sequence is a fifth as long.
+//! always do: the narrow sequence is a quarter as long.
 
 use crate::edit::Builder;
+use rustc_hash::FxHashMap;
 use wavec_ir::{Body, IntPredicate, Op, Type, Value};
 
 /// Whether legalization would have to make the long sequence for `division`.
@@ -13,14 +14,9 @@ pub fn applies(body: &Body, division: Value) -> bool {
         && !args.iter().all(is_extended)
 }
 
-/// The latest division of a block, as a quotient often has its remainder beside it.
+/// The quotients and remainders of a block, by the operation that gives the quotient and its operands.
 #[derive(Default)]
-pub struct Bypass {
-    /// The operation that gives the quotient, and its operands.
-    latest: Option<(Op, [Value; 2])>,
-    /// The quotient and the remainder.
-    results: Vec<Value>,
-}
+pub struct Bypass(FxHashMap<(Op, [Value; 2]), [Value; 2]>);
 
 impl Bypass {
     /// Gives the value that replaces `division`.
@@ -30,8 +26,8 @@ impl Bypass {
             (builder.body[division].op, [0, 1].map(|at| builder.body.arg(division, at)));
         let ops = if UNSIGNED.contains(&op) { UNSIGNED } else { [Op::SDiv, Op::SRem] };
         let wanted = usize::from(op == ops[1]);
-        if self.latest.replace((ops[0], args)) == Some((ops[0], args)) {
-            return self.results[wanted];
+        if let Some(results) = self.0.get(&(ops[0], args)) {
+            return results[wanted];
         }
         let both = builder.binary(Op::Or, args[0], args[1]);
         let high = builder.with_constant(Op::LShr, both, 32);
@@ -56,7 +52,7 @@ impl Bypass {
             builder.body.set_incoming(phi, &[(short, narrow[at]), (long, wide[at])]);
             phi
         });
-        self.results = results.to_vec();
+        self.0.insert((ops[0], args), results);
         results[wanted]
     }
 }

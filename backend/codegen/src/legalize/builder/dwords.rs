@@ -124,6 +124,15 @@ impl Builder<'_> {
         }
     }
 
+    /// A [tuple](Self::tuple) that equal ones share, so that the accesses through it can be told to be neighbours.
+    pub fn descriptor(&mut self, dwords: &[Value]) -> Value {
+        let ty = Type::I32.vector(dwords.len() as u32);
+        match self.common_source(dwords) {
+            Some((source, 0)) if self.ty(source) == ty => source,
+            _ => self.emit(Op::Target(TargetOp::Pack), ty, dwords, Flags::NONE),
+        }
+    }
+
     /// An `i32` extended to an `i64`.
     pub fn widen(&mut self, value: Value, sign: Sign) -> Value {
         let value = self.defined(value);

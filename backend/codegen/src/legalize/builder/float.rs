@@ -81,6 +81,12 @@ impl Builder<'_> {
             (Op::FNeg, Op::FNeg) => return Some(self.arg(a, 0)),
             (Op::FAbs, Op::FNeg | Op::FAbs) => return Some(self.fabs(self.arg(a, 0))),
             (Op::Canonicalize, _) if self.facts(a).canonical => return Some(a),
+            (Op::MinNum, Op::MaxNum)
+                if let Some(clamped) =
+                    self.between_zero_and_one([self.arg(a, 1), args[1], self.arg(a, 0)]) =>
+            {
+                return Some(clamped);
+            }
             (Op::Ldexp, _) => return (self.as_constant(args[1]) == Some(0)).then_some(a),
             _ => {}
         }
@@ -110,6 +116,17 @@ impl Builder<'_> {
             _ => return None,
         };
         self.folded(ty, number)
+    }
+
+    /// The median of three `f32`s, if the first two are 0 and 1, which an instruction gives by clamping.
+    pub fn between_zero_and_one(&mut self, [low, high, value]: [Value; 3]) -> Option<Value> {
+        let has_bounds = self.as_constant(low) == Some(0) && self.as_float(high) == Some(1.0);
+        // A NaN must become zero, and a signalling one would not be passed over as a quiet one is.
+        let takes_nan = self.mode.dx10_clamp && (!self.mode.ieee || self.facts(value).canonical);
+        (has_bounds && takes_nan && self.ty(value) == Type::F32).then(|| {
+            let clamped = self.clamped(Opcode::v_mul_f32, Type::F32, [value, high]);
+            self.learn(clamped, super::Facts::canonical)
+        })
     }
 
     pub fn unary(&mut self, op: Op, value: Value) -> Value {

@@ -253,6 +253,11 @@ impl<'a> Builder<'a> {
         self.emit(Op::Target(TargetOp::Instruction(opcode as u16)), ty, args, Flags::NONE)
     }
 
+    /// The same, with its result clamped.
+    pub fn clamped(&mut self, opcode: Opcode, ty: Type, args: [Value; 2]) -> Value {
+        self.emit(Op::Target(TargetOp::Clamped(opcode as u16)), ty, &args, Flags::NONE)
+    }
+
     /// `value`, with zero chosen for `undef`, so that all its uses agree.
     #[inline]
     pub fn defined(&mut self, value: Value) -> Value {

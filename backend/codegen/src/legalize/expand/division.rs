@@ -6,7 +6,7 @@
 
 use crate::legalize::builder::{Builder, Sign, mask, signed, two_to};
 use Sign::{Signed, Unsigned};
-use wavec_ir::{IntPredicate, Op, Type, Value};
+use wavec_ir::{Flags, IntPredicate, Op, Type, Value};
 use wavec_target::Opcode;
 
 /// A dividend of this many bits is divided exactly in `f32`. The quotient of the dividend plus one
@@ -149,23 +149,33 @@ impl Builder<'_> {
         self.correct(closer, y)
     }
 
-    /// The reciprocal is an `f64` that is too small by about `2^-40` of itself. The first quotient
-    /// is therefore less than `2^25` short, and that of its remainder at most 1.
+    /// Long division, each digit being estimated in `f32`. The roundings are together off by at most
+    /// `8 * 2^-24`, so with a reciprocal that is `9 * 2^-24` too small, a digit never overshoots and
+    /// falls short by less than `2^-19.9` of itself. The quotient that is left after each is therefore
+    /// below `2^45`, `2^25`, 23 and 2.
     fn divide_64(&mut self, x: Value, y: Value) -> Division {
-        let divisor = self.int_to_any_float(y, Type::F64, Unsigned);
-        let rough = self.reciprocal(divisor);
-        let error = self.residual(1.0 - two_to(-40), divisor, rough);
-        let reciprocal = self.fma(rough, error, rough);
+        let divisor = self.rough_single(y);
+        let reciprocal = self.reciprocal(divisor);
         let (mut quotient, mut remainder) = (self.constant(Type::I64, 0), x);
-        for ty in [Type::I64, Type::I32] {
-            let dividend = self.int_to_any_float(remainder, Type::F64, Unsigned);
-            let part = self.fmul(dividend, reciprocal);
-            let part = self.float_to_any_int(part, ty, Unsigned);
-            let part = self.resize(part, Type::I64, Unsigned);
-            remainder = self.with_remainder(remainder, y, part).remainder;
-            quotient = self.add(quotient, part);
+        for shift in [32, 13, 0, 0] {
+            let scale = self.fmul(reciprocal, (1.0 - 9.0 * two_to(-24)) * two_to(-shift));
+            let dividend = self.rough_single(remainder);
+            let digit = self.fmul(dividend, scale);
+            let digit = self.float_to_int(digit, Unsigned);
+            let digit = self.widen(digit, Unsigned);
+            let product = self.mul(digit, y);
+            let [digit, product] = [digit, product].map(|it| self.shl(it, shift as u64));
+            (quotient, remainder) = (self.add(quotient, digit), self.sub(remainder, product));
         }
         self.correct(Division { quotient, remainder }, y)
+    }
+
+    /// An unsigned `i64` as an `f32`, rounded twice.
+    fn rough_single(&mut self, value: Value) -> Value {
+        let halves: [Value; 2] = self.halves(value).into();
+        let [low, high] = halves.map(|half| self.int_to_float(half, Type::F32, Unsigned));
+        let args = [high, self.float_constant(Type::F32, two_to(32)), low];
+        self.float(Op::FMulAdd, &args, Flags::NONE)
     }
 
     /// Adds one to a quotient that is short.

@@ -1,4 +1,4 @@
-//! Exponentials, logarithms, powers, sine and cosine of an `f32`.
+//! Exponentials, logarithms, powers, sine and cosine.
 //!
 //! The hardware has base-two exponentials and logarithms within one ulp, which read and write
 //! denormals as zero, and sine and cosine of an angle in turns.
@@ -89,6 +89,28 @@ impl Builder<'_> {
         let (high, low) = two_terms(1.0 / base.log2());
         let tail = self.fmul(log2, low);
         self.fma(log2, high, tail)
+    }
+
+    /// [`Self::exp`] of an `f16`. An `f32` has bits enough for the product, and its denormals are zero as `f16`s.
+    pub fn half_exp(&mut self, base: Base, value: Value) -> Value {
+        if base == Base::Two && self.target.supports(Opcode::v_exp_f16) {
+            return self.float_instruction(Opcode::v_exp_f16, Type::F16, &[value]);
+        }
+        let single = self.at_least_single(value, Type::F16);
+        let exponent = self.fmul(single, base.log2());
+        let power = self.single_instruction(Opcode::v_exp_f32, exponent);
+        self.change_float(power, Type::F32, Type::F16, Flags::NONE)
+    }
+
+    /// [`Self::log`] of an `f16`, which is no denormal as an `f32`.
+    pub fn half_log(&mut self, base: Base, value: Value) -> Value {
+        if base == Base::Two && self.target.supports(Opcode::v_log_f16) {
+            return self.float_instruction(Opcode::v_log_f16, Type::F16, &[value]);
+        }
+        let single = self.at_least_single(value, Type::F16);
+        let log2 = self.single_instruction(Opcode::v_log_f32, single);
+        let log = self.fmul(log2, 1.0 / base.log2());
+        self.change_float(log, Type::F32, Type::F16, Flags::NONE)
     }
 
     /// `v_sin_f32` or `v_cos_f32` of an angle in radians. Dropping whole turns is exact, and keeps

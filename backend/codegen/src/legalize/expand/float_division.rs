@@ -161,12 +161,15 @@ impl Builder<'_> {
             }
             (Type::F16, _) | (_, Accuracy::Approximate) => self.apply(forms, value),
             (_, Accuracy::CorrectlyRounded) => {
-                // Scaled, the residuals below are never denormal.
-                let is_tiny = self.fcmp(FloatPredicate::OLT, value, two_to(-64));
-                let scaled = self.scale_if(is_tiny, value, 64);
+                // Near one, the residuals below are never denormal. Any exponent will do for an infinity or a NaN.
+                let exponent = self.instruction(v_frexp_exp_i32_f32, Type::I32, &[value]);
+                let half = self.ashr(exponent, 1);
+                let args = [self.int(-2i32 as u32), half];
+                let down = self.instruction(v_mul_i32_i24, Type::I32, &args);
+                let scaled = self.ldexp(value, down);
                 let root = self.apply(forms, scaled);
                 let root = self.nearest_root(scaled, root);
-                self.scale_if(is_tiny, root, -32)
+                self.ldexp(root, half)
             }
             _ => {
                 let is_tiny = self.needs_scaling(value);

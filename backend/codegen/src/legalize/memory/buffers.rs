@@ -5,12 +5,12 @@
 
 use super::access::dwords_type;
 use crate::edit::{Insertions, guess_variation, remove_dead};
-use crate::legalize::split::shortened_load;
+use crate::legalize::split::resized_load;
 use wavec_ir::{Body, BufferAccess, Op, TargetOp, Value};
 use wavec_target::{Opcode, Reg};
 
 /// The argument that is a buffer access's offset.
-const OFFSET: usize = 2;
+pub const OFFSET: usize = 2;
 const DWORD_BYTES: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,18 +21,23 @@ struct Load {
     position: usize,
 }
 
-fn as_load(body: &Body, value: Value, position: usize) -> Option<Load> {
-    let Op::Target(TargetOp::Buffer(access)) = body[value].op else { return None };
-    let offset = body.arg(value, OFFSET);
+/// The offset of an access as a variable, or [`Value::NONE`], and a constant, if that is a whole number of dwords.
+pub fn split_offset(body: &Body, access: Value) -> Option<(Value, u32)> {
+    let offset = body.arg(access, OFFSET);
     let (base, constant) = match (body[offset].op, body.args(offset)) {
         (Op::Const(constant), _) => (Value::NONE, constant),
         (Op::Add, &[base, step]) if let Some(step) = body.as_constant(step) => (base, step),
         _ => (offset, 0),
     };
+    (constant.is_multiple_of(DWORD_BYTES.into()) && constant < i32::MAX as u64)
+        .then_some((base, constant as u32))
+}
+
+fn as_load(body: &Body, value: Value, position: usize) -> Option<Load> {
+    let Op::Target(TargetOp::Buffer(access)) = body[value].op else { return None };
     let is_dword = access.is_constant && access.opcode == Opcode::s_buffer_load_dword as u16;
-    let key = (body.arg(value, 0), base, access.cache);
-    (is_dword && constant.is_multiple_of(DWORD_BYTES.into()) && constant < i32::MAX as u64)
-        .then_some(Load { key, offset: constant as u32, position })
+    let (base, offset) = split_offset(body, value).filter(|_| is_dword)?;
+    Some(Load { key: (body.arg(value, 0), base, access.cache), offset, position })
 }
 
 pub fn merge(body: &mut Body, entry: &[(Reg, u8)]) {
@@ -63,8 +68,7 @@ pub fn merge(body: &mut Body, entry: &[(Reg, u8)]) {
             }
             let model = body.blocks[block].insts[first.position];
             let Op::Target(TargetOp::Buffer(access)) = body[model].op else { continue };
-            let opcode =
-                shortened_load(Opcode::s_buffer_load_dword, dwords).expect("a power of two");
+            let opcode = resized_load(Opcode::s_buffer_load_dword, dwords).expect("a power of two");
             let op = Op::Target(TargetOp::Buffer(BufferAccess { opcode: opcode as u16, ..access }));
             let position = members.iter().map(|it| it.position).min().unwrap_or(first.position);
             let wide = insertions.before(body, (block, position), |builder| {

@@ -78,22 +78,9 @@ pub fn merge(
     let changed = !merger.replacements.is_empty();
     merger.replacements.apply(body);
     if changed {
-        skip_needless_masks(body);
+        super::fields::tidy(body);
     }
     changed
-}
-
-/// A field that is cut from a dword needs no mask for a user that ignores the bits above it.
-fn skip_needless_masks(body: &mut Body) {
-    for value in body.values.ids() {
-        let inst = body[value];
-        if matches!(inst.op, Op::Bitcast | Op::Trunc) && inst.ty.bits() < 32 {
-            let (source, mask) = (body.arg(value, 0), (1 << inst.ty.bits()) - 1);
-            if body[source].op == Op::And && body.as_constant(body.arg(source, 1)) == Some(mask) {
-                body.args_mut(value)[0] = body.arg(source, 0);
-            }
-        }
-    }
 }
 
 /// The extension that is the one use of a load narrower than a dword.

@@ -7,6 +7,8 @@
 
 mod access;
 mod buffers;
+mod fetches;
+mod fields;
 mod loads;
 mod stores;
 #[cfg(test)]
@@ -66,6 +68,7 @@ fn has_descriptor(op: Op) -> bool {
 pub fn merge(body: &mut Body, target: &Target, entry: &[(Reg, u8)]) {
     if body.values.iter().any(|inst| has_descriptor(inst.op)) {
         trim::run(body, target);
+        fetches::merge(body, target);
         buffers::merge(body, entry);
     }
     let alignment = KnownAlignment::new(body, |_| 0);

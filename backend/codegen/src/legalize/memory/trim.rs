@@ -2,7 +2,7 @@
 
 use super::access::dwords_type;
 use crate::edit::remove_dead;
-use crate::legalize::split::shortened_load;
+use crate::legalize::split::resized_load;
 use wavec_ir::{Body, IdMap, ImageAccess, Op, TargetOp, Value};
 use wavec_target::{Feature, Opcode, Target, Unit};
 
@@ -42,7 +42,7 @@ pub fn run(body: &mut Body, target: &Target) {
                     }
                     match body.args(value).len() {
                         PLACE if needed == 0 => Some(0),
-                        PLACE if needed < dwords => shortened_load(opcode, needed).map(|shorter| {
+                        PLACE if needed < dwords => resized_load(opcode, needed).map(|shorter| {
                             access.opcode = shorter as u16;
                             body[value].op = Op::Target(TargetOp::Buffer(access));
                             needed

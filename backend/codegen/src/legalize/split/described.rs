@@ -4,9 +4,9 @@
 //! Selection turns the constant arguments into modifiers.
 
 use super::{Parts, Result, Splitter};
-use crate::legalize::builder::{Builder, Facts};
+use crate::legalize::builder::{Builder, Facts, Sign};
 use wavec_ir::{Flags, Kind, Nature, Op, Space, TargetOp, Type, Value};
-use wavec_target::{Accepts, Intrinsic, OperandType, Role, Unit};
+use wavec_target::{Accepts, Intrinsic, Opcode, OperandType, Role, Unit};
 
 fn nature(row: Intrinsic) -> Nature {
     let info = row.opcode().info();
@@ -51,9 +51,32 @@ impl Builder<'_> {
         let nature = nature(row);
         let op = Op::Target(TargetOp::Described(row.0, nature));
         match nature {
-            Nature::Pure if is_plain(row) => self.instruction(row.opcode(), ty, args),
+            Nature::Pure if is_plain(row) => self
+                .plainer(row.opcode(), args)
+                .filter(|&it| self.ty(it) == ty)
+                .unwrap_or_else(|| self.instruction(row.opcode(), ty, args)),
             Nature::Pure => self.emit(op, ty, args, Flags::NONE),
             _ => self.append(op, ty, args, Flags::NONE),
+        }
+    }
+
+    /// The result of an instruction by operations that fold with others, where its constants allow that.
+    fn plainer(&mut self, opcode: Opcode, args: &[Value]) -> Option<Value> {
+        match (opcode, args) {
+            (Opcode::v_med3_f32, &[a, b, c]) => self
+                .between_zero_and_one([a, b, c])
+                .or_else(|| self.between_zero_and_one([b, c, a])),
+            (Opcode::v_bfe_u32 | Opcode::v_bfe_i32, &[source, offset, width])
+                if self.ty(source) == Type::I32 =>
+            {
+                let (offset, width) = (self.as_constant(offset)?, self.as_constant(width)?);
+                let fits = width > 0 && offset.saturating_add(width) < 32;
+                fits.then(|| {
+                    let shifted = self.lshr(source, offset);
+                    self.extend(shifted, width as u32, Sign::of(opcode == Opcode::v_bfe_i32))
+                })
+            }
+            _ => None,
         }
     }
 }

@@ -546,6 +546,8 @@ impl Builder<'_> {
             Plain(op) => self.any_float(op, ty, args, flags),
             OrNan(op) if ty != Type::BF16 => Some(self.extreme_or_nan(op, args[0], args[1], flags)),
             Round if ty != Type::BF16 => Some(self.round(args[0])),
+            Exp(base) if ty == Type::F16 => Some(self.half_exp(base, args[0])),
+            Log(base) if ty == Type::F16 => Some(self.half_log(base, args[0])),
             _ if ty.bits() == 16 => self.through_single(ty, args, |this, args| {
                 this.function(function, Type::F32, args, flags)
             }),

@@ -61,7 +61,7 @@ impl Span {
     }
 }
 
-pub use buffer::shortened_load;
+pub use buffer::resized_load;
 pub use fat::split_fat_phis;
 
 pub struct Splitter<'a> {

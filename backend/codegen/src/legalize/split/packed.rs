@@ -18,16 +18,18 @@ const MINUS_ONES: u32 = 0xbc00_bc00;
 /// The instruction that applies `op` to two pairs of 16-bit elements.
 fn pair_opcode(op: Op, element: Type) -> Option<Opcode> {
     Some(match (element, op) {
-        (Type::I16, Op::Add) => v_pk_add_u16,
-        (Type::I16, Op::Sub) => v_pk_sub_u16,
+        (Type::I16, Op::Add | Op::UAddSat) => v_pk_add_u16,
+        (Type::I16, Op::Sub | Op::USubSat) => v_pk_sub_u16,
+        (Type::I16, Op::SAddSat) => v_pk_add_i16,
+        (Type::I16, Op::SSubSat) => v_pk_sub_i16,
         (Type::I16, Op::Mul) => v_pk_mul_lo_u16,
         (Type::I16, Op::Shl) => v_pk_lshlrev_b16,
         (Type::I16, Op::LShr) => v_pk_lshrrev_b16,
         (Type::I16, Op::AShr) => v_pk_ashrrev_i16,
         (Type::I16, Op::SMin) => v_pk_min_i16,
         (Type::I16, Op::SMax | Op::Abs) => v_pk_max_i16,
-        (Type::I16, Op::UMin | Op::UAddSat) => v_pk_min_u16,
-        (Type::I16, Op::UMax | Op::USubSat) => v_pk_max_u16,
+        (Type::I16, Op::UMin) => v_pk_min_u16,
+        (Type::I16, Op::UMax) => v_pk_max_u16,
         (Type::F16, Op::FAdd) => v_pk_add_f16,
         (Type::F16, Op::FMul) => v_pk_mul_f16,
         (Type::F16, Op::FSub | Op::Fma | Op::FMulAdd) => v_pk_fma_f16,
@@ -120,15 +122,8 @@ impl Builder<'_> {
                 let zero = self.int(0);
                 &[a, self.instruction(v_pk_sub_u16, Type::I32, &[zero, a])]
             }
-            // Neither half can carry or borrow, so a plain sum or difference serves for both.
-            Op::UAddSat => {
-                let room = self.not(b);
-                let kept = self.instruction(opcode, Type::I32, &[a, room]);
-                return self.add(kept, b);
-            }
-            Op::USubSat => {
-                let greater = self.instruction(opcode, Type::I32, &[a, b]);
-                return self.sub(greater, b);
+            Op::UAddSat | Op::USubSat | Op::SAddSat | Op::SSubSat => {
+                return self.clamped(opcode, Type::I32, [a, b]);
             }
             Op::MinNum | Op::MaxNum if self.mode.ieee && !flags.has(Flags::NNAN) => {
                 &[a, b].map(|arg| self.quiet_pair(arg))

@@ -138,11 +138,14 @@ fn execute(body: &Body, value: Value, args: [u128; 4], memory: &mut Memory) -> u
         Op::Target(TargetOp::Instruction(code)) => {
             instruction(Opcode::ALL[usize::from(code)], args, from)
         }
+        Op::Target(TargetOp::Clamped(code)) => clamped(Opcode::ALL[usize::from(code)], a, b),
         Op::FAdd => float(x + y),
         Op::FSub => float(x - y),
         Op::FMul => float(x * y),
         Op::FDiv { .. } => float(x / y),
-        Op::Fma if ty == Type::F32 => (x as f32).mul_add(y as f32, z as f32).to_bits().into(),
+        Op::Fma | Op::FMulAdd if ty == Type::F32 => {
+            (x as f32).mul_add(y as f32, z as f32).to_bits().into()
+        }
         Op::Fma => float(x.mul_add(y, z)),
         Op::FNeg => a ^ 1 << (bits - 1),
         Op::FAbs => cut(a, bits - 1),
@@ -210,6 +213,19 @@ fn approximate(bits: u128, ty: Type, function: impl Fn(f64) -> f64) -> u128 {
     }
 }
 
+fn clamped(opcode: Opcode, a: u128, b: u128) -> u128 {
+    let half = |a: u16, b: u16| {
+        u128::from(match opcode {
+            v_pk_add_u16 => a.saturating_add(b),
+            v_pk_sub_u16 => a.saturating_sub(b),
+            v_pk_add_i16 => (a as i16).saturating_add(b as i16) as u16,
+            v_pk_sub_i16 => (a as i16).saturating_sub(b as i16) as u16,
+            _ => panic!("the interpreter cannot clamp {opcode:?}"),
+        })
+    };
+    half(a as u16, b as u16) | half((a >> 16) as u16, (b >> 16) as u16) << 16
+}
+
 fn instruction(opcode: Opcode, [a, b, c, _]: [u128; 4], ty: Type) -> u128 {
     let (x, y, z) = (to_float(a, ty), to_float(b, ty), to_float(c, ty));
     let halves = |op: fn(u16, u16) -> u16| {
@@ -231,6 +247,7 @@ fn instruction(opcode: Opcode, [a, b, c, _]: [u128; 4], ty: Type) -> u128 {
             u32::from_le_bytes((c as u32).to_le_bytes().map(byte)).into()
         }
         v_mul_u32_u24 => cut(a, 24) * cut(b, 24),
+        v_mul_i32_i24 => (signed(cut(a, 24), 24) * signed(cut(b, 24), 24)) as u128,
         v_cvt_f32_ubyte0 => from_float(f64::from(a as u8), Type::F32),
         v_cvt_f32_ubyte1 => from_float(f64::from((a >> 8) as u8), Type::F32),
         v_cvt_f32_ubyte2 => from_float(f64::from((a >> 16) as u8), Type::F32),
@@ -252,8 +269,8 @@ fn instruction(opcode: Opcode, [a, b, c, _]: [u128; 4], ty: Type) -> u128 {
         v_rcp_f32 | v_rcp_iflag_f32 | v_rcp_f64 => approximate(a, ty, f64::recip),
         v_rsq_f32 | v_rsq_f64 => approximate(a, ty, |x| x.sqrt().recip()),
         v_sqrt_f16 | v_sqrt_f32 => approximate(a, ty, f64::sqrt),
-        v_exp_f32 => approximate(a, ty, f64::exp2),
-        v_log_f32 => approximate(a, ty, f64::log2),
+        v_exp_f16 | v_exp_f32 => approximate(a, ty, f64::exp2),
+        v_log_f16 | v_log_f32 => approximate(a, ty, f64::log2),
         v_sin_f32 => from_float((x * std::f64::consts::TAU).sin(), ty),
         v_mul_legacy_f32 => from_float(if x == 0.0 || y == 0.0 { 0.0 } else { x * y }, ty),
         v_frexp_mant_f32 | v_frexp_mant_f64 => from_float(frexp(x).0, ty),

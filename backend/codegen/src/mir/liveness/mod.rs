@@ -89,8 +89,23 @@ impl Liveness {
     pub fn measure(&mut self, function: &Function) {
         self.twins = self.find_twins(function);
         let mut seen = IdMap::filled(function.dwords.len(), (Block::NONE, false));
-        self.pressure =
-            function.blocks.ids().map(|block| self.peak(function, block, &mut seen)).collect();
+        self.pressure = function
+            .blocks
+            .ids()
+            .map(|block| self.peak(function, block, &mut seen, |_| {}))
+            .collect();
+    }
+
+    /// The most VGPRs that are live at each instruction of each block.
+    pub fn levels(&self, function: &Function) -> IdMap<Block, Vec<u32>> {
+        let mut seen = IdMap::filled(function.dwords.len(), (Block::NONE, false));
+        let of_block = |block| {
+            let mut levels = Vec::new();
+            self.peak(function, block, &mut seen, |level| levels.push(level.vector));
+            levels.reverse();
+            levels
+        };
+        function.blocks.ids().map(of_block).collect()
     }
 
     /// Nothing is live into the block after the last.
@@ -181,11 +196,13 @@ impl Liveness {
     }
 
     /// `seen` has the last block that mentioned each dword, and whether it was live above that.
+    /// `note` gets the pressure at each instruction, from the last.
     fn peak(
         &self,
         function: &Function,
         block: Block,
         seen: &mut IdMap<Dword, (Block, bool)>,
+        mut note: impl FnMut(Pressure),
     ) -> Pressure {
         let live_out = self.live_out(block);
         let mut was_live = |dword, is_live| {
@@ -209,6 +226,7 @@ impl Liveness {
                 let is_new = |&dword: &Dword| self.is_defined(dword) && !was_live(dword, true);
                 now[src.file] += src.dwords().filter(is_new).count() as u32;
             }
+            note(with_results.max(now));
             most = most.max(with_results);
         }
         most.max(now)

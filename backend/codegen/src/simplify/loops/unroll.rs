@@ -14,6 +14,8 @@ const WHOLE: u64 = 300;
 const PARTIAL: u64 = 128;
 /// The same for one that indexes a variable, which can live in registers once the loop has gone.
 const WHOLE_WITH_VARIABLE: u64 = 1500;
+/// What a loop may gain towards that for each branch that its counter decides, and that so goes with it.
+const FOR_DECIDED_BRANCH: u64 = 100;
 const MAX_PARTIAL_TURNS: u64 = 16;
 /// How many instructions of the IR may be copied for one loop, and for a whole function.
 const MAX_COPIED: u64 = 8000;
@@ -56,7 +58,10 @@ pub fn run(body: &mut Body, nest: &Nest, module: &Module, room: &mut u64) -> Unr
             factor.saturating_mul(size.instructions) <= most
                 && (factor - 1).saturating_mul(length) <= MAX_COPIED.min(*room)
         };
-        let whole = if size.indexes_variable { WHOLE_WITH_VARIABLE } else { WHOLE };
+        let whole = match size.indexes_variable {
+            true => WHOLE_WITH_VARIABLE,
+            false => WHOLE_WITH_VARIABLE.min(WHOLE + FOR_DECIDED_BRANCH * size.decided_branches),
+        };
         let factor = match turns {
             _ if turns == 1 || fits(turns, whole) => Some(turns),
             _ => (2..=MAX_PARTIAL_TURNS).rfind(|&by| fits(by + turns % by, PARTIAL)),
@@ -83,6 +88,7 @@ enum Variation {
 struct Size {
     instructions: u64,
     indexes_variable: bool,
+    decided_branches: u64,
 }
 
 /// What each further copy of the loop's body costs. `None` if it must not be copied.
@@ -94,7 +100,7 @@ fn measure(
     variation: &mut IdMap<Value, Variation>,
 ) -> Option<Size> {
     use Op::*;
-    let mut size = Size { instructions: 0, indexes_variable: false };
+    let mut size = Size { instructions: 0, indexes_variable: false, decided_branches: 0 };
     let insts = blocks.iter().flat_map(|&block| &body.blocks[block].insts);
     let header_phis = body.phis(shape.header).len();
     let mut may_copy = true;
@@ -114,6 +120,11 @@ fn measure(
         size.indexes_variable |= inst.op == PtrAdd
             && inst.ty.space() == Some(Space::PRIVATE)
             && variation[body.arg(value, 1)] == Variation::Linear;
+        size.decided_branches += u64::from(
+            inst.op == Branch
+                && value != body.terminator(shape.latch)
+                && tests_counter(body, shape, body.arg(value, 0)),
+        );
         may_copy &= match inst.op {
             Call(callee) => module.functions[callee].symbol.name.starts_with("llvm."),
             CallIndirect(_) | Target(_) | Alloca { .. } => false,
@@ -127,6 +138,12 @@ fn measure(
     // The loop's test is in none of the copies.
     size.instructions = size.instructions.saturating_sub(1).max(1);
     may_copy.then_some(size)
+}
+
+/// Whether `condition` compares a constant with a phi that counts the turns.
+fn tests_counter(body: &Body, shape: Shape, condition: Value) -> bool {
+    matches!((body[condition].op, body.args(condition)), (Op::ICmp(_), &[phi, bound])
+   if body.as_constant(bound).is_some() && body.phis(shape.header).contains(&phi) && shape.progression(body, phi).is_some())
 }
 
 fn cost(body: &Body, value: Value) -> u64 {

@@ -8,7 +8,7 @@ mod opcodes;
 mod place;
 
 pub use names::{BufferIntrinsic, atomic_opcodes, resolve};
-pub use opcodes::shortened_load;
+pub use opcodes::resized_load;
 pub(super) use place::Place;
 
 use super::{Parts, Result, Splitter};

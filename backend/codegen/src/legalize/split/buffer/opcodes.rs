@@ -91,8 +91,8 @@ pub const PIECES: [(u32, [Option<Opcode>; 3]); 8] = [
     (1, [Some(buffer_load_ubyte), Some(buffer_store_byte), Some(buffer_load_ubyte)]),
 ];
 
-/// The load of just the first `dwords` of what `opcode` loads, if there is one.
-pub fn shortened_load(opcode: Opcode, dwords: u32) -> Option<Opcode> {
+/// The load like `opcode` that gives so many dwords, if there is one.
+pub fn resized_load(opcode: Opcode, dwords: u32) -> Option<Opcode> {
     let by_channels = [FORMAT_LOADS[0], TYPED_LOADS[0]].into_iter().find(|it| it.contains(&opcode));
     let column = |column: usize| PIECES.iter().any(|piece| piece.1[column] == Some(opcode));
     let piece = PIECES.iter().find(|piece| piece.0 == 4 * dwords);

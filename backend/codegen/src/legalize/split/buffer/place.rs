@@ -67,7 +67,7 @@ impl Splitter<'_> {
         let [index, offset, scalar_offset] = [index, Some(offset), scalar_offset]
             .map(|arg| arg.map_or(zero, |arg| self.as_i32(arg, Sign::Unsigned)));
         let dwords = self.dwords(descriptor);
-        let descriptor = self.builder.tuple(&dwords);
+        let descriptor = self.builder.descriptor(&dwords);
         let offset = self.builder.add(offset, immediate);
         Ok(Place { access, descriptor, index, offset, scalar_offset })
     }
