@@ -1,4 +1,5 @@
-//! Puts the description's text into the command, so that `wavec describe` needs no source tree.
+//! Puts the description's text into the command, so that `wavec describe` needs no source tree,
+//! and has the linker put the code that most compilations run side by side.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -19,7 +20,21 @@ fn embed(name: &str, folder: Option<&Path>, extension: &str) -> String {
     code + "];\n"
 }
 
+/// Not every linker reads such a script, so one that the user has chosen is not given it.
+fn gather_hot_code() {
+    let variable = |name| env::var(name).unwrap_or_default();
+    let is_usual = variable("CARGO_CFG_TARGET_OS") == "linux"
+        && variable("RUSTC_LINKER").is_empty()
+        && variable("CARGO_ENCODED_RUSTFLAGS").is_empty();
+    if is_usual && variable("PROFILE") == "release" {
+        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("layout/hot.ld");
+        println!("cargo::rerun-if-changed={}", script.display());
+        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
+    }
+}
+
 fn main() {
+    gather_hot_code();
     println!("cargo::rerun-if-env-changed={}", overlay::VARIABLE);
     let folder = overlay::folder(env::var_os(overlay::VARIABLE)).unwrap_or_default();
     let name = folder.as_ref().map(|folder| folder.display().to_string()).unwrap_or_default();

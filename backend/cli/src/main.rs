@@ -72,8 +72,11 @@ fn command(arguments: &[OsString]) -> Result<(), Failure> {
         if let Some((_, command)) = COMMANDS.iter().find(|it| it.0 == word) {
             return command(rest);
         }
-        let hint = flags::nearest(word, "", COMMANDS.iter().map(|it| it.0));
-        if !hint.is_empty() && word.chars().all(char::is_alphabetic) && !Path::new(word).is_file() {
+        if word.chars().all(char::is_alphabetic)
+            && !Path::new(word).is_file()
+            && let hint = flags::nearest(word, "", COMMANDS.iter().map(|it| it.0))
+            && !hint.is_empty()
+        {
             return Err(Failure::new(format!("`{word}` is neither a command nor a file{hint}")));
         }
     }

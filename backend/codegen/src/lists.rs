@@ -1,4 +1,4 @@
-//! Many short lists in one allocation.
+//! Many short lists in one allocation, and edits of a long one that need no copy of it.
 
 /// A list for each number below some count.
 #[derive(Clone, Debug)]
@@ -39,5 +39,34 @@ impl<T: Copy> Lists<T> {
             Some(&[start, end]) => &self.items[start as usize..end as usize],
             _ => &[],
         }
+    }
+}
+
+/// Puts each item before the one at its index, moving each old one once. The indices are in order.
+pub fn insert_all<T: Copy>(items: &mut Vec<T>, insertions: &[(usize, T)]) {
+    let mut end = items.len();
+    items.extend(insertions.iter().map(|insertion| insertion.1));
+    for (earlier, &(index, item)) in insertions.iter().enumerate().rev() {
+        items.copy_within(index..end, index + earlier + 1);
+        items[index + earlier] = item;
+        end = index;
+    }
+}
+
+/// Gives each place the item that was at its entry of `sources`, which lists every place once.
+pub fn permute<T: Copy>(items: &mut [T], sources: &mut [u32]) {
+    for start in 0..items.len() {
+        if sources[start] as usize == start {
+            continue;
+        }
+        let (first, mut to) = (items[start], start);
+        loop {
+            let from = std::mem::replace(&mut sources[to], to as u32) as usize;
+            if from == start {
+                break;
+            }
+            (items[to], to) = (items[from], from);
+        }
+        items[to] = first;
     }
 }

@@ -55,7 +55,7 @@ impl Body {
         let mut body = Self::default();
         body.values.reserve(values);
         body.args.reserve(2 * values);
-        body.constants.reserve(values / 16);
+        body.constants.reserve(values / 8);
         body
     }
 

@@ -65,6 +65,8 @@ impl<K, V> Default for IdMap<K, V> {
 }
 
 impl<K: From<usize>, V> IdMap<K, V> {
+    // One copy serves many callers, most of which run once for a function.
+    #[inline(never)]
     pub fn filled(len: usize, value: V) -> Self
     where
         V: Clone,

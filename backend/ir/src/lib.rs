@@ -5,6 +5,7 @@
 //! has are operations. A [`Function`] owns all that it refers to but aggregate types and symbols,
 //! so that functions can be rewritten in parallel beside a shared [`Module`].
 
+mod attributes;
 mod cfg;
 mod error;
 mod function;
@@ -20,6 +21,7 @@ mod types;
 mod typing;
 mod verify;
 
+pub use attributes::Attributes;
 pub use cfg::{Cfg, Dominators, Loop, Loops};
 pub use error::Error;
 pub use function::{BlockData, Body, Inst};

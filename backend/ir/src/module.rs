@@ -1,6 +1,6 @@
 //! A module: its functions, global variables, and what code generation needs of their attributes.
 
-use crate::{Body, FunctionId, GlobalId, IdMap, Space, Type, Types};
+use crate::{Attributes, Body, FunctionId, GlobalId, IdMap, Space, Type, Types};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -146,21 +146,6 @@ pub enum Extension {
     None,
     Zero,
     Sign,
-}
-
-/// Function attributes as keys and values: `"a"="b"`, `memory(none)`, and `noinline` with an empty
-/// value.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Attributes(pub Vec<(Box<str>, Box<str>)>);
-
-impl Attributes {
-    pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|pair| &*pair.0 == key).map(|pair| &*pair.1)
-    }
-
-    pub fn has(&self, key: &str) -> bool {
-        self.get(key).is_some()
-    }
 }
 
 /// The metadata that OpenCL attaches to a kernel. Each list is empty or has one entry an argument.

@@ -57,8 +57,8 @@ pub enum Kind {
     Aggregate,
 }
 
-/// Bits 0-3 hold the [`Kind`], 4-15 the width or address space, and 16-31 a vector's length.
-/// An aggregate keeps its id in bits 4-31.
+/// Bits 0-3 hold the [`Kind`], 4-15 the width, and 16-31 a vector's length. A pointer has its
+/// address space in bits 4-11 and its dwords in 12-15. An aggregate keeps its id in bits 4-31.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Type(u32);
 
@@ -86,7 +86,7 @@ impl Type {
     }
 
     pub const fn pointer(space: Space) -> Self {
-        Self(Kind::Pointer as u32 | (space.0 as u32) << 4)
+        Self(Kind::Pointer as u32 | (space.0 as u32) << 4 | (space.pointer_bits() / 32) << 12)
     }
 
     /// The vector of `lanes` elements of this scalar type.
@@ -142,17 +142,15 @@ impl Type {
     /// The width of a scalar, or of a vector's element; 0 for void and aggregates.
     #[inline]
     pub fn element_bits(self) -> u32 {
-        match self.kind() {
-            Kind::Pointer => Space((self.0 >> 4) as u8).pointer_bits(),
-            Kind::Aggregate => 0,
-            _ => self.0 >> 4 & 0xfff,
-        }
+        let (kind, width) = (self.0 & 0xf, self.0 >> 4 & 0xfff);
+        let other = if kind == Kind::Pointer as u32 { (width >> 8) * 32 } else { 0 };
+        if kind < Kind::Pointer as u32 { width } else { other }
     }
 
     /// The width of a scalar or a whole vector; 0 for void and aggregates.
     #[inline]
     pub fn bits(self) -> u32 {
-        self.element_bits() * self.lanes()
+        self.element_bits() * (self.0 >> 16).max(1)
     }
 }
 

@@ -26,7 +26,7 @@ pub use inspect::{
     Contents, FoundDescriptor, FoundHeader, FoundRelocation, FoundSection, FoundSymbol,
 };
 pub use load::{CodeObject, LoadedKernel, LoadedSymbol, Segment};
-pub use metadata::{Argument, KernelMetadata, Metadata, ValueKind};
+pub use metadata::{Argument, KernelMetadata, Metadata, ValueKind, pack_metadata, print_metadata};
 pub use model::{
     Binding, Error, Object, Relocation, Section, SectionKind, Symbol, SymbolKind, Visibility,
 };

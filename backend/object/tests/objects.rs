@@ -129,7 +129,7 @@ fn metadata(name: &str) -> Metadata {
         size: 8,
         kind: ValueKind::GlobalBuffer,
         type_name: Some("int*".into()),
-        address_space: Some("global".into()),
+        address_space: Some("global"),
         is_const: true,
         ..Argument::default()
     };
@@ -160,7 +160,7 @@ fn a_name_that_yaml_would_misread_is_quoted() {
         [("k", "k"), ("12", r#"!str "12""#), ("No", r#"!str "No""#), ("a;b", r#""a\U0000003bb""#)];
     for (name, printed) in cases {
         let mut text = String::new();
-        metadata(name).print(&abi("gfx900"), &mut text);
+        wavec_object::print_metadata(&metadata(name).to_message_pack(&abi("gfx900")), &mut text);
         assert!(text.contains(&format!("\n    .name:           {printed}\n")), "{text}");
     }
 }

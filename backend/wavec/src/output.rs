@@ -101,7 +101,7 @@ impl Output {
     }
 }
 
-fn kernel(Entry { metadata, occupancy, code_bytes }: Entry) -> Kernel {
+fn kernel(Entry { metadata, occupancy, code_bytes, .. }: Entry) -> Kernel {
     Kernel {
         name: metadata.name,
         wave_size: metadata.wavefront_size,

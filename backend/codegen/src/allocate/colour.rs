@@ -23,8 +23,8 @@ pub struct Colouring<'a> {
     groups: &'a Groups<'a>,
     nodes: &'a Nodes,
     file: RegFile,
-    /// What reserved registers, physical operands and calls take.
-    fixed: Occupancy,
+    registers: &'a Registers,
+    ranges: &'a Ranges,
     /// How many registers there are.
     limit: u16,
     /// How many it is impossible, or pointless, to get below.
@@ -47,8 +47,8 @@ struct Attempt {
 impl<'a> Colouring<'a> {
     pub fn new(
         target: &'a Target,
-        registers: &Registers,
-        ranges: &Ranges,
+        registers: &'a Registers,
+        ranges: &'a Ranges,
         groups: &'a Groups<'a>,
         nodes: &'a Nodes,
         file: RegFile,
@@ -58,8 +58,17 @@ impl<'a> Colouring<'a> {
             true => pressure(groups, nodes, ranges.positions).clamp(free_of_charge, limit),
             false => limit,
         };
-        let fixed = fixed_occupancy(registers, ranges, file);
-        Self { target, groups, nodes, file, fixed, limit, goal, costly: registers.costly(file) }
+        Self {
+            target,
+            groups,
+            nodes,
+            file,
+            registers,
+            ranges,
+            limit,
+            goal,
+            costly: registers.costly(file),
+        }
     }
 
     /// Colours the groups, and records each one's first register. `false` if they do not fit.
@@ -95,8 +104,8 @@ impl<'a> Colouring<'a> {
 
     fn attempt(&self, order: &[Node], heeds_repulsions: bool) -> Attempt {
         let colours = IdMap::filled(order.len(), UNCOLOURED);
-        let mut attempt =
-            Attempt { occupancy: self.fixed.clone(), colours, count: 0, heeds_repulsions };
+        let occupancy = fixed_occupancy(self.registers, self.ranges, self.file);
+        let mut attempt = Attempt { occupancy, colours, count: 0, heeds_repulsions };
         self.fill_vcc(&mut attempt);
         for &node in order {
             let data = &self.nodes.data[node];
@@ -234,17 +243,15 @@ fn pressure(groups: &Groups, nodes: &Nodes, positions: u32) -> u16 {
     u16::try_from(most).unwrap_or(u16::MAX)
 }
 
+/// What reserved registers, physical operands and calls take.
 fn fixed_occupancy(registers: &Registers, ranges: &Ranges, file: RegFile) -> Occupancy {
     let first = Registers::first(file);
     let limit = registers.limit(file);
     let count = if file == RegFile::Scalar { Reg::VCC.0 + 2 } else { limit };
     let mut occupancy = Occupancy::new(count.into(), ranges.positions);
     let span = |start, end| Segment { start, end, ..Segment::EMPTY };
-    for number in 0..count {
-        let reg = first.offset(number);
-        if number < limit && !registers.allocatable.contains(reg) {
-            occupancy.take(number.into(), span(0, ranges.positions));
-        }
+    for reg in (RegSet::run(first, limit.into()) - registers.allocatable).iter() {
+        occupancy.take(reg.index().into(), span(0, ranges.positions));
     }
     for &(at, untouched) in &ranges.calls {
         let lost = RegSet::run(first, count.into()) - registers.preserved - untouched;

@@ -53,11 +53,10 @@ impl Nodes {
     ) -> Self {
         let mut nodes = Self { data: IdMap::default(), links: Vec::new() };
         let mut node_of: IdMap<Dword, _> = IdMap::filled(dwords.len(), Node::NONE);
-        for group in dwords.ids() {
-            if dwords[group].file == file
-                && groups.is_group(group)
-                && let Some(data) = NodeData::new(target, groups, group, dwords[group])
-            {
+        let is_of_file = |&group: &Dword| dwords[group].file == file && groups.is_group(group);
+        nodes.data.reserve_exact(dwords.ids().filter(is_of_file).count());
+        for group in dwords.ids().filter(is_of_file) {
+            if let Some(data) = NodeData::new(target, groups, group, dwords[group]) {
                 node_of[group] = nodes.data.add(data);
             }
         }

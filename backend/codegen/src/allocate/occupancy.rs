@@ -7,7 +7,6 @@ use super::ranges::Segment;
 
 const WORD: u32 = u64::BITS;
 
-#[derive(Clone)]
 pub struct Occupancy {
     registers: usize,
     words: Vec<u64>,

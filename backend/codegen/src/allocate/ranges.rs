@@ -53,7 +53,7 @@ impl Ranges {
             renamed: Vec::new(),
             has_room,
             is_loading: IdMap::filled(function.dwords.len(), false),
-            open_fixed: [Segment::EMPTY; RegSet::CAPACITY],
+            open_fixed: vec![u32::MAX; RegSet::CAPACITY],
             block_start: 0,
             position: 0,
         };
@@ -78,7 +78,8 @@ struct Builder<'a> {
     has_room: bool,
     /// Whether the dword belongs to a wide load of which nothing has been read yet.
     is_loading: IdMap<Dword, bool>,
-    open_fixed: [Segment; RegSet::CAPACITY],
+    /// The index in `Ranges::fixed` of each physical register's latest segment.
+    open_fixed: Vec<u32>,
     block_start: u32,
     position: u32,
 }
@@ -205,26 +206,24 @@ impl Builder<'_> {
 
     /// A physical register that this block has not written holds nothing that needs protection.
     fn read_fixed(&mut self, reg: Reg, end: u32) {
-        let open = &mut self.open_fixed[usize::from(reg.0)];
-        if open.start > self.block_start {
+        let latest = self.ranges.fixed.get_mut(self.open_fixed[usize::from(reg.0)] as usize);
+        if let Some((_, open)) = latest
+            && open.start > self.block_start
+        {
             open.end = end;
         }
     }
 
     fn write_fixed(&mut self, reg: Reg) {
         let segment = Segment { start: self.position, end: self.position + 1, value: Dword::NONE };
-        let closed = std::mem::replace(&mut self.open_fixed[usize::from(reg.0)], segment);
-        if closed.end != 0 {
-            self.ranges.fixed.push((reg, closed));
-        }
+        self.open_fixed[usize::from(reg.0)] = self.ranges.fixed.len() as u32;
+        self.ranges.fixed.push((reg, segment));
     }
 
     fn finish(self) -> Ranges {
         let mut ranges = self.ranges;
         let open = self.open.ids().zip(self.open.iter().copied());
         ranges.segments.extend(open.filter(|(_, segment)| segment.value != Dword::NONE));
-        let open_fixed = (0..).map(Reg).zip(self.open_fixed);
-        ranges.fixed.extend(open_fixed.filter(|(_, segment)| segment.end != 0));
 
         ranges.positions = self.position + 1;
         ranges

@@ -15,7 +15,7 @@ const VGPR_FLOOR: u16 = 32;
 pub struct Registers {
     /// Numbered registers within the budget that have no other purpose. VCC is not among them.
     pub allocatable: RegSet,
-    /// What the convention has a callee leave alone.
+    /// What the convention has a callee leave alone, if the function calls or is called.
     pub preserved: RegSet,
     /// What every call in this function leaves alone.
     pub survivors: RegSet,
@@ -29,7 +29,10 @@ impl Registers {
     pub fn new(cx: &Context, function: &Function) -> Self {
         let (plan, frame) = (cx.plan, &function.frame);
         let convention = plan.convention;
-        let preserved = Self::preserved_by(convention);
+        let preserved = match plan.is_entry && !frame.has_calls {
+            true => RegSet::default(),
+            false => Self::preserved_by(convention),
+        };
         let survivors = clobbers::survivors(function, cx);
         let accumulator = Self::agprs(cx, function);
         let limits = Pressure { scalar: plan.max_sgprs, vector: plan.max_vgprs, accumulator };
@@ -91,8 +94,9 @@ impl Registers {
     }
 
     pub fn preserved_by(convention: &Convention) -> RegSet {
-        let ranges = convention.preserved.iter().map(|it| RegSet::run(it.first, it.count.into()));
-        ranges.fold(RegSet::default(), |set, range| set | range)
+        let mut preserved = RegSet::default();
+        convention.preserved.iter().for_each(|it| preserved.insert_run(it.first, it.count.into()));
+        preserved
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::constraints::dword_of_constant;
 use crate::mir::liveness::Liveness;
-use crate::mir::{Dword, Function, Inst, Op, Operand};
+use crate::mir::{BlockData, Dword, Function, Inst, Op, Operand};
 use wavec_ir::IdMap;
 use wavec_target::{Opcode, Reg, Target};
 
@@ -12,48 +12,56 @@ pub fn run(
     liveness: &Liveness,
     places: &IdMap<Dword, Reg>,
 ) {
-    let mut code = Vec::new();
-    for block in function.blocks.iter_mut() {
-        code.reserve(block.insts.len());
-        for inst in &block.insts {
-            let is_undefined = |src: Operand| match src {
-                Operand::Virtual(src) => src.dwords().all(|dword| !liveness.is_defined(dword)),
-                _ => src == Operand::None,
-            };
+    let is_undefined = |src: Operand| match src {
+        Operand::Virtual(src) => src.dwords().all(|dword| !liveness.is_defined(dword)),
+        _ => src == Operand::None,
+    };
+    let (mut moves, mut insertions) = (Vec::new(), Vec::new());
+    for BlockData { insts, .. } in function.blocks.iter_mut() {
+        let mut kept = 0;
+        for index in 0..insts.len() {
+            let inst = &mut insts[index];
             if inst.op == Op::Copy && is_undefined(inst.srcs[0]) {
                 continue;
             }
-            let mut inst = *inst;
             for operand in inst.defs.iter_mut().chain(&mut inst.srcs) {
                 if let Operand::Virtual(register) = *operand {
                     *operand = Operand::physical(places[register.first], register.len);
                 }
             }
-            match (inst.op, inst.defs[0]) {
-                (Op::Copy, Operand::Physical { reg, len }) => {
-                    let start = code.len();
-                    copy(&mut code, reg, len, inst.srcs[0], inst.defs[1]);
-                    code[start..].iter_mut().for_each(|it| it.feeds_address = inst.feeds_address);
+            let (Op::Copy, Operand::Physical { reg, len }) = (inst.op, inst.defs[0]) else {
+                insts[kept] = insts[index];
+                kept += 1;
+                continue;
+            };
+            let feeds_address = inst.feeds_address;
+            copy(&mut moves, reg, len, inst.srcs[0], inst.defs[1]);
+            // The moves take the places of copies that have gone, while there are any.
+            for it in moves.drain(..).map(|it| Inst { feeds_address, ..it }) {
+                if kept <= index {
+                    insts[kept] = it;
+                    kept += 1;
+                } else {
+                    insertions.push((kept, it));
                 }
-                _ => code.push(inst),
             }
         }
+        insts.truncate(kept);
+        crate::lists::insert_all(insts, &insertions);
+        insertions.clear();
         if target.supports(Opcode::v_mov_b64) {
-            widen_moves(&mut code);
+            widen_moves(insts);
         }
-        block.insts.clear();
-        block.insts.append(&mut code);
     }
 }
 
-/// Emits the moves that copy `src` to the `len` registers from `to`, by way of `detour` if any.
+/// Fills `code` with the moves of `src` to the `len` registers from `to`, by way of `detour` if any.
 fn copy(code: &mut Vec<Inst>, to: Reg, len: u8, src: Operand, detour: Operand) {
     let from = match src {
         Operand::Physical { reg, .. } if reg == to => return,
         Operand::Physical { reg, .. } => Some(reg),
         _ => None,
     };
-    let start = code.len();
     let mut offset = 0;
     while offset < len {
         let at = |first: Reg| first.offset(offset.into());
@@ -77,10 +85,10 @@ fn copy(code: &mut Vec<Inst>, to: Reg, len: u8, src: Operand, detour: Operand) {
     }
     // A copy upwards onto its own source starts from the top.
     if from.is_some_and(|from| from < to && to < from.offset(len.into())) {
-        code[start..].reverse();
+        code.reverse();
     }
     if let Operand::Physical { reg, .. } = detour {
-        for direct in code.split_off(start) {
+        for direct in std::mem::take(code) {
             code.push(Inst::machine(vector_move(reg, from), &[detour], &direct.srcs));
             code.push(Inst::machine(Opcode::v_accvgpr_write_b32, &direct.defs, &[detour]));
         }

@@ -22,20 +22,22 @@ pub(super) fn remove(function: &mut Function) {
         let mut scc_is_read = block.exit.reads_scc();
         let mut kept = block.insts.len();
         for index in (0..block.insts.len()).rev() {
-            let inst = block.insts[index];
+            let inst = &block.insts[index];
             let info = inst.opcode().map(|opcode| opcode.info());
             let writes_scc = info.is_some_and(|info| info.writes_scc());
             let is_read = |def: &Operand| match def {
                 Operand::Virtual(register) => register.dwords().any(|dword| read[dword]),
                 def => *def != Operand::None,
             };
-            if !(inst.defs.iter().any(is_read) || writes_scc && scc_is_read || has_effect(&inst)) {
+            if !(inst.defs.iter().any(is_read) || writes_scc && scc_is_read || has_effect(inst)) {
                 continue;
             }
             scc_is_read = scc_is_read && !writes_scc || info.is_some_and(|info| info.reads_scc());
             inst.virtual_srcs().flat_map(|src| src.dwords()).for_each(|dword| read[dword] = true);
             kept -= 1;
-            block.insts[kept] = inst;
+            if kept != index {
+                block.insts[kept] = block.insts[index];
+            }
         }
         block.insts.drain(..kept);
     }

@@ -65,7 +65,7 @@ impl Replacements {
 /// Removes the instructions that no side effect depends on, cycles of phis included.
 pub fn remove_dead(body: &mut Body) {
     let mut live = IdMap::filled(body.values.len(), false);
-    let mut work = Vec::new();
+    let mut work = Vec::with_capacity(body.values.len());
     for &root in body.blocks.iter().flat_map(|block| &block.insts) {
         if body[root].op.has_side_effect() && !std::mem::replace(&mut live[root], true) {
             work.push(root);

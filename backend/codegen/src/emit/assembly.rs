@@ -123,7 +123,7 @@ fn module(layout: &Layout, plans: &Plans, functions: &Functions, out: &mut Strin
     }
     if abi.os.descriptor.exists() {
         out.push_str("\n\t.amdgpu_metadata\n");
-        layout.metadata.print(abi, out);
+        wavec_object::print_metadata(&layout.metadata(abi), out);
         out.push_str("\t.end_amdgpu_metadata\n");
     }
     Ok(())

@@ -50,14 +50,15 @@ impl Layout<'_> {
                 self.set_header(id, words, header.symbol_type);
             }
             let metadata = kernel::metadata(self.module, plans, id, &resources, &compiled.frame);
-            if os.descriptor.exists() && plan.kernel.is_some() {
-                let metadata = metadata.clone();
-                self.add_descriptor(id, values, metadata).map_err(|error| fault(error.0))?;
+            let has_descriptor = os.descriptor.exists() && plan.kernel.is_some();
+            if has_descriptor {
+                self.add_descriptor(id, values, &metadata.symbol)
+                    .map_err(|error| fault(error.0))?;
             } else if os.pipeline.is_some() {
                 programs.push(Program { symbol: source.name.clone(), role: plan.role, values });
             }
             if plan.is_entry {
-                self.entries.push(Entry::new(&abi.target, metadata, compiled));
+                self.entries.push(Entry::new(&abi.target, metadata, compiled, has_descriptor));
             }
         }
         if let Some(name) = os.config_section {
@@ -68,7 +69,17 @@ impl Layout<'_> {
             self.sections.push(section);
         }
         self.add_pipeline(abi, &programs).map_err(|error| Error::at(0, error.0))?;
-        self.symbols.check_descriptor_names(&self.metadata)
+        self.symbols.check_descriptor_names(self.described().map(|kernel| &*kernel.symbol))
+    }
+
+    fn described(&self) -> impl Iterator<Item = &KernelMetadata> {
+        self.entries.iter().filter(|entry| entry.has_descriptor).map(|entry| &entry.metadata)
+    }
+
+    /// The contents of the HSA note.
+    pub(super) fn metadata(&self, abi: &Abi) -> Vec<u8> {
+        let kernels: Vec<_> = self.described().collect();
+        wavec_object::pack_metadata(abi, &kernels, &self.module.printf_formats)
     }
 
     fn set_config(
@@ -110,7 +121,7 @@ impl Layout<'_> {
         &mut self,
         id: FunctionId,
         descriptor: KernelDescriptor,
-        metadata: KernelMetadata,
+        name: &str,
     ) -> Result<(), wavec_object::Error> {
         let (format, bytes) = (descriptor.abi().os.descriptor, descriptor.to_bytes()?);
         let section = &mut self.sections[READ_ONLY];
@@ -124,7 +135,7 @@ impl Layout<'_> {
         });
         let entry = &mut self.symbols.all[code];
         let symbol = Symbol {
-            name: metadata.symbol.clone(),
+            name: name.into(),
             section: Some(READ_ONLY),
             offset,
             size: format.size.into(),
@@ -137,7 +148,6 @@ impl Layout<'_> {
         }
         self.symbols.all.push(symbol);
         self.reports[id].descriptor = Some(descriptor);
-        self.metadata.kernels.push(metadata);
         Ok(())
     }
 }

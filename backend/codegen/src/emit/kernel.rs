@@ -77,31 +77,24 @@ fn argument(function: &Function, index: usize, Kernarg { offset, size }: Kernarg
         (_, None) => ValueKind::ByValue,
     };
     let is_buffer = matches!(kind, ValueKind::GlobalBuffer | ValueKind::DynamicSharedPointer);
-    let address_space = match space.filter(|_| is_buffer) {
-        Some(Space::FLAT) => Some("generic"),
-        Some(Space::GLOBAL) => Some("global"),
-        Some(Space::REGION) => Some("region"),
-        Some(Space::LOCAL) => Some("local"),
-        Some(Space::CONSTANT) => Some("constant"),
-        Some(Space::PRIVATE) => Some("private"),
-        _ => None,
-    };
+    let address_space =
+        space.filter(|_| is_buffer).and_then(|it| Argument::ADDRESS_SPACES.get(usize::from(it.0)));
     let actual_access = match (param.noalias, param.readonly, param.writeonly) {
         (true, true, _) => Some("read_only"),
         (true, _, true) => Some("write_only"),
         _ => None,
     };
-    let is_access = |text: &&str| matches!(*text, "read_only" | "write_only" | "read_write");
+
     Argument {
         offset,
         size,
         kind,
         name: name.or(param.name.as_deref()).map(Into::into),
         type_name: type_name.map(Into::into),
-        address_space: address_space.map(Into::into),
+        address_space: address_space.copied(),
         pointee_align: (space == Some(Space::LOCAL)).then_some(param.align.unwrap_or(1)),
-        access: access.filter(is_access).map(Into::into),
-        actual_access: actual_access.map(Into::into),
+        access: Argument::ACCESSES.into_iter().find(|&it| Some(it) == access),
+        actual_access,
         is_const: is("const"),
         is_restrict: is("restrict"),
         is_volatile: is("volatile"),

@@ -20,7 +20,7 @@ use crate::finish::{self, Code};
 use drivers::Report;
 use symbols::Symbols;
 use wavec_ir::{Error, FunctionId, IdMap, Module, SymbolId};
-use wavec_object::{KernelMetadata, Metadata, Object, PipelineNote};
+use wavec_object::{KernelMetadata, Object, PipelineNote};
 use wavec_object::{Relocation, Section, SectionKind};
 use wavec_target::abi::{Abi, RelocationKind};
 use wavec_target::{Inst, Opcode, Target};
@@ -60,17 +60,23 @@ pub struct Entry {
     /// The waves that a SIMD holds, at the largest work-group.
     pub occupancy: u32,
     pub code_bytes: u32,
+    has_descriptor: bool,
 }
 
 impl Entry {
-    fn new(target: &Target, metadata: KernelMetadata, compiled: &Compiled) -> Self {
+    fn new(
+        target: &Target,
+        metadata: KernelMetadata,
+        compiled: &Compiled,
+        has_descriptor: bool,
+    ) -> Self {
         let occupancy = target.occupancy(
             metadata.sgpr_count,
             metadata.vgpr_count,
             metadata.group_segment_fixed_size,
             metadata.max_flat_workgroup_size,
         );
-        Self { metadata, occupancy, code_bytes: compiled.code.bytes.len() as u32 }
+        Self { metadata, occupancy, code_bytes: compiled.code.bytes.len() as u32, has_descriptor }
     }
 }
 
@@ -90,7 +96,6 @@ struct Layout<'a> {
     sections: Vec<Section>,
     symbols: Symbols<'a>,
     reports: IdMap<FunctionId, Report>,
-    metadata: Metadata,
     pipeline: Option<PipelineNote>,
     entries: Vec<Entry>,
 }
@@ -107,7 +112,6 @@ pub fn run(
         sections: sections.map(|kind| Section::new(kind.usual_name(), kind)).into(),
         symbols: Symbols::new(module),
         reports: IdMap::filled(functions.len(), Report::default()),
-        metadata: Metadata { printf: module.printf_formats.clone(), ..Metadata::default() },
         pipeline: None,
         entries: Vec::new(),
     };
@@ -126,7 +130,7 @@ pub fn run(
     if dumps_code {
         layout.add_listing(functions);
     }
-    let (abi, metadata) = (plans.abi, layout.metadata.to_message_pack(&plans.abi));
+    let (abi, metadata) = (plans.abi, layout.metadata(&plans.abi));
     let is_linked = file_type == FileType::CodeObject && abi.os.loads_shared_objects;
     if is_linked {
         layout.symbols.check_loadable()?;
@@ -178,7 +182,8 @@ impl CodeEnd {
 }
 
 fn pad(text: &mut Section, word: [u8; INSTRUCTION_BYTES as usize], size: u64) {
-    text.bytes.extend(word.into_iter().cycle().take((size - text.size) as usize));
+    let words = (size - text.size) as usize / word.len();
+    text.bytes.extend(std::iter::repeat_n(word, words).flatten());
     text.size = size;
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use wavec_ir::{Error, FunctionId, GlobalId, IdMap, Linkage, Module, SymbolId};
-use wavec_object::{Binding, Metadata, Section, Symbol, SymbolKind, Visibility};
+use wavec_object::{Binding, Section, Symbol, SymbolKind, Visibility};
 
 /// Whether code finds `symbol` at a fixed distance from itself. If not, another object may define
 /// it, and its address is loaded from the global offset table.
@@ -133,8 +133,11 @@ impl<'a> Symbols<'a> {
         })
     }
 
-    pub fn check_descriptor_names(&self, metadata: &Metadata) -> Result<(), Error> {
-        let taken: FxHashSet<&str> = metadata.kernels.iter().map(|it| it.symbol.as_str()).collect();
+    pub fn check_descriptor_names<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Result<(), Error> {
+        let taken: FxHashSet<&str> = names.collect();
         let mut sources = self.ids().map(|id| self.module.symbol(id));
         sources.find(|source| taken.contains(source.name.as_str())).map_or(Ok(()), |source| {
             Err(Error::at(

@@ -2,11 +2,11 @@
 
 use wavec_target::{Inst, Modifiers, Opcode, Operand, Target};
 
-/// The shortest encoding of `inst` or of an equivalent; `None` if nothing encodes it.
+/// The shortest encoding of `inst` or of an equivalent, of which one must be legal.
 #[inline]
 pub fn shrink(inst: &Inst, target: &Target, is_scc_read: impl Fn() -> bool) -> Option<Inst> {
     use Opcode::*;
-    let mut best = Best { inst: target.shortest_form(inst), target };
+    let mut best = Best { inst: target.shortest_legal_form(inst), target };
     if inst.mods != Modifiers::NONE {
         return best.inst;
     }

@@ -183,14 +183,7 @@ impl Stream {
         loops
     }
 
-    /// Adds `insertions` in place, moving each item once.
     pub fn insert(&mut self, insertions: &[(usize, Item)]) {
-        let mut end = self.items.len();
-        self.items.extend(insertions.iter().map(|insertion| insertion.1));
-        for (earlier, &(index, item)) in insertions.iter().enumerate().rev() {
-            self.items.copy_within(index..end, index + earlier + 1);
-            self.items[index + earlier] = item;
-            end = index;
-        }
+        crate::lists::insert_all(&mut self.items, insertions);
     }
 }

@@ -19,7 +19,7 @@ impl Demand {
 
 pub fn demands(body: &Body, cfg: &Cfg) -> IdMap<Value, Demand> {
     let mut demands = IdMap::filled(body.values.len(), Demand::default());
-    let mut work = Vec::new();
+    let mut work = Vec::with_capacity(body.values.len());
     for &block in &cfg.order {
         for &value in
             body.blocks[block].insts.iter().filter(|&&value| body[value].op.has_side_effect())

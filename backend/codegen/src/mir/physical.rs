@@ -28,12 +28,23 @@ impl RegSet {
 
     /// `len` consecutive registers.
     pub fn run(first: Reg, len: u32) -> Self {
-        let below = |end: u32| {
-            Self(std::array::from_fn(|word| {
-                !u64::MAX.unbounded_shl(end.saturating_sub(word as u32 * u64::BITS))
-            }))
-        };
-        below(u32::from(first.0) + len) - below(first.0.into())
+        let mut set = Self::default();
+        set.insert_run(first, len);
+        set
+    }
+
+    pub fn insert_run(&mut self, first: Reg, len: u32) {
+        Self::words(first, len).for_each(|(word, bits)| self.0[word] |= bits);
+    }
+
+    /// The words that consecutive registers lie in, with their bits in each.
+    fn words(first: Reg, len: u32) -> impl Iterator<Item = (usize, u64)> {
+        let start = u32::from(first.0);
+        let end = (start + len).min(Self::CAPACITY as u32);
+        (start / u64::BITS..end.div_ceil(u64::BITS)).map(move |word| {
+            let from = |at: u32| u64::MAX.unbounded_shl(at.saturating_sub(word * u64::BITS));
+            (word as usize, from(start) & !from(end))
+        })
     }
 
     /// Every register of a file, special ones included.
@@ -41,12 +52,12 @@ impl RegSet {
         match file {
             RegFile::Scalar => Self::run(Reg::sgpr(0), Reg::FIRST_VGPR.into()),
             RegFile::Vector => Self::run(Reg::vgpr(0), (Reg::agpr(0).0 - Reg::FIRST_VGPR).into()),
-            RegFile::Accumulator => Self::ALL - Self::run(Reg::sgpr(0), Reg::FIRST_AGPR.into()),
+            RegFile::Accumulator => Self::run(Reg::agpr(0), Self::CAPACITY as u32),
         }
     }
 
     pub fn remove(&mut self, first: Reg, len: u8) {
-        *self = *self - Self::run(first, len.into());
+        Self::words(first, len.into()).for_each(|(word, bits)| self.0[word] &= !bits);
     }
 
     pub fn count(self) -> u32 {

@@ -47,6 +47,7 @@ pub struct Hider<'a, 'b> {
 impl<'a, 'b> Hider<'a, 'b> {
     pub fn new(progress: &'b mut Progress<'a>, budget: Pressure) -> Self {
         let graph = progress.graph;
+        let longest = graph.spans.iter().map(|span| span.nodes.len()).max().unwrap_or(0);
         Self {
             graph,
             progress,
@@ -54,10 +55,10 @@ impl<'a, 'b> Hider<'a, 'b> {
             places: IdMap::filled(graph.nodes.len(), 0),
             times: IdMap::filled(graph.nodes.len(), 0),
             given: Vec::new(),
-            levels: Vec::new(),
+            levels: Vec::with_capacity(longest),
             loads: Vec::new(),
-            slice: Vec::new(),
-            result: Vec::new(),
+            slice: Vec::with_capacity(SLICE_NODES),
+            result: Vec::with_capacity(longest),
             cursor: 0,
             now: 0,
         }
@@ -92,7 +93,7 @@ impl<'a, 'b> Hider<'a, 'b> {
         self.progress.start(span);
         for (place, &node) in order.iter().enumerate() {
             self.places[node] = place as u32;
-            self.progress.place(node, |_| {});
+            self.progress.count(node, |_| {});
             self.levels.push(self.progress.pressure);
         }
         self.loads.clear();
@@ -201,13 +202,17 @@ impl<'a, 'b> Hider<'a, 'b> {
     }
 
     fn slice_fits(&self, last_place: usize) -> bool {
+        let peak = self.peak_before(last_place);
+        let made = self.slice.iter().map(|&node| self.graph.nodes[node].made);
+        if peak.admits(made.fold(Pressure::default(), |sum, made| sum + made), self.budget) {
+            return true;
+        }
         let mut change = Pressure::default();
         let mut highest = change;
         for (index, &node) in self.slice.iter().enumerate() {
             change += self.progress.change_after(node, &self.slice[..index]);
             highest = highest.max(change);
         }
-        self.progress.pressure.admits(highest, self.budget)
-            && self.peak_before(last_place).admits(change, self.budget)
+        self.progress.pressure.admits(highest, self.budget) && peak.admits(change, self.budget)
     }
 }

@@ -50,7 +50,7 @@ impl Lowerer {
             if progress.change(node).weight() <= 0 || progress.graph.successors(node).is_empty() {
                 self.roots.push(node);
             }
-            progress.place(node, |_| {});
+            progress.count(node, |_| {});
         }
     }
 

@@ -59,8 +59,7 @@ fn schedule(function: &mut Function, target: &Target, room: Room) -> Liveness {
     let (mut lowerer, mut peak) = (lower::Lowerer::default(), Pressure::default());
     let mut streaming = 0;
     for span in &graph.spans {
-        let given = liveness.pressure(span.block);
-        let given = Pressure { vector: given.vector as i32, scalar: given.scalar as i32 };
+        let given = liveness.pressure(span.block).into();
         let lowered =
             lowerer.run(&mut progress, span, &mut order[indices(&span.nodes)], given, goal);
         peak = peak.max(lowered);
@@ -69,21 +68,30 @@ fn schedule(function: &mut Function, target: &Target, room: Room) -> Liveness {
         }
     }
 
-    let mut hider = latency::Hider::new(&mut progress, budget(peak, streaming, target, room));
-    let mut moved = Vec::new();
+    let budget = budget(peak, streaming, target, room);
+    let mut hider = latency::Hider::new(&mut progress, budget);
+    let mut sources = Vec::new();
     for span in graph.spans.iter().filter(|span| span.nodes.len() > 1) {
         let order = &mut order[indices(&span.nodes)];
         hider.run(span, order);
         if !order.is_sorted() {
             let insts = &mut function.blocks[span.block].insts;
-            moved.clear();
-            order.iter().for_each(|&node| {
-                moved.extend_from_slice(&insts[indices(&graph.nodes[node].insts)])
-            });
-            insts.copy_from_slice(&moved);
+            sources.clear();
+            sources.reserve(insts.len());
+            order.iter().for_each(|&node| sources.extend(graph.nodes[node].insts.clone()));
+            crate::lists::permute(insts, &mut sources);
         }
     }
-    if !moved.is_empty() {
+    // Only spilling reads the pressures, and they cannot have come to matter where all is free.
+    let has_room = || {
+        let room = Pressure { vector: room.vgprs as i32, scalar: room.sgprs as i32 } - SLACK;
+        let is_plain = function.boundaries.iter().all(|it| it.assembly.is_none())
+            && !function.frame.has_calls
+            && !function.has_matrices
+            && function.frame.strict_registers == <_>::default();
+        is_plain && Pressure::from(liveness.max_pressure()).max(budget).fits(room)
+    };
+    if !sources.is_empty() && !has_room() {
         liveness.measure(function);
     }
     liveness

@@ -1,7 +1,7 @@
 //! What is ready, and how many registers are live, part of the way through placing a block.
 
 use super::graph::{Graph, Node, Span, Value};
-use crate::mir::RegFile;
+use crate::mir::{RegFile, liveness};
 use std::ops::{Add, AddAssign, Sub};
 use wavec_ir::IdMap;
 
@@ -39,6 +39,12 @@ impl Pressure {
 
     pub fn excess(self, budget: Self) -> i32 {
         (self - budget).max(Self::default()).weight()
+    }
+}
+
+impl From<liveness::Pressure> for Pressure {
+    fn from(pressure: liveness::Pressure) -> Self {
+        Self { vector: pressure.vector as i32, scalar: pressure.scalar as i32 }
     }
 }
 
@@ -136,19 +142,28 @@ impl<'a> Progress<'a> {
         change
     }
 
+    /// Follows only the pressure and the readers over `node`.
+    #[inline]
+    pub fn count(&mut self, node: Node, mut notify: impl FnMut(Node)) {
+        let mut pressure = self.pressure + self.graph.nodes[node].made;
+        for &value in self.graph.reads(node) {
+            let readers = &mut self.readers[value];
+            *readers = Readers { count: readers.count - 1, ids: readers.ids ^ node.0 };
+            if readers.count == 0 {
+                pressure = pressure - Pressure::one(self.graph.values[value].file);
+            } else if readers.count == 1 && !self.graph.values[value].outlives_block {
+                notify(Node(readers.ids));
+            }
+        }
+        self.pressure = pressure;
+    }
+
     /// Places a ready node. `notify` gets the nodes that became ready or a value's last reader.
     #[inline]
     pub fn place(&mut self, node: Node, mut notify: impl FnMut(Node)) {
         debug_assert!(self.is_ready(node), "a node is placed after its predecessors");
-        self.pressure += self.change(node);
+        self.count(node, &mut notify);
         self.missing[node] = PLACED;
-        for &value in self.graph.reads(node) {
-            let readers = &mut self.readers[value];
-            *readers = Readers { count: readers.count - 1, ids: readers.ids ^ node.0 };
-            if readers.count == 1 && !self.graph.values[value].outlives_block {
-                notify(Node(readers.ids));
-            }
-        }
         for &successor in self.graph.successors(node).iter().rev() {
             self.missing[successor] -= 1;
             if self.missing[successor] == 0 {

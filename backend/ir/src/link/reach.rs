@@ -177,12 +177,11 @@ impl Walk<'_> {
         let is_small = blocks.map(|block| block.insts.len()).sum::<usize>() <= MAX_INLINED;
         let key = (function.attributes, caller, is_small);
         function.attributes = *self.attributes.entry(key).or_insert_with(|| {
-            let mut set = sets[key.0 as usize].clone();
-            set.0.retain(|pair| !INHERITED.contains(&&*pair.0));
-            let inherited = sets[caller as usize].0.iter().filter(|it| INHERITED.contains(&&*it.0));
-            set.0.extend(inherited.cloned());
-            if is_small && !set.has("noinline") && !set.has("alwaysinline") {
-                set.0.push(("alwaysinline".into(), "".into()));
+            let own = sets[key.0 as usize].iter().filter(|it| !INHERITED.contains(&it.0));
+            let inherited = sets[caller as usize].iter().filter(|it| INHERITED.contains(&it.0));
+            let mut set: crate::Attributes = own.chain(inherited).collect();
+            if is_small && !set.has("noinline") {
+                set.set("alwaysinline", "");
             }
             sets.push(set);
             sets.len() as u32 - 1

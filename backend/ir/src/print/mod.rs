@@ -171,7 +171,7 @@ impl<'a> Printer<'a> {
         };
         params.extend(signature.variadic.then(|| "...".to_string()));
         put!(self, "{})", params.join(", "));
-        for (key, value) in &self.module.attributes_of(id).0 {
+        for (key, value) in self.module.attributes_of(id).iter() {
             match (spelling::is_function_attribute(key.as_bytes()), value.is_empty()) {
                 (true, true) => put!(self, " {key}"),
                 (true, false) => put!(self, " {key}({value})"),

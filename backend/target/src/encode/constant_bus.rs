@@ -47,6 +47,10 @@ impl ScalarValues {
 #[inline]
 pub(super) fn check(target: &Target, inst: &Inst) -> Checked<()> {
     let info = inst.opcode.info();
+    let others = inst.srcs.iter().filter(|src| !src.is_none() && !src.is_vgpr()).count();
+    if others + usize::from(info.reads_m0()) <= 1 {
+        return Ok(());
+    }
     let m0 = Operand::reg(Reg::M0, 1);
     let mut values = ScalarValues::default();
     values.add_sources(inst, false);

@@ -26,6 +26,7 @@ impl Target {
         if !self.can_dual_issue(first)
             || !self.can_dual_issue(second)
             || second.srcs.contains(&first.defs[0])
+            || (first.defs[0].register()?.0 ^ second.defs[0].register()?.0) & 1 == 0
         {
             return None;
         }

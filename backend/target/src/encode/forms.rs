@@ -2,7 +2,9 @@
 
 use crate::layout::{Field, Format};
 use crate::opcode::Lack;
-use crate::{Accepts, Feature, Form, Inst, Opcode, OpcodeInfo, Operand, OperandType, Target, Unit};
+use crate::{
+    Accepts, Feature, Form, Inst, Modifiers, Opcode, OpcodeInfo, Operand, OperandType, Target, Unit,
+};
 
 impl Target {
     /// The instruction in the form that takes the fewest bytes, with its first two sources exchanged if that helps.
@@ -28,6 +30,44 @@ impl Target {
             })
         };
         legal(native).or_else(swapped).or_else(|| legal(Inst { form: Form::Vop3, ..*inst }))
+    }
+
+    /// As [`Target::shortest_form`], but it takes the instruction to be legal in some form, which spares the usual
+    /// ones every check. Encoding the result still refuses one that is not.
+    #[inline]
+    pub fn shortest_legal_form(&self, inst: &Inst) -> Option<Inst> {
+        let form = self.evident_form(inst);
+        let shortest = form.map(|form| Inst { form, ..*inst }).or_else(|| self.shortest_form(inst));
+        debug_assert!(self.shortest_form(inst).is_none_or(|it| Some(it) == shortest), "{inst:?}");
+        shortest
+    }
+
+    fn evident_form(&self, inst: &Inst) -> Option<Form> {
+        let (info, native) = (inst.opcode.info(), self.native_form(inst.opcode)?);
+        if info.unit != Unit::Valu {
+            return Some(native);
+        }
+        if inst.mods != Modifiers::NONE
+            || self.has_packed_accumulator(inst.opcode)
+            || native == Form::Vintrp
+        {
+            return None;
+        }
+        if !native.is_short() {
+            return Some(native);
+        }
+        let masks = [
+            (info.defs[0], inst.defs[0]),
+            (info.defs[1], inst.defs[1]),
+            (info.srcs[2], inst.srcs[2]),
+        ];
+        if masks.iter().any(|&(ty, it)| ty == OperandType::Mask && it != self.vcc()) {
+            return (!info.writes_exec()).then_some(Form::Vop3);
+        }
+        let has_halves =
+            || [1, 2, 4, Modifiers::RESULT_HIGH].into_iter().any(|bit| info.is_half(bit));
+        let fits = info.short_sources()[1].is_none_or(|second| inst.srcs[second].is_vgpr());
+        (fits && !(self.has(Feature::HalfRegisters) && has_halves())).then_some(native)
     }
 
     /// Whether a compare has a lane mask for a result. One that does not writes only EXEC.

@@ -115,6 +115,9 @@ impl<'a> Sources<'a> {
     fn register(&self, reg: Reg, dwords: u8, width: u8) -> Checked<u32> {
         const NO_SUCH_REGISTER: &str = "this processor does not have one of its registers";
         let code = self.target.register_code(reg).ok_or(NO_SUCH_REGISTER)?;
+        if dwords == 1 && width == 1 {
+            return Ok(code.into());
+        }
         let special = reg.special();
         if special.is_some_and(|it| it.any_width) {
             return Ok(code.into());

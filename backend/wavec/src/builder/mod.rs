@@ -41,7 +41,7 @@ use crate::Error;
 use std::collections::HashMap;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use wavec_ir::lower::{Lower, attributes, symbols};
+use wavec_ir::lower::{Lower, symbols};
 use wavec_ir::{self as ir, Aggregate, Initializer, Linkage, Linker, Param, SymbolId};
 
 type Result<T> = std::result::Result<T, Box<ir::Error>>;
@@ -167,7 +167,7 @@ impl Module {
     pub fn set_attribute(&mut self, function: Function, key: &str, value: &str) {
         self.attempt(|module| {
             let index = module.function_mut(function)?.attributes as usize;
-            attributes::set(&mut module.lower.module.attributes[index], key.into(), value.into());
+            module.lower.module.attributes[index].set(key, value);
             Ok(())
         });
     }

@@ -16,6 +16,9 @@ pub fn merge(body: &mut Body, target: &Target, alignment: &KnownAlignment) -> bo
     let (mut accesses, mut stores, mut group) = (Vec::new(), Vec::new(), Vec::new());
     let (mut insertions, mut changed) = (Insertions::default(), false);
     for block in body.blocks.ids() {
+        if !body.blocks[block].insts.iter().any(|&it| matches!(body[it].op, Op::Store(_))) {
+            continue;
+        }
         collect(body, block, alignment, &mut accesses);
         accesses.retain(|access| access.effect != Effect::Invariant);
         // Each store, with the position before which it must stay.

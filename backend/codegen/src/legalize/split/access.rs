@@ -64,6 +64,9 @@ impl Splitter<'_> {
 
     /// The place `offset` bytes into the same object.
     fn within(&mut self, place: Place, offset: u64) -> Place {
+        if offset == 0 && !self.builder.is_undef(place.pointer) {
+            return place;
+        }
         let pointer =
             self.builder.ptr_add(place.pointer, offset, Flags::NUW | Flags::NSW | Flags::INBOUNDS);
         Place { pointer, access: place.access.at_offset(offset), ..place }

@@ -140,7 +140,12 @@ impl Builder<'_> {
 
 impl Splitter<'_> {
     /// The scalars and vectors within a type, in order, with their offsets in bytes.
+    #[inline]
     pub(super) fn leaves(&self, ty: Type) -> Result<SmallVec<[(Type, u64); 4]>> {
+        if ty.aggregate().is_none() { Ok(smallvec![(ty, 0)]) } else { self.members(ty) }
+    }
+
+    fn members(&self, ty: Type) -> Result<SmallVec<[(Type, u64); 4]>> {
         let types = &self.cx.module.types;
         let (mut leaves, mut members) = (SmallVec::new(), 0u64);
         let mut work: SmallVec<[(Type, u64); 4]> = smallvec![(ty, 0)];

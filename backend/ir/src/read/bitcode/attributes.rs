@@ -2,6 +2,7 @@
 
 use super::stream::{Block, Operands, Records};
 use super::{Reader, Result, fault, malformed, string};
+
 use crate::read::lower::attributes;
 use crate::{Attributes, Extension, Param};
 use rustc_hash::FxHashMap;
@@ -139,12 +140,12 @@ impl<'a> Reader<'a> {
                     None => return Ok(()),
                 },
             };
-            reader.spend::<u8>(size_of::<[String; 2]>() + set.0.len())?;
-            attributes::set(&mut set, key, value);
+            reader.spend::<u8>(size_of::<[String; 2]>() + set.iter().len())?;
+            set.set(&key, &value);
             Ok(())
         })?;
         let sets = &mut self.lower.module.attributes;
-        let index = if set.0.is_empty() { 0 } else { sets.len() as u32 };
+        let index = if set.iter().len() == 0 { 0 } else { sets.len() as u32 };
         sets.extend((index != 0).then_some(set));
         self.attribute_sets.insert(list, index);
         Ok(index)

@@ -1,15 +1,6 @@
-//! Attributes and alignments.
+//! Alignments, as attributes state them.
 
 use super::{Result, fault, limits};
-use crate::Attributes;
-
-/// A key's last value holds.
-pub fn set(set: &mut Attributes, key: String, value: String) {
-    match set.0.iter_mut().find(|pair| *pair.0 == key) {
-        Some(pair) => pair.1 = value.into(),
-        None => set.0.push((key.into(), value.into())),
-    }
-}
 
 /// The base-2 logarithm of an alignment.
 #[inline]

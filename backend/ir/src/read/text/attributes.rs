@@ -102,8 +102,8 @@ impl<'a> Reader<'a> {
 
     fn function_attribute(&mut self, set: &mut Attributes) -> Result<()> {
         let (key, value) = if self.text.peek() == b'"' {
-            let key = self.text.string()?;
-            (key, if self.text.eat(b'=') { self.text.string()? } else { String::new() })
+            let key = self.text.text()?;
+            (key, if self.text.eat(b'=') { self.text.text()? } else { "".into() })
         } else {
             let word = self.text.word();
             if word != b"align" && !spelling::is_function_attribute(word) {
@@ -112,9 +112,9 @@ impl<'a> Reader<'a> {
             }
             self.text.advance(word.len());
             let value = self.attribute_argument()?;
-            (String::from_utf8_lossy(word).into(), String::from_utf8_lossy(value).into())
+            (String::from_utf8_lossy(word), String::from_utf8_lossy(value))
         };
-        attributes::set(set, key, value);
+        set.set(&key, &value);
         Ok(())
     }
 

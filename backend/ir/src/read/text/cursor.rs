@@ -199,17 +199,27 @@ impl<'a> Cursor<'a> {
             return Err(self.expected("a string"));
         }
         let rest = &self.rest()[1..];
-        let len =
-            memchr(b'"', rest).ok_or_else(|| self.error("this string has no closing quote"))?;
-        self.cross_lines(len + 2);
-        self.advance(0);
+        let mut ends = memchr2_iter(b'"', b'\n', rest).enumerate();
+        let (lines, len) = ends
+            .find(|end| rest[end.1] == b'"')
+            .ok_or_else(|| self.error("this string has no closing quote"))?;
+        self.line += lines as u32;
+        self.advance(len + 2);
         Ok(&rest[..len])
     }
 
-    pub fn string(&mut self) -> Result<String> {
+    /// What the string that comes next stands for.
+    pub fn text(&mut self) -> Result<Cow<'a, str>> {
         let at = self.at;
-        let bytes = unescape(self.raw_string()?).into_owned();
-        String::from_utf8(bytes).map_err(|_| self.error_at(at, "this string is not UTF-8"))
+        let text = match unescape(self.raw_string()?) {
+            Cow::Borrowed(bytes) => str::from_utf8(bytes).ok().map(Cow::Borrowed),
+            Cow::Owned(bytes) => String::from_utf8(bytes).ok().map(Cow::Owned),
+        };
+        text.ok_or_else(|| self.error_at(at, "this string is not UTF-8"))
+    }
+
+    pub fn string(&mut self) -> Result<String> {
+        self.text().map(Cow::into_owned)
     }
 
     /// The bare or quoted name after the sigil that comes next, its escapes as written.

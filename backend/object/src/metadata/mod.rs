@@ -1,11 +1,12 @@
 //! The HSA metadata: what a runtime needs to know to launch each kernel.
-//!
-//! One tree of values is written both as MessagePack and as the assembly's YAML. Its keys are in
-//! alphabetical order, as an assembler sorts them, so that both ways give the same note.
+
+mod write;
+
+pub use write::{pack_metadata, print_metadata};
 
 use crate::Error;
 use rmpv::ValueRef;
-use wavec_target::Feature;
+
 use wavec_target::abi::{Abi, Hidden};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -48,11 +49,11 @@ pub struct Argument {
     pub kind: ValueKind,
     pub name: Option<String>,
     pub type_name: Option<String>,
-    pub address_space: Option<String>,
+    pub address_space: Option<&'static str>,
     pub pointee_align: Option<u32>,
-    /// What the source allows, and what the code does: `read_only`, `write_only` or `read_write`.
-    pub access: Option<String>,
-    pub actual_access: Option<String>,
+    /// What the source allows, and what the code does.
+    pub access: Option<&'static str>,
+    pub actual_access: Option<&'static str>,
     pub is_const: bool,
     pub is_restrict: bool,
     pub is_volatile: bool,
@@ -97,35 +98,12 @@ impl ValueKind {
     }
 }
 
-/// A map of the entries that have a value.
-fn map<'a, const N: usize>(entries: [(&'a str, Option<ValueRef<'a>>); N]) -> ValueRef<'a> {
-    let present = entries.into_iter().filter_map(|(key, value)| Some((key.into(), value?)));
-    ValueRef::Map(present.collect())
-}
-
-fn numbers<const N: usize>(numbers: [u32; N]) -> ValueRef<'static> {
-    ValueRef::Array(numbers.into_iter().map(ValueRef::from).collect())
-}
-
 impl Argument {
-    fn tree(&self) -> ValueRef<'_> {
-        let flag = |set: bool| set.then_some(ValueRef::Boolean(true));
-        map([
-            (".access", self.access.as_deref().map(Into::into)),
-            (".actual_access", self.actual_access.as_deref().map(Into::into)),
-            (".address_space", self.address_space.as_deref().map(Into::into)),
-            (".is_const", flag(self.is_const)),
-            (".is_pipe", flag(self.is_pipe)),
-            (".is_restrict", flag(self.is_restrict)),
-            (".is_volatile", flag(self.is_volatile)),
-            (".name", self.name.as_deref().map(Into::into)),
-            (".offset", Some(self.offset.into())),
-            (".pointee_align", self.pointee_align.map(Into::into)),
-            (".size", Some(self.size.into())),
-            (".type_name", self.type_name.as_deref().map(Into::into)),
-            (".value_kind", Some(self.kind.name().into())),
-        ])
-    }
+    /// The values of `.access` and `.actual_access`.
+    pub const ACCESSES: [&str; 3] = ["read_only", "write_only", "read_write"];
+    /// The values of `.address_space`, by LLVM's number for the space.
+    pub const ADDRESS_SPACES: [&str; 6] =
+        ["generic", "global", "region", "local", "constant", "private"];
 
     fn read(fields: Fields) -> Result<Self, Error> {
         let kind = fields.required(".value_kind", Fields::text)?;
@@ -136,10 +114,10 @@ impl Argument {
                 .ok_or_else(|| Error(format!("the metadata has an argument of kind `{kind}`")))?,
             name: fields.text(".name"),
             type_name: fields.text(".type_name"),
-            address_space: fields.text(".address_space"),
+            address_space: fields.word(".address_space", &Self::ADDRESS_SPACES),
             pointee_align: fields.number(".pointee_align"),
-            access: fields.text(".access"),
-            actual_access: fields.text(".actual_access"),
+            access: fields.word(".access", &Self::ACCESSES),
+            actual_access: fields.word(".actual_access", &Self::ACCESSES),
             is_const: fields.flag(".is_const"),
             is_restrict: fields.flag(".is_restrict"),
             is_volatile: fields.flag(".is_volatile"),
@@ -149,40 +127,6 @@ impl Argument {
 }
 
 impl KernelMetadata {
-    fn tree(&self, abi: &Abi) -> ValueRef<'_> {
-        let args = ValueRef::Array(self.args.iter().map(Argument::tree).collect());
-        let dynamic_stack = ValueRef::Boolean(self.uses_dynamic_stack);
-        let recent = abi.code_object.reports_dynamic_stack;
-        let mode = self.workgroup_processor_mode.filter(|_| recent);
-        let has_agprs = abi.target.has(Feature::AccumulationRegisters);
-        map([
-            (".agpr_count", has_agprs.then(|| self.agpr_count.into())),
-            (".args", Some(args)),
-            (".group_segment_fixed_size", Some(self.group_segment_fixed_size.into())),
-            (".kernarg_segment_align", Some(self.kernarg_segment_align.into())),
-            (".kernarg_segment_size", Some(self.kernarg_segment_size.into())),
-            (".language", self.opencl_version.map(|_| "OpenCL C".into())),
-            (".language_version", self.opencl_version.map(numbers)),
-            (".max_flat_workgroup_size", Some(self.max_flat_workgroup_size.into())),
-            (".name", Some(self.name.as_str().into())),
-            (".private_segment_fixed_size", Some(self.private_segment_fixed_size.into())),
-            (".reqd_workgroup_size", self.reqd_workgroup_size.map(numbers)),
-            (".sgpr_count", Some(self.sgpr_count.into())),
-            (".sgpr_spill_count", Some(self.sgpr_spill_count.into())),
-            (".symbol", Some(self.symbol.as_str().into())),
-            (
-                ".uniform_work_group_size",
-                (recent && self.uniform_work_group_size).then(|| 1.into()),
-            ),
-            (".uses_dynamic_stack", recent.then_some(dynamic_stack)),
-            (".vgpr_count", Some(self.vgpr_count.into())),
-            (".vgpr_spill_count", Some(self.vgpr_spill_count.into())),
-            (".wavefront_size", Some(self.wavefront_size.into())),
-            (".workgroup_processor_mode", mode.map(|mode| u32::from(mode).into())),
-            (".workgroup_size_hint", self.workgroup_size_hint.map(numbers)),
-        ])
-    }
-
     fn read(fields: Fields) -> Result<Self, Error> {
         let number = |key| fields.required(key, Fields::number);
         Ok(Self {
@@ -213,36 +157,9 @@ impl KernelMetadata {
 }
 
 impl Metadata {
-    fn tree<'a>(&'a self, abi: &Abi, target: &'a str) -> ValueRef<'a> {
-        let kernels = self.kernels.iter().map(|kernel| kernel.tree(abi)).collect();
-        map([
-            ("amdhsa.kernels", Some(ValueRef::Array(kernels))),
-            (
-                "amdhsa.printf",
-                (!self.printf.is_empty()).then(|| {
-                    ValueRef::Array(self.printf.iter().map(|it| it.as_str().into()).collect())
-                }),
-            ),
-            ("amdhsa.target", Some(target.into())),
-            ("amdhsa.version", Some(numbers(abi.code_object.metadata_version))),
-        ])
-    }
-
     /// The contents of the note.
     pub fn to_message_pack(&self, abi: &Abi) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        rmpv::encode::write_value_ref(&mut bytes, &self.tree(abi, &abi.target_id()))
-            .expect("a vector can grow");
-        bytes
-    }
-
-    /// Appends what stands between `.amdgpu_metadata` and its end.
-    pub fn print(&self, abi: &Abi, out: &mut String) {
-        crate::yaml::print_document(
-            &self.tree(abi, &abi.target_id()),
-            crate::yaml::Numbers::Decimal,
-            out,
-        );
+        pack_metadata(abi, &self.kernels.iter().collect::<Vec<_>>(), &self.printf)
     }
 
     pub fn from_message_pack(mut bytes: &[u8]) -> Result<Self, Error> {
@@ -275,6 +192,11 @@ impl<'a> Fields<'a> {
     fn text(self, key: &str) -> Option<String> {
         let ValueRef::String(text) = self.get(key)? else { return None };
         Some(String::from_utf8_lossy(text.as_bytes()).into_owned())
+    }
+
+    fn word(self, key: &str, words: &[&'static str]) -> Option<&'static str> {
+        let text = self.text(key)?;
+        words.iter().copied().find(|&word| word == text)
     }
 
     fn number(self, key: &str) -> Option<u32> {
