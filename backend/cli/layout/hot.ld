@@ -1,56 +1,69 @@
 /* Written by the script beside this file. */
 SECTIONS { .text : {
     *(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_
-      .text._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB7_4node6HandleINtBY_7NodeRefNtNtBY_6marker3MutjNtNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info10ThreadInfoNtB1v_4LeafENtB1v_2KVE14remove_leaf_kvNCNvMs7_NtNtB7_3map5entryINtB3S_13OccupiedEntryjB1M_E9remove_kv0NtNtBb_5alloc6GlobalEB1Y_
-      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_
-      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_
-      .text._RNvCs*_7___rustc12___rust_alloc
-      .text._RNvCs*_7___rustc19___rust_alloc_zeroed
-      .text._RNvMNtCs*_3std4timeNtB2_7Instant3now
-      .text._RNvMNtCs*_5alloc6stringNtB2_6String15from_utf8_lossy
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec
-      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad
-      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c
-      .text._RNvNtCs*_4core3fmt5write
-      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize
-      .text._RNvNtNtCs*_3std3sys2fs8metadata
-      .text._RNvNtNtCs*_4core3str5count14do_count_chars
-      .text._RNvNtNtCs*_4core3str8converts9from_utf8
-      .text._RNvNtNtCs*_4core5slice6memchr7memrchr
-      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx
-      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys
-      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv
-      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info16set_current_info
-      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler
-      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12make_handler
-      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner
-      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
-      .text._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write
-      .text._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next
-      .text._RNvXs3_NtCs*_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt
-      .text._RNvXsO_NtCs*_5alloc6stringINtNtB7_5boxed3BoxeEINtNtCs*_4core7convert4FromNtB5_6StringE4from
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str
-      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match
-      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back
-      .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq
-      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt
-      .text._RNvXst_NtNtCs*_4core3str7patternReNtB5_7Pattern15is_contained_in*
+      .text._RINvMNtNtCsjrHSEGnQ3l9_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCsgEmfK2I1SDS_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_
+      .text._RINvMs_NtNtNtCslNYArtu3iFV_5alloc11collections5btree6removeINtNtB7_4node6HandleINtBY_7NodeRefNtNtBY_6marker3MutjNtNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info10ThreadInfoNtB1v_4LeafENtB1v_2KVE14remove_leaf_kvNCNvMs7_NtNtB7_3map5entryINtB3S_13OccupiedEntryjB1M_E9remove_kv0NtNtBb_5alloc6GlobalEB1Y_
+      .text._RINvNtCsjrHSEGnQ3l9_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_
+      .text._RINvNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_
+      .text._RINvNvNtCsjrHSEGnQ3l9_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_
+      .text._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCsgEmfK2I1SDS_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_
+      .text._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_
+      .text._RNvCsfLfy6EI15iL_7___rustc12___rust_alloc
+      .text._RNvCsfLfy6EI15iL_7___rustc14___rust_realloc
+      .text._RNvMNtCsjrHSEGnQ3l9_3std4timeNtB2_7Instant3now
+      .text._RNvMNtCslNYArtu3iFV_5alloc6stringNtB2_6String15from_utf8_lossy
+      .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec
+      .text._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync4once5futexNtB5_4Once4call
+      .text._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_
+      .text._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_
+      .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components25parse_next_component_back
+      .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter3pad
+      .text._RNvMsi_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_4File6open_c
+      .text._RNvNtCsgEmfK2I1SDS_4core3fmt5write
+      .text._RNvNtNtCs6d7GoaNTBIz_10std_detect6detect5cache21detect_and_initialize
+      .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count14do_count_chars
+      .text._RNvNtNtCsgEmfK2I1SDS_4core3str8converts9from_utf8
+      .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr7memrchr
+      .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8metadata
+      .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv
+      .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix9try_statx
+      .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys6random5linux19hashmap_random_keys
+      .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info16set_current_info
+      .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow3imp12drop_handler
+      .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow3imp12make_handler
+      .text._RNvNvNtCslNYArtu3iFV_5alloc3fmt6format12format_inner
+      .text._RNvNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
+      .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next
+      .text._RNvXs2_NtNtCsjrHSEGnQ3l9_3std4hash6randomNtB5_13DefaultHasherNtNtCsgEmfK2I1SDS_4core4hash6Hasher5write
+      .text._RNvXs3_NtCsgEmfK2I1SDS_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt
+      .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+      .text._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match
+      .text._RNvXsj_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits12double_ended19DoubleEndedIterator9next_back
+      .text._RNvXsl_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
+      .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
+      .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in
       .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h4d0c3000439e5474E
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h669fc2693c8571c4E
       .text._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h41559c1ce706e454E
+      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hc1295523d706e17dE
+      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hd340e565deab89a7E
+      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hfd1410eb547db0ccE
+      .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h530332c9ba42c7a3E
+      .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h63a4789ac1bcb269E
+      .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hf9893336f397e848E
+      .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h30a3196c01bbb653E
+      .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hcf1a4beee70f7b2dE
+      .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h138aac19d45a429eE
+      .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h66a33d29c4e4f7e4E
       .text._ZN12wavec_object10descriptor16KernelDescriptor8to_bytes17h*
       .text._ZN12wavec_object11relocatable45_$LT$impl$u20$wavec_object..model..Object$GT$14to_relocatable17h*
       .text._ZN12wavec_object11relocatable45_$LT$impl$u20$wavec_object..model..Object$GT$5write17h*
       .text._ZN12wavec_object5model7Section4note17h*
       .text._ZN12wavec_object5model7Section6append17h*
-      .text._ZN12wavec_object8metadata8Metadata4tree17h*
+      .text._ZN12wavec_object8metadata5write3map17h*
       .text._ZN12wavec_target3abi10convention4Role5named17h*
       .text._ZN12wavec_target3abi2Os9of_triple17h*
       .text._ZN12wavec_target3abi3Abi7applies17h*
@@ -93,8 +106,10 @@ SECTIONS { .text : {
       .text._ZN12wavec_target9modifiers9Modifiers8commuted17h*
       .text._ZN12wavec_target9modifiers9Modifiers9extension17h*
       .text._ZN12wavec_target9processor6Target3new17h*
-      .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h*
-      .text._ZN139_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$9from_iter17h*
+      .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h819c7ca5de107c2eE
+      .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17hef682cfe71f21abbE
+      .text._ZN139_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$9from_iter17h195aed8d813d6151E
+      .text._ZN139_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$9from_iter17hdbf3add747402208E
       .text._ZN13wavec_codegen10reconverge3run17h*
       .text._ZN13wavec_codegen16compile_function17h*
       .text._ZN13wavec_codegen3abi10attributes18max_workgroup_size17h*
@@ -109,7 +124,6 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen3abi4plan7role_of17h*
       .text._ZN13wavec_codegen3mir8liveness8Liveness7compute17h*
       .text._ZN13wavec_codegen3mir8liveness8Liveness7measure17h*
-      .text._ZN13wavec_codegen3mir8physical53_$LT$impl$u20$wavec_codegen..mir..operand..RegSet$GT$3run17h*
       .text._ZN13wavec_codegen4edit10insertions10Insertions5apply17h*
       .text._ZN13wavec_codegen4edit5edges10EdgeValues3new17h*
       .text._ZN13wavec_codegen4edit7builder7Builder7flagged17h*
@@ -120,6 +134,7 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen4emit3run17h*
       .text._ZN13wavec_codegen4emit7drivers45_$LT$impl$u20$wavec_codegen..emit..Layout$GT$10set_config17h*
       .text._ZN13wavec_codegen4emit7drivers45_$LT$impl$u20$wavec_codegen..emit..Layout$GT$11add_reports17h*
+      .text._ZN13wavec_codegen4emit7drivers45_$LT$impl$u20$wavec_codegen..emit..Layout$GT$8metadata17h*
       .text._ZN13wavec_codegen4emit7symbols7Symbols5index17h*
       .text._ZN13wavec_codegen4emit7word_of17h*
       .text._ZN13wavec_codegen4plan17h*
@@ -142,7 +157,6 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen6finish6expand8Expander5block17h*
       .text._ZN13wavec_codegen6finish6expand8Expander5cross17h*
       .text._ZN13wavec_codegen6finish6stream5reads17h*
-      .text._ZN13wavec_codegen6finish6stream6Stream15outermost_loops17h*
       .text._ZN13wavec_codegen6finish6stream6Stream6insert17h*
       .text._ZN13wavec_codegen6finish7hazards3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen6finish7hazards4risk5Risks3add17h*
@@ -229,7 +243,6 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize5split7address58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$7address17h*
       .text._ZN13wavec_codegen8legalize5split8Splitter11instruction17h*
       .text._ZN13wavec_codegen8legalize5split8Splitter14split_constant17h*
-      .text._ZN13wavec_codegen8legalize5split8Splitter9map_lanes17h*
       .text._ZN13wavec_codegen8legalize6blocks15needs_expansion17h*
       .text._ZN13wavec_codegen8legalize6blocks3run17h*
       .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$11any_integer17h*
@@ -237,16 +250,14 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize6expand6narrow59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7integer17h*
       .text._ZN13wavec_codegen8legalize6memory13widest_access17h*
       .text._ZN13wavec_codegen8legalize6memory5loads5merge17h*
+      .text._ZN13wavec_codegen8legalize6memory5merge17h*
       .text._ZN13wavec_codegen8legalize6memory6access7collect17h*
-      .text._ZN13wavec_codegen8legalize6memory6stores5merge17h*
       .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7ptr_add17h*
       .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8add_with17h*
       .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8mul_with17h*
-      .text._ZN13wavec_codegen8legalize7builder5facts5Facts8constant17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$18extended_condition17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3and17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6extend17h*
-      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7or_with17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8demanded17h*
       .text._ZN13wavec_codegen8legalize7builder5shift59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$10shift_pair17h*
       .text._ZN13wavec_codegen8legalize7builder5shift59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$11shift_dword17h*
@@ -263,9 +274,9 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize7builder7Builder13with_constant17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder4emit17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder4make17h*
-      .text._ZN13wavec_codegen8legalize7builder7Builder7defined17h*
+      .text._ZN13wavec_codegen8legalize7builder7Builder8commuted17h*
+      .text._ZN13wavec_codegen8legalize7builder7Builder8constant17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder8floating17h*
-      .text._ZN13wavec_codegen8legalize7builder7Builder8operands17h*
       .text._ZN13wavec_codegen8legalize7builder9numbering9Numbering3set17h*
       .text._ZN13wavec_codegen8legalize7builder9numbering9Numbering4find17h*
       .text._ZN13wavec_codegen8schedule3run17h*
@@ -278,21 +289,21 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8simplify4flow4flow17h*
       .text._ZN13wavec_codegen8simplify5loops3run17h*
       .text._ZN13wavec_codegen8simplify5loops4Nest3new17h*
-      .text._ZN13wavec_codegen8simplify9addresses3run17h*
       .text._ZN13wavec_codegen8simplify9addresses4sums3Sum4plus17h*
       .text._ZN13wavec_codegen8simplify9addresses4sums8Expander3sum17h*
-      .text._ZN13wavec_codegen8simplify9addresses4sums8Expander8constant17h*
       .text._ZN13wavec_codegen8simplify9addresses6survey6Survey10small_span17h*
-      .text._ZN3rmp6encode13write_map_len17h*
+      .text._ZN13wavec_codegen8simplify9with_plan17h*
       .text._ZN3rmp6encode15write_array_len17h*
       .text._ZN3rmp6encode3str9write_str17h*
       .text._ZN3rmp6encode4uint10write_uint17h*
+      .text._ZN3rmp6marker6Marker5to_u817h*
       .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h04b8dfa81c109e53E
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h08aace56db8d70afE
       .text._ZN4core3ptr102drop_in_place$LT$alloc..vec..Vec$LT$core..option..Option$LT$wavec_codegen..abi..plan..Plan$GT$$GT$$GT$17h*
       .text._ZN4core3ptr111drop_in_place$LT$$LP$alloc..vec..Vec$LT$u8$GT$$C$alloc..vec..Vec$LT$wavec_ir..module..AddressInData$GT$$RP$$GT$17h*
       .text._ZN4core3ptr113drop_in_place$LT$alloc..vec..splice..Splice$LT$alloc..vec..into_iter..IntoIter$LT$wavec_ir..id..Value$GT$$GT$$GT$17h*
       .text._ZN4core3ptr131drop_in_place$LT$$LP$wavec_ir..function..Body$C$wavec_codegen..reconverge..order..Layout$C$wavec_codegen..classify..Classes$RP$$GT$17h*
-      .text._ZN4core3ptr35drop_in_place$LT$rmpv..ValueRef$GT$17h*
       .text._ZN4core3ptr39drop_in_place$LT$wavec_ir..cfg..Cfg$GT$17h*
       .text._ZN4core3ptr43drop_in_place$LT$wavec_ir..link..Linker$GT$17h*
       .text._ZN4core3ptr43drop_in_place$LT$wavec_ir..types..Types$GT$17h*
@@ -301,13 +312,10 @@ SECTIONS { .text : {
       .text._ZN4core3ptr45drop_in_place$LT$wavec_ir..module..Module$GT$17h*
       .text._ZN4core3ptr46drop_in_place$LT$wavec..compiler..Compiler$GT$17h*
       .text._ZN4core3ptr49drop_in_place$LT$wavec_codegen..mir..Function$GT$17h*
-      .text._ZN4core3ptr49drop_in_place$LT$wavec_ir..module..Attributes$GT$17h*
       .text._ZN4core3ptr51drop_in_place$LT$wavec_codegen..abi..plan..Plan$GT$17h*
-      .text._ZN4core3ptr53drop_in_place$LT$wavec_object..metadata..Metadata$GT$17h*
+      .text._ZN4core3ptr53drop_in_place$LT$wavec_ir..attributes..Attributes$GT$17h*
       .text._ZN4core3ptr55drop_in_place$LT$object..write..elf..writer..Writer$GT$17h*
       .text._ZN4core3ptr56drop_in_place$LT$wavec_codegen..classify..flow..Flow$GT$17h*
-      .text._ZN4core3ptr57drop_in_place$LT$$u5b$wavec_codegen..emit..Entry$u5d$$GT$17h*
-      .text._ZN4core3ptr58drop_in_place$LT$wavec_codegen..schedule..graph..Graph$GT$17h*
       .text._ZN4core3ptr59drop_in_place$LT$wavec_codegen..mir..liveness..Liveness$GT$17h*
       .text._ZN4core3ptr59drop_in_place$LT$wavec_ir..read..text..symbols..Symbols$GT$17h*
       .text._ZN4core3ptr60drop_in_place$LT$wavec_codegen..schedule..latency..Hider$GT$17h*
@@ -315,24 +323,71 @@ SECTIONS { .text : {
       .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
       .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$wavec_ir..module..Global$GT$$GT$17h*
       .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$wavec_ir..module..Function$GT$$GT$17h*
-      .text._ZN4core3ptr72drop_in_place$LT$alloc..vec..Vec$LT$wavec_ir..module..Attributes$GT$$GT$17h*
-      .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$wavec_object..metadata..Argument$GT$$GT$17h*
       .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
       .text._ZN4core3str4iter22SplitInternal$LT$P$GT$4next17h*
       .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text._ZN4core4hash11BuildHasher8hash_one17h*
+      .text._ZN4core4hash11BuildHasher8hash_one17h0b1e972b35b42e3bE
       .text._ZN4core4iter6traits7collect6Extend10extend_one17h*
       .text._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN4core4iter8adapters6filter11filter_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+      .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h0d18dc1a8fc9a79aE
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h18d0c3285d3578d0E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h37708f352de9cc97E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h506c07cd930ee4c2E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h6612913042a96a45E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h6dbb36e2f4c23c3fE
       .text._ZN4core6option15Option$LT$T$GT$6map_or17h*
-      .text._ZN4rmpv6encode9value_ref15write_value_ref17h*
       .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
       .text._ZN53_$LT$wavec_ir..op..Op$u20$as$u20$core..hash..Hash$GT$4hash17h*
       .text._ZN57_$LT$wavec_ir..op..Op$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$11extend_with17h*
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8push_mut17h*
+      .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8push_mut17h49491e6963729ff7E
+      .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8push_mut17h64b8b0de499a862cE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h026105233fdcb241E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h063cff9fb5909f59E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h06e3ca9d7397924dE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h087f123365d6f222E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h0aab66cecdd18ee6E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h0c81631a038dc066E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h0c827c7153acb953E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h10abb1cc84a7e78aE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h15848fce2fedae60E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h19d08d2363da1d8fE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h1ac5ca828749be49E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h21b8bb8f47e404a0E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h3755b38bb2aa5888E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h379f4b1f74fbe8b6E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h385dc09b3194f789E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h487fb94cb3487fd5E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4dafe78d28196ff5E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h51e3e067e1da99a8E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h5291ab14c255723aE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h54146b5ae9fe7b4cE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h5a23d6aa5a3a013eE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h5d9282a30e3c88b3E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h652985f943f80d74E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h667e6f55b4dd5f41E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h732a48d821d78065E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h7e1699be138144faE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h99760eca41cd05f4E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h9d03016a31f97646E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17ha410e81432184f16E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hb970a889580e3228E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hc455c4e2fa3819bdE
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h50f33fa9af369297E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h535dc5c907db47aaE
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h8a4b55891cadffa3E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17haf05694b0da73304E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hc7b89ae44d0f38f3E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hc8afcb0c72d1fdc1E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hced83f6ac6bfce36E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h08a6114443621c53E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h1f769806364a0098E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h3e7dc2ba9838d107E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17hb36fcdade061b670E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17hb5b3aaedbc94bd88E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17he7645608ba9813dfE
       .text._ZN5wavec4main17h*
       .text._ZN5wavec5files4read17h*
       .text._ZN5wavec5files5write17h*
@@ -347,9 +402,7 @@ SECTIONS { .text : {
       .text._ZN5wavec7compile7Request8compiler17h*
       .text._ZN5wavec7compile8read_all17h*
       .text._ZN5wavec8compiler8Compiler7resolve17h*
-      .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
       .text._ZN66_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
       .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
       .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
       .text._ZN6memchr4arch6x86_644avx26memchr3Two13find_raw_avx217h*
@@ -370,7 +423,6 @@ SECTIONS { .text : {
       .text._ZN6object5write6string11StringTable3add17h*
       .text._ZN6object5write6string11StringTable5write17h*
       .text._ZN6object5write6string4sort17h*
-      .text._ZN6strsim19damerau_levenshtein17h*
       .text._ZN74_$LT$wavec..compile..Watcher$u20$as$u20$wavec_codegen..stage..Observer$GT$5timed17h*
       .text._ZN74_$LT$wavec..compile..Watcher$u20$as$u20$wavec_codegen..stage..Observer$GT$6prints17h*
       .text._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$11write_bytes17h*
@@ -378,6 +430,53 @@ SECTIONS { .text : {
       .text._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$6resize17h*
       .text._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$7reserve17h*
       .text._ZN8smallvec17SmallVec$LT$A$GT$17insert_from_slice17h*
+      .text._ZN8wavec_ir10attributes10Attributes3get17h*
+      .text._ZN8wavec_ir10attributes10Attributes3has17h*
+      .text._ZN8wavec_ir10attributes10Attributes3set17h*
+      .text._ZN8wavec_ir10attributes10Attributes4pair17h*
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h13f8dd6f4d2716a8E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h14ab4d42307ff330E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h1a205d91bdc77d00E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h1a698f6e07a29e37E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h1cd38e8ff8442adeE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h23ba29401fa7957fE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h2654380dd7be1100E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h295d6d1f2f7d7a9eE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h2b5e35e3643ee214E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h31d62618242804cbE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h3222569e45ea7113E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h3801fb126b503306E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h4c94f11fd02f7cf8E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h5d07cb5c0b7d5816E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h620326ae12958477E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h6eb0d38b20e96c3aE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h7344f82f564b7b0fE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h737412149ae3e7b5E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h7bc67ad4b96c067cE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h7e34f9661f05d59cE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h81fdc6e836ebd65dE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h8b03c1ba17cc6ecbE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h8eed9ec5194c0cacE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h8f4252762d760f4fE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h946d86306db08ef5E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17ha9fc3283eb610523E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hb20de0530002c185E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hb9cd3174163b00f5E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc12096e3457a4a39E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc1af695623b198a7E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc1d7fb9f90a386acE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc1e9b2416702db02E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc36b679c43da0982E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc45ccdfa7d792aeaE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hd1e54498fa972c6bE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hd615b2e3d63a3dfdE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17he13cced8a751946aE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17heaa53a3cd106dc0dE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17heb868ee836d5ae70E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hed0366cf46a637f3E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hf5fd24debc4f3bd0E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hfa34a2b13f1e3149E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hfd156be602cf9b37E
       .text._ZN8wavec_ir3cfg10Dominators3new17h*
       .text._ZN8wavec_ir3cfg10Dominators6number17h*
       .text._ZN8wavec_ir3cfg10Dominators6refine17h*
@@ -415,7 +514,7 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir4read4text6cursor6Cursor11skip_blanks17h*
       .text._ZN8wavec_ir4read4text6cursor6Cursor13skip_brackets17h*
       .text._ZN8wavec_ir4read4text6cursor6Cursor4name17h*
-      .text._ZN8wavec_ir4read4text6cursor6Cursor6string17h*
+      .text._ZN8wavec_ir4read4text6cursor6Cursor4text17h*
       .text._ZN8wavec_ir4read4text6cursor8unescape17h*
       .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$16access_alignment17h*
       .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$7address17h*
@@ -434,7 +533,6 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir4read4text9top_level46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$18skip_symbol_detail17h*
       .text._ZN8wavec_ir4read4text9top_level46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$7declare17h*
       .text._ZN8wavec_ir4read4text9top_level46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$9top_level17h*
-      .text._ZN8wavec_ir4read5lower10attributes3set17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$10conversion17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9terminate17h*
       .text._ZN8wavec_ir4read5lower4call46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$14call_intrinsic17h*
@@ -449,10 +547,6 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir4read5lower7symbols11linker_name17h*
       .text._ZN8wavec_ir4read5lower8metadata8Metadata6tuples17h*
       .text._ZN8wavec_ir4read5lower9intrinsic8Lowering2of17h*
-      .text._ZN8wavec_ir5types4Type12element_bits17h*
-      .text._ZN8wavec_ir5types4Type4bits17h*
-      .text._ZN8wavec_ir5types5Types4size17h*
-      .text._ZN8wavec_ir6module10Attributes3has17h*
       .text._ZN8wavec_ir6typing5check17h*
       .text._ZN8wavec_ir6verify11verify_body17h*
       .text._ZN8wavec_ir6verify16verify_structure17h*
@@ -466,27 +560,55 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir8spelling6binary5parse17h*
       .text._ZN8wavec_ir8spelling6listed5parse17h*
       .text._ZN8wavec_ir8spelling9intrinsic5parse17h*
-      .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h*
-      .text._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*
+      .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h18f4a0a6976042a0E
+      .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h86a79ff52d9be08dE
+      .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h5990986ed1ebd6c3E
+      .text._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17hbeab545ccae00a1aE
+      .text._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17hdd3f04f8105fbe91E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h0d9a75d45b3f5d8eE
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h32c6a03b9c28ab44E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h3869314892aba4a4E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h4c5d82245cb7a12bE
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h82c543ead7e78993E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h9aae54103338c8aaE
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hc73d62945f8d3785E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hf00de7dd3dab7f63E
     )
     *(
-      .text._RNvCs*_7___rustc14___rust_realloc
-      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new
-      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher4next
+      .text._RNvCsfLfy6EI15iL_7___rustc19___rust_alloc_zeroed
+      .text._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new
+      .text._RNvNtNtNtCsgEmfK2I1SDS_4core3num7dec2flt5parse12parse_number
+      .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
+      .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher4next
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h1512b540d40ea82dE
+      .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h78413ef4dd748c71E
+      .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h8f7e4a741db0d2aaE
+      .text._ZN12wavec_target4inst4Inst8commuted17h*
+      .text._ZN12wavec_target6encode4Word3put17h*
       .text._ZN12wavec_target6encode4dual49_$LT$impl$u20$wavec_target..processor..Target$GT$13assemble_dual17h*
       .text._ZN12wavec_target6encode4dual49_$LT$impl$u20$wavec_target..processor..Target$GT$4pair17h*
       .text._ZN12wavec_target6encode4dual49_$LT$impl$u20$wavec_target..processor..Target$GT$9dual_size17h*
+      .text._ZN12wavec_target6encode5forms49_$LT$impl$u20$wavec_target..processor..Target$GT$12evident_form28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN12wavec_target6encode6memory3lds17h*
       .text._ZN12wavec_target6encode7sources7Sources6vector17h*
       .text._ZN12wavec_target6opcode6Opcode5lacks17h*
       .text._ZN12wavec_target8register49_$LT$impl$u20$wavec_target..processor..Target$GT$13register_code17h*
+      .text._ZN13wavec_codegen3mir8liveness9propagate9live_sets28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen4edit10insertions10Insertions6before17h*
+      .text._ZN13wavec_codegen4edit7builder7Builder13with_constant17h*
+      .text._ZN13wavec_codegen4edit7builder7Builder6resize17h*
+      .text._ZN13wavec_codegen4edit7builder7Builder7advance17h*
       .text._ZN13wavec_codegen4edit7builder7Builder8constant17h*
       .text._ZN13wavec_codegen6finish10read_pairs3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen6finish4dual15are_independent28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13wavec_codegen6finish6shrink4Best8constant17h*
+      .text._ZN13wavec_codegen6finish6stream6Stream15outermost_loops17h*
+      .text._ZN13wavec_codegen6select4call49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4take17h*
+      .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6gather17h*
+      .text._ZN13wavec_codegen6select4mask49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4mask17h*
       .text._ZN13wavec_codegen6select4wave49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7barrier17h*
       .text._ZN13wavec_codegen6select4wide49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7factors17h*
       .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$11instruction17h*
+      .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12multiply_add17h*
       .text._ZN13wavec_codegen6select6memory49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14paired_address17h*
       .text._ZN13wavec_codegen6select6values49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10strip_sign17h*
       .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$13local_address17h*
@@ -496,12 +618,8 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12choose_dword17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14vector_compare17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$21is_own_vector_compare17h*
+      .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4test17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6choose17h*
-      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10invalidate17h*
-      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10write_back17h*
-      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5drain17h*
-      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5fence17h*
-      .text._ZN13wavec_codegen7prepare10references10References13address_taken17h*
       .text._ZN13wavec_codegen8allocate7rewrite11widen_moves28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen8legalize5split6layout59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5field17h*
       .text._ZN13wavec_codegen8legalize5split6packed58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$16packed_operation17h*
@@ -511,21 +629,18 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize5split9intrinsic58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$16expand_intrinsic17h*
       .text._ZN13wavec_codegen8legalize5split9intrinsic58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$9intrinsic17h*
       .text._ZN13wavec_codegen8legalize5split9intrinsic7resolve17h*
-      .text._ZN13wavec_codegen8legalize6blocks6atomic8space_of17h*
       .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12change_float17h*
       .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$11any_compare17h*
-      .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12select_limbs17h*
       .text._ZN13wavec_codegen8legalize6expand6narrow59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7compare17h*
-      .text._ZN13wavec_codegen8legalize6expand9bit_count59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$13bit_operation17h*
-      .text._ZN13wavec_codegen8legalize6expand9bit_count59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8find_one17h*
       .text._ZN13wavec_codegen8legalize6memory6fields5field17h*
-      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7extreme17h*
-      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8sub_with17h*
       .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4byte17h*
       .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6gather17h*
       .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5float17h*
       .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8as_float17h*
+      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3and17h*
+      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7or_with17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder4emit28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen8legalize7builder7Builder8operands17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16selected_extreme17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$21compare_with_constant17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4icmp17h*
@@ -534,130 +649,259 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8schedule5alias7History7restart17h*
       .text._ZN13wavec_codegen8schedule5lower7Lowerer11final_roots17h*
       .text._ZN13wavec_codegen8schedule5lower7Lowerer13freeing_roots17h*
+      .text._ZN13wavec_codegen8simplify4flow4fold17h*
+      .text._ZN13wavec_codegen8simplify9addresses6recipe8multiple17h*
+      .text._ZN13wavec_codegen8simplify9addresses6recipe9dword_sum17h*
       .text._ZN4core3ptr48drop_in_place$LT$wavec_ir..module..Signature$GT$17h*
+      .text._ZN4core4hash11BuildHasher8hash_one17h7a6cc3af6bb32cedE
+      .text._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold17h*
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17hd127724e531f6b97E
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h67dbf33bd4f024c7E
+      .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17hcae3c21ab295d17fE
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h6a982ef973479043E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h9ec7581d6bd9616aE
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17hbb084e5e17fc8a10E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h2e6ae5addabdc2f6E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h32ebbe516eb3fc72E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h73f3b9ce6a1adb7aE
+      .text._ZN4core5slice4sort6stable14driftsort_main17hdee8c469c3c0d9fdE
+      .text._ZN4core5slice4sort6stable5drift4sort17h3ed29059cf0dbabdE
+      .text._ZN4core5slice4sort6stable5drift4sort17h56926a5677aef72eE
+      .text._ZN4core5slice4sort6stable5drift4sort17h723d5caca61162e5E
+      .text._ZN4core5slice4sort6stable5drift4sort17hb127d6dda82bcea9E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h6b93bdc0ed173f9fE
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17hc3cab54e5ec223d9E
+      .text._ZN4core5slice4sort8unstable7ipnsort17h5a5e6d2490d90e06E
+      .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h630621fa2977f162E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h1b154801fddc40fdE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h2060238c08fdcc33E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h2486b0c882b31ebaE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4219c9721ad90c31E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hbcfc795e2593542dE
       .text._ZN71_$LT$wavec_target..operand..Operand$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN77_$LT$wavec_codegen..mir..operand..Operand$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text._ZN78_$LT$wavec_ir..read..lower..metadata..Item$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text._ZN8wavec_ir4read4text11initializer46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11initializer17h*
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h1b687cb7f4e7f719E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h3e61745a72756114E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h48d31b8a579205d4E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17heb524fdd7ab6ab71E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h0248e9d37d935741E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h1269e297f9a3719eE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17he2542bd876b49bdbE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hfb4e2b4d2ee3c342E
+      .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$10next_label17h*
       .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$14int_comparison17h*
       .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$16listed_operation17h*
+      .text._ZN8wavec_ir4read4text4body46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$5label17h*
       .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6intern17h*
-      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$8as_sized17h*
       .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$15synchronization17h*
       .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$8ordering17h*
-      .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6symbol17h*
-      .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$7resolve17h*
-      .text._ZN8wavec_ir4read5lower11initializer46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6member17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9operation17h*
       .text._ZN8wavec_ir4read5lower5Lower8floating17h*
       .text._ZN8wavec_ir4read5lower5types46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6intern17h*
       .text._ZN8wavec_ir4read5lower6memory6scoped17h*
       .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4list17h*
+      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4zero17h*
       .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6gather17h*
       .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$7is_zero17h*
-      .text._ZN8wavec_ir4read5lower8metadata8Metadata13fenced_memory17h*
       .text._ZN8wavec_ir4read5lower9intrinsic46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$15lower_intrinsic17h*
-      .text._ZN8wavec_ir5types5Types5align17h*
       .text._ZN8wavec_ir5types5Types6intern17h*
-      .text._ZN8wavec_ir6typing15is_atomic_sized17h*
       .text._ZN8wavec_ir6typing5check28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN8wavec_ir6typing7is_mask17h*
+      .text._ZN8wavec_ir8function4Body14reorder_blocks17h*
       .text._ZN8wavec_ir8spelling13written_flags17h*
-      .text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3any17h*
       .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
+      .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h1c44e72f89f66a23E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h08924156366c8e53E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h2a9e4cf84ddec051E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd1528f00c5dac4d0E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd1a13552090c9f3eE
       .text._ZN9wavec_asm5parse11Instruction6encode17h*
     )
     *(
-      .text._RNvNtNtNtCs*_4core3num7dec2flt5parse12parse_number
-      .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
+      .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter12pad_integral
+      .text._RNvNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB7_9Formatter12pad_integral12write_prefix
+      .text._RNvXs8_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impmNtB9_7Display3fmt
+      .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+      .text._RNvXsu_NtNtCsgEmfK2I1SDS_4core3fmt3nummNtB7_8LowerHex3fmt
+      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h0d89e367f27b4657E
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h66bee3c33faf9f7dE
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h69af347aa23a1c92E
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hfe6aa6b8acdd9ba6E
+      .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h366a5c33bde011e5E
       .text._ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text._ZN110_$LT$core..iter..adapters..enumerate..Enumerate$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text._ZN12wavec_target10intrinsics49_$LT$impl$u20$wavec_target..processor..Target$GT$9intrinsic17h*
       .text._ZN12wavec_target5parts49_$LT$impl$u20$wavec_target..processor..Target$GT$11op_sel_mask17h*
       .text._ZN12wavec_target5parts49_$LT$impl$u20$wavec_target..processor..Target$GT$12op_sel_field17h*
-      .text._ZN12wavec_target5parts50_$LT$impl$u20$wavec_target..opcode..OpcodeInfo$GT$14op_sel_hi_mask17h*
+      .text._ZN12wavec_target5waits49_$LT$impl$u20$wavec_target..processor..Target$GT$12pack_waitcnt17h*
+      .text._ZN12wavec_target5waits49_$LT$impl$u20$wavec_target..processor..Target$GT$14unpack_waitcnt17h*
+      .text._ZN12wavec_target5waits5Delay4valu17h*
       .text._ZN12wavec_target6encode5forms49_$LT$impl$u20$wavec_target..processor..Target$GT$10takes_sdwa17h*
-      .text._ZN12wavec_target6encode6memory14result_in_data17h*
       .text._ZN12wavec_target6encode6memory6buffer17h*
+      .text._ZN12wavec_target6encode6vector15check_modifiers28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN12wavec_target6opcode49_$LT$impl$u20$wavec_target..processor..Target$GT$16zeroes_high_half17h*
+      .text._ZN12wavec_target6opcode8spelling17h*
+      .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h4c87f1c63a088b87E
       .text._ZN13wavec_codegen10reconverge4jump17h*
       .text._ZN13wavec_codegen10reconverge5merge17h*
       .text._ZN13wavec_codegen10reconverge6append17h*
       .text._ZN13wavec_codegen10reconverge6funnel17h*
+      .text._ZN13wavec_codegen3abi10attributes9Denormals5parse17h*
+      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$11cast_scalar17h*
+      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$16pointer_argument17h*
+      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$4cast17h*
       .text._ZN13wavec_codegen3abi4bind6Binder7convert17h*
-      .text._ZN13wavec_codegen3mir8liveness9propagate9live_sets28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13wavec_codegen4edit10insertions10Insertions6before17h*
-      .text._ZN13wavec_codegen4edit7builder7Builder13with_constant17h*
-      .text._ZN13wavec_codegen4edit7builder7Builder6resize17h*
-      .text._ZN13wavec_codegen4edit7builder7Builder7advance17h*
-      .text._ZN13wavec_codegen5frame5entry8Prologue10add_offset17h*
       .text._ZN13wavec_codegen6finish4flow9join_into17h*
-      .text._ZN13wavec_codegen6finish6expand8Expander22extend_program_counter17h*
-      .text._ZN13wavec_codegen6finish6expand8Expander7address17h*
+      .text._ZN13wavec_codegen6finish6shrink4Best12multiply_add17h*
       .text._ZN13wavec_codegen6finish6shrink4Best8consider17h*
+      .text._ZN13wavec_codegen6finish6shrink4Best8constant17h*
       .text._ZN13wavec_codegen6select3phi49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7carrier17h*
       .text._ZN13wavec_codegen6select3phi49_$LT$impl$u20$wavec_codegen..select..Selector$GT$8read_phi17h*
-      .text._ZN13wavec_codegen6select4call49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4take17h*
       .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12gather_where17h*
-      .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6gather17h*
-      .text._ZN13wavec_codegen6select4mask49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4mask17h*
-      .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12multiply_add17h*
+      .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14prefers_fusing17h*
       .text._ZN13wavec_codegen6select6values49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6signed17h*
-      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$11frame_place17h*
-      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$13frame_pointer17h*
-      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14symbol_address17h*
-      .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4test17h*
+      .text._ZN13wavec_codegen6select7builder7Builder6gather17h*
+      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10invalidate17h*
+      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10write_back17h*
+      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5drain17h*
+      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5fence17h*
+      .text._ZN13wavec_codegen6select9described49_$LT$impl$u20$wavec_codegen..select..Selector$GT$9described17h*
+      .text._ZN13wavec_codegen7prepare10references10References13address_taken17h*
       .text._ZN13wavec_codegen7prepare3lds10substitute17h*
       .text._ZN13wavec_codegen7prepare3lds5place17h*
-      .text._ZN13wavec_codegen7prepare7allocas4uses7touches17h*
       .text._ZN13wavec_codegen8classify7waiting4Sets4join17h*
       .text._ZN13wavec_codegen8classify7waiting4Sets4with17h*
       .text._ZN13wavec_codegen8legalize5split3phi58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$8incoming17h*
       .text._ZN13wavec_codegen8legalize5split6layout58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$18define_from_dwords17h*
       .text._ZN13wavec_codegen8legalize5split6layout58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$6dwords17h*
+      .text._ZN13wavec_codegen8legalize5split6matrix7resolve28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen8legalize5split6packed58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$12is_any_whole17h*
-      .text._ZN13wavec_codegen8legalize5split6vector59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4pick17h*
-      .text._ZN13wavec_codegen8legalize5split8Splitter15define_by_lanes17h*
-      .text._ZN13wavec_codegen8legalize5split9intrinsic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8function17h*
+      .text._ZN13wavec_codegen8legalize5split8Splitter6define17h*
+      .text._ZN13wavec_codegen8legalize5split9described59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$9described17h*
+      .text._ZN13wavec_codegen8legalize5split9described6nature17h*
+      .text._ZN13wavec_codegen8legalize6blocks6atomic8space_of17h*
+      .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14float_to_limbs17h*
       .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16int_to_any_float17h*
+      .text._ZN13wavec_codegen8legalize6expand11float_parts59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14can_take_apart17h*
+      .text._ZN13wavec_codegen8legalize6expand11float_parts59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8exponent17h*
+      .text._ZN13wavec_codegen8legalize6expand14float_division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$15single_quotient17h*
+      .text._ZN13wavec_codegen8legalize6expand14float_division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4fdiv17h*
+      .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12select_limbs17h*
       .text._ZN13wavec_codegen8legalize6expand8division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$15divide_unsigned17h*
       .text._ZN13wavec_codegen8legalize6expand8division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6divide17h*
-      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6negate17h*
+      .text._ZN13wavec_codegen8legalize6expand9bit_count59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$13bit_operation17h*
+      .text._ZN13wavec_codegen8legalize6expand9bit_count59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8find_one17h*
+      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7extreme17h*
+      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8add_with17h*
+      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8sub_with17h*
       .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7permute17h*
       .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5apply17h*
       .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7convert17h*
       .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$9fcmp_with17h*
+      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16condition_to_int17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3xor17h*
-      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3bit17h*
-      .text._ZN13wavec_codegen8simplify4flow4fold17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14compare_halves17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4icmp17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6select17h*
       .text._ZN13wavec_codegen8simplify5hoist10find_homes28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen8simplify5loops7counter4peel17h*
       .text._ZN13wavec_codegen8simplify5loops7counter55_$LT$impl$u20$wavec_codegen..simplify..loops..Shape$GT$11progression17h*
       .text._ZN13wavec_codegen8simplify5loops7counter55_$LT$impl$u20$wavec_codegen..simplify..loops..Shape$GT$7sources17h*
       .text._ZN13wavec_codegen8simplify5loops7counter7Counter2of17h*
-      .text._ZN13wavec_codegen8simplify9addresses4sums4Term5build28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13wavec_codegen8simplify9addresses6recipe8multiple17h*
-      .text._ZN13wavec_codegen8simplify9addresses6recipe9dword_sum17h*
+      .text._ZN13wavec_codegen8simplify9addresses6survey6Survey5depth17h*
       .text._ZN13wavec_codegen8simplify9addresses6survey6Survey9is_inside17h*
       .text._ZN4core3ptr164drop_in_place$LT$smallvec..IntoIter$LT$$u5b$$LP$wavec_ir..id..Value$C$smallvec..SmallVec$LT$$u5b$wavec_ir..id..Value$u3b$$u20$2$u5d$$GT$$RP$$u3b$$u20$8$u5d$$GT$$GT$17h*
       .text._ZN4core3ptr164drop_in_place$LT$smallvec..IntoIter$LT$$u5b$smallvec..SmallVec$LT$$u5b$$LP$wavec_ir..id..Block$C$wavec_ir..id..Value$RP$$u3b$$u20$4$u5d$$GT$$u3b$$u20$2$u5d$$GT$$GT$17h*
-      .text._ZN4core4iter6traits8iterator8Iterator8try_fold17h*
+      .text._ZN4core4iter6traits8iterator8Iterator8try_fold17he56f1ab3403be124E
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17h082ff6aa4bfce4fbE
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17h820f506675c8e9b7E
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17hf51d4dd8d7925c7dE
+      .text._ZN4core5slice4sort6shared9smallsort11insert_tail17hc102a3245990589fE
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h7dd5ee6346cd21a3E
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17ha1bbe781cc47c90dE
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17hb32dd2d6ebdf22a7E
+      .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h904915e15c3d51abE
+      .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17hbc7e78fe3307bd40E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h9eddde2e568c67bbE
+      .text._ZN4core5slice4sort6stable14driftsort_main17h02c69fe4ee9b33f4E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h0d44e2b80d3fdcb9E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h16e5381728a0f568E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h95a532e8fb957e2cE
+      .text._ZN4core5slice4sort6stable14driftsort_main17ha86ee7fd0d2fbfc8E
+      .text._ZN4core5slice4sort6stable14driftsort_main17hfbc68fe1e4b26b8aE
+      .text._ZN4core5slice4sort6stable5drift4sort17h661ef4af3cf62123E
+      .text._ZN4core5slice4sort6stable5drift4sort17h80de940a9fc419ffE
+      .text._ZN4core5slice4sort6stable5drift4sort17ha126a79b74bbb2b3E
+      .text._ZN4core5slice4sort6stable5drift4sort17hceb65ad855fb3994E
+      .text._ZN4core5slice4sort6stable5drift4sort17hee176c28edbe7588E
+      .text._ZN4core5slice4sort6stable5drift4sort17hf8ca48e8b6df90d7E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h35e41fd4697ad02cE
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h4ffff1e1a6100d70E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h7de6d333fb56ea56E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h9954dc2a008b2f97E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17hcbf647e18b2d765aE
+      .text._ZN4core5slice4sort8unstable7ipnsort17h10c1e14ad3e3c8faE
+      .text._ZN4core5slice4sort8unstable7ipnsort17h1b819d0964faf5d2E
+      .text._ZN4core5slice4sort8unstable7ipnsort17h90b2b19a1f7a9c88E
+      .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h258054e357a7e9b1E
+      .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h634b91d47f51afcbE
+      .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h71f32c14914408b3E
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+      .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8push_mut17h56840b6afc8a69f4E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h377801d405ef2031E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4ab9462cb5042db6E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h590f8d0223ce85faE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hdd4696cb99783063E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hf6ac0cc1b898f3bcE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hff565482b8c3da35E
+      .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
       .text._ZN77_$LT$wavec_codegen..finish..waits..InFlight$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN78_$LT$wavec_ir..read..lower..metadata..Item$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN82_$LT$wavec_codegen..finish..hazards..risk..Risks$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h0958e2f901b84b9cE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h74fa28521a7405e9E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h8bbd177636de2dc3E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17ha7f59fbdfe67a0a3E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h118a4362c73a8476E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h134700762b5e8b92E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h279ca81adbe2d75eE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h5d980815725ba4dbE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h85e986fa2dd3b31eE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h8e8dcdbf1d076e8bE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h9a96331c8ac35224E
       .text._ZN8smallvec17SmallVec$LT$A$GT$9from_elem17h*
-      .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$10next_label17h*
-      .text._ZN8wavec_ir4read4text4body46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$5label17h*
-      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11member_type17h*
-      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11struct_type17h*
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h3e84a696f38fde1eE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h5de042207f3b0645E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17ha63cffa1280a3ee9E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hec5d9c0a9e0a6156E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hf37a794e716f397fE
+      .text._ZN8wavec_ir4read4text11initializer46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11initializer17h*
+      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$8as_sized17h*
       .text._ZN8wavec_ir4read4text7literal46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$13integer_limbs17h*
+      .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6symbol17h*
+      .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$7resolve17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$12add_incoming17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$3phi17h*
+      .text._ZN8wavec_ir4read5lower4call46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9signature17h*
       .text._ZN8wavec_ir4read5lower5Lower5hoist17h*
-      .text._ZN8wavec_ir4read5lower6memory46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6alloca17h*
-      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4zero17h*
-      .text._ZN8wavec_ir6typing7is_mask17h*
-      .text._ZN8wavec_ir8function4Body11as_constant17h*
+      .text._ZN8wavec_ir4read5lower8metadata8Metadata13fenced_memory17h*
+      .text._ZN8wavec_ir5types5Types5align17h*
+      .text._ZN8wavec_ir5types5Types6member17h*
+      .text._ZN8wavec_ir6typing15is_atomic_sized17h*
       .text._ZN8wavec_ir8function4Body12set_incoming17h*
-      .text._ZN8wavec_ir8function4Body14reorder_blocks17h*
       .text._ZN8wavec_ir8function4Body8incoming17h*
+      .text._ZN8wavec_ir8function4Body8make_phi17h*
       .text._ZN8wavec_ir8spelling15float_predicate5parse17h*
+      .text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3any17h*
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd7829b8f40cb3cdcE
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd8dc1b040cbc5f45E
+      .text._ZN9wavec_asm5print6memory43_$LT$impl$u20$wavec_asm..print..Printer$GT$11cache_flags17h*
+      .text._ZN9wavec_asm5print7Printer11instruction17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$5value17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$7decimal17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$8numbered17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$8register17h*
+      .text._ZN9wavec_asm5print9immediate43_$LT$impl$u20$wavec_asm..print..Printer$GT$9immediate17h*
     )
 } } INSERT BEFORE .fini;
