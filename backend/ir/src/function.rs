@@ -197,6 +197,11 @@ impl Body {
         *self.blocks[block].insts.last().expect("a block ends with a terminator")
     }
 
+    /// Whether every edge goes to a later block, so that one walk sees each value before its uses.
+    pub fn goes_only_forward(&self) -> bool {
+        self.blocks.ids().all(|block| self.blocks[block].successors.iter().all(|&to| to > block))
+    }
+
     /// Keeps the blocks of `order` alone, and numbers them as it lists them. No block that is kept
     /// may have a successor that is not. Phis forget the blocks that are dropped.
     pub fn reorder_blocks(&mut self, order: &[Block]) {

@@ -42,6 +42,7 @@ impl Printer<'_> {
             Operand::None => self.text("off"),
             Operand::Reg { reg, dwords } => self.register(reg, dwords),
             Operand::Inline(code) => match (operand.integer(), operand.float_text(ty)) {
+                (Some(integer @ 0..), _) => self.decimal(integer as u16),
                 (Some(integer), _) => write!(self, "{integer}"),
                 (None, Some(text)) => self.text(text),
                 (None, None) => write!(self, "<constant {code}>"),

@@ -96,7 +96,8 @@ impl Classifier<'_> {
                 self.phi(body, block, value)
             } else {
                 // The mask that ends a strict computation says nothing of its result.
-                let is_narrow = body[value].op == Op::Target(TargetOp::Lanes(LaneOp::Narrow));
+                let is_narrow =
+                    matches!(body[value].op, Op::Target(TargetOp::Lanes(LaneOp::Narrow)));
                 let args = body.args(value)[usize::from(is_narrow)..].iter();
                 let widest = args.map(|&arg| self.read(body, arg, block)).max();
                 units::class_of(body, value, widest.unwrap_or(Class::Scalar), self.cx)

@@ -27,7 +27,7 @@ impl KnownAlignment {
                 let zeros = known.derive(body, value).min(Self::MAX_LOG2);
                 changed |= std::mem::replace(&mut known.0[value], zeros) != zeros;
             }
-            if !changed || body.blocks.len() == 1 {
+            if !changed || body.goes_only_forward() {
                 return known;
             }
         }

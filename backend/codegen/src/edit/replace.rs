@@ -64,18 +64,35 @@ impl Replacements {
 
 /// Removes the instructions that no side effect depends on, cycles of phis included.
 pub fn remove_dead(body: &mut Body) {
-    let mut live = IdMap::filled(body.values.len(), false);
-    let mut work = Vec::with_capacity(body.values.len());
-    for &root in body.blocks.iter().flat_map(|block| &block.insts) {
-        if body[root].op.has_side_effect() && !std::mem::replace(&mut live[root], true) {
-            work.push(root);
-            while let Some(value) = work.pop() {
-                let args = body.args(value).iter();
-                work.extend(args.filter(|&&arg| !std::mem::replace(&mut live[arg], true)));
+    #[derive(Clone, Copy, PartialEq)]
+    enum State {
+        Unseen,
+        Passed,
+        Live,
+    }
+    // Walking backwards meets most values after their uses. Only the others need the work list.
+    let mut states = IdMap::filled(body.values.len(), State::Unseen);
+    let (mut work, mut passed) = (Vec::new(), 0usize);
+    for &root in body.blocks.iter().rev().flat_map(|block| block.insts.iter().rev()) {
+        if states[root] != State::Live && !body[root].op.has_side_effect() {
+            (states[root], passed) = (State::Passed, passed + 1);
+            continue;
+        }
+        states[root] = State::Live;
+        let mut next = Some(root);
+        while let Some(value) = next {
+            for &arg in body.args(value) {
+                if std::mem::replace(&mut states[arg], State::Live) == State::Passed {
+                    work.push(arg);
+                    passed -= 1;
+                }
             }
+            next = work.pop();
         }
     }
-    for block in body.blocks.iter_mut() {
-        block.insts.retain(|&value| live[value]);
+    if passed > 0 {
+        for block in body.blocks.iter_mut() {
+            block.insts.retain(|&value| states[value] == State::Live);
+        }
     }
 }

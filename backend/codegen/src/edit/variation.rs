@@ -8,7 +8,7 @@ use wavec_target::Reg;
 pub fn guess_variation(body: &Body, entry: &[(Reg, u8)]) -> IdMap<Value, bool> {
     let mut varies = IdMap::filled(body.values.len(), false);
     body.params.iter().zip(entry).for_each(|(&param, place)| varies[param] = place.0.is_vgpr());
-    for _ in 0..body.blocks.len().min(2) {
+    for _ in 0..if body.goes_only_forward() { 1 } else { 2 } {
         for &value in body.blocks.iter().flat_map(|block| &block.insts) {
             varies[value] = match body[value].op {
                 Op::Atomic(..) | Op::CmpXchg(_) | Op::Alloca { .. } | Op::Call(_) => true,

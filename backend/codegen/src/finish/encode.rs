@@ -149,7 +149,12 @@ pub fn listing(
 fn end_line<'a>(words: impl Iterator<Item = &'a [u8; 4]>, kind: Listing, text: &mut String) {
     if kind == Listing::WithWords {
         text.push_str(" ;");
-        words.for_each(|&word| _ = write!(text, " {:08X}", u32::from_le_bytes(word)));
+        // `write!` would take a third of the listing's time.
+        let digit = |value: u8| char::from(b"0123456789ABCDEF"[usize::from(value)]);
+        for word in words {
+            text.push(' ');
+            word.iter().rev().for_each(|byte| text.extend([digit(byte >> 4), digit(byte & 0xf)]));
+        }
     } else {
         words.for_each(drop);
     }

@@ -22,7 +22,7 @@ pub fn is_pixel_shader(cx: &Context) -> bool {
 }
 
 fn is_kill(op: Op) -> bool {
-    op == lanes(LaneOp::Kill) || op == lanes(LaneOp::Demote)
+    matches!(op, Op::Target(TargetOp::Lanes(LaneOp::Kill | LaneOp::Demote)))
 }
 
 fn needs_helpers(body: &Body, value: Value, cx: &Context) -> bool {

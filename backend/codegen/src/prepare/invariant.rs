@@ -130,7 +130,7 @@ fn find_regions(body: &Body, cfg: &Cfg, kernel: &Function) -> (IdMap<Value, Regi
             let all = sources.iter().fold(0, |sum, &source| sum | regions[source]);
             changed |= std::mem::replace(&mut regions[value], all) != all;
         }
-        if !changed || cfg.order.len() == 1 {
+        if !changed || body.goes_only_forward() {
             return (regions, read_only);
         }
     }

@@ -39,7 +39,8 @@ impl Selector<'_> {
                     );
                     self.b.salu_into(ops.choose, exec, &[ALL_LANES, some]);
                 }
-                op => has_helpers |= op == Op::Target(TargetOp::Lanes(LaneOp::StartHelpers)),
+                Op::Target(TargetOp::Lanes(LaneOp::StartHelpers)) => has_helpers = true,
+                _ => {}
             }
         }
         if has_helpers {

@@ -13,8 +13,7 @@ const MAX_LEVELS: u32 = 8;
 
 /// The blocks must be in reverse postorder.
 pub fn hoist(body: &mut Body) {
-    let goes_back = |block: Block| body.blocks[block].successors.iter().any(|&to| to <= block);
-    if !body.blocks.ids().any(goes_back) {
+    if body.goes_only_forward() {
         return;
     }
     let cfg = Cfg::new(body);

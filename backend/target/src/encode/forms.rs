@@ -47,7 +47,10 @@ impl Target {
         if info.unit != Unit::Valu {
             return Some(native);
         }
-        if inst.mods != Modifiers::NONE
+        let Modifiers { neg, abs, clamp, omod, .. } = inst.mods;
+        let has_signs_only = inst.mods == Modifiers { neg, abs, clamp, omod, ..Modifiers::NONE };
+        let is_plain = inst.mods == Modifiers::NONE;
+        if !(is_plain || has_signs_only && !info.srcs.contains(&OperandType::F64))
             || self.has_packed_accumulator(inst.opcode)
             || native == Form::Vintrp
         {
@@ -55,6 +58,9 @@ impl Target {
         }
         if !native.is_short() {
             return Some(native);
+        }
+        if !is_plain {
+            return Some(Form::Vop3);
         }
         let masks = [
             (info.defs[0], inst.defs[0]),

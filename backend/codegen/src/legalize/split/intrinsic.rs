@@ -266,9 +266,12 @@ impl Splitter<'_> {
         let name = &self.cx.module.functions[callee].symbol.name;
         let (intrinsic, arguments) = match self.intrinsics.get(&callee) {
             Some(&known) => known,
-            None => resolve(name, &self.cx.target).ok_or_else(|| self.unsupported(value))?,
+            None => {
+                let found =
+                    resolve(name, &self.cx.target).ok_or_else(|| self.unsupported(value))?;
+                *self.intrinsics.entry(callee).or_insert(found)
+            }
         };
-        self.intrinsics.insert(callee, (intrinsic, arguments));
         if arguments.is_none_or(|kinds| self.has_kinds(value, kinds))
             && self.has_types_of(value, intrinsic)
         {
