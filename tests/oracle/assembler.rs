@@ -3,13 +3,14 @@
 //! The assembly is llc's for the corpus in `../shared`, or in `WAVEC_CORPUS`. `WAVEC_SET` names a set other than
 //! `apps`. `WAVEC_EVERY=N` takes one case in N squared, and no large module.
 
+use crate::{beside, corpus_modules, every};
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{
     LittleEndian as LE, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind,
     SymbolKind,
 };
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use wavec::{AssemblerOptions, FileType};
 
@@ -178,25 +179,12 @@ fn conclude(results: Vec<Result<(), String>>) {
     println!("{count} objects are the same");
 }
 
-fn every() -> usize {
-    std::env::var("WAVEC_EVERY").map_or(1, |it| it.parse().unwrap())
-}
-
-fn beside(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
 #[test]
 #[ignore = "needs LLVM 22 and the corpus"]
 fn llc_s_assembly_of_real_programs_gives_llvm_s_object() {
-    let corpus =
-        std::env::var_os("WAVEC_CORPUS").map_or(beside("../../shared/corpus"), PathBuf::from);
-    let set = corpus.join(std::env::var("WAVEC_SET").unwrap_or("apps".into()));
-    let mut modules: Vec<_> =
-        set.read_dir().expect("the corpus is there").map(|it| it.unwrap().path()).collect();
-    modules.retain(|path| path.extension().is_some_and(|it| it == "ll"));
+    let mut modules = corpus_modules(&std::env::var("WAVEC_SET").unwrap_or("apps".into()));
     modules.retain(|path| every() == 1 || path.metadata().unwrap().len() < LARGE_MODULE_BYTES);
-    modules.sort();
+
     let folder = tempfile::TempDir::new().unwrap();
     let cases =
         modules.iter().flat_map(|module| PROCESSORS.map(|it| (module, it))).step_by(every().pow(2));

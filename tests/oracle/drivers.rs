@@ -31,7 +31,7 @@ fn by_llc(case: &Case, flags: &[&str], folder: &Path) -> Result<Vec<u8>, String>
 #[test]
 #[ignore = "needs LLVM 22"]
 fn llc_s_shaders_pass_the_same_launches() {
-    let every = std::env::var("WAVEC_EVERY").map_or(1, |it| it.parse().unwrap());
+    let every = crate::every();
     let (folder, mut failures, mut count) = (tempfile::TempDir::new().unwrap(), Vec::new(), 0);
     for (name, cases) in [
         ("buffer scratch", buffer_scratch()),

@@ -32,7 +32,7 @@ fn every_processor_of_llc_before_gfx1250_is_known() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn elf_headers_are_llc_s() {
-    let every = std::env::var("WAVEC_EVERY").map_or(1, |it| it.parse().unwrap());
+    let every = crate::every();
     let settings = ["", "+xnack", "-xnack", "+sramecc", "-sramecc,+xnack"];
     let others = ["amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn--"].map(|triple| (triple, ""));
     let variants = || settings.map(|it| ("amdgcn-amd-amdhsa", it)).into_iter().chain(others);

@@ -6,15 +6,8 @@ use wavec::Verdict;
 #[test]
 #[ignore = "needs LLVM 22 and the corpus"]
 fn the_shaders_of_games_agree_with_llc_s() {
-    let corpus = std::env::var("WAVEC_CORPUS")
-        .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/corpus").into());
-    let every = std::env::var("WAVEC_EVERY").map_or(1, |it| it.parse().unwrap());
-    let mut paths: Vec<_> =
-        std::fs::read_dir(format!("{corpus}/radv")).unwrap().map(|it| it.unwrap().path()).collect();
-    paths.retain(|it| it.extension().is_some_and(|it| it == "ll"));
-    paths.sort();
     let (mut agreed, mut unknown) = (0, 0);
-    for path in paths.iter().step_by(every) {
+    for path in crate::corpus_modules("radv").iter().step_by(crate::every()) {
         let about: serde_json::Value =
             serde_json::from_slice(&std::fs::read(path.with_extension("json")).unwrap()).unwrap();
         let mut options = wavec::Options::for_processor(about["cpu"].as_str().unwrap());

@@ -190,7 +190,7 @@ fn by_kernel(listing: &str) -> Vec<&str> {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn no_ordering_is_weaker_than_llc_s() {
-    let every = std::env::var("WAVEC_EVERY").map_or(1, |it| it.parse().unwrap());
+    let every = crate::every();
     let (mut weaker, mut compared) = (Vec::new(), 0);
     for processor in PROCESSORS.map(wavec_tests::Processor::from) {
         let operations: Vec<_> =

@@ -70,3 +70,27 @@ pub fn permute<T: Copy>(items: &mut [T], sources: &mut [u32]) {
         items[to] = first;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{insert_all, permute};
+
+    #[test]
+    fn insertions_keep_their_order_at_any_index() {
+        let mut items = vec!['b', 'e'];
+        insert_all(&mut items, &[(0, 'a'), (1, 'c'), (1, 'd'), (2, 'f')]);
+        assert_eq!(String::from_iter(items), "abcdef");
+    }
+
+    #[test]
+    fn each_place_gets_the_item_of_its_source() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for len in 0..40 {
+            let (mut items, mut sources): (Vec<u32>, Vec<u32>) =
+                (0..len).map(|it| (it, it)).unzip();
+            rng.shuffle(&mut sources);
+            permute(&mut items, &mut sources.clone());
+            assert_eq!(items, sources);
+        }
+    }
+}

@@ -58,3 +58,15 @@ impl<'a> FromIterator<(&'a str, &'a str)> for Attributes {
         set
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Attributes;
+
+    #[test]
+    fn a_key_keeps_its_place_and_its_last_value() {
+        let set: Attributes = [("ab", "c"), ("a", "bc"), ("ab", "")].into_iter().collect();
+        assert_eq!(set.iter().collect::<Vec<_>>(), [("ab", ""), ("a", "bc")]);
+        assert_eq!((set.get("a"), set.get("abc")), (Some("bc"), None));
+    }
+}

@@ -105,7 +105,7 @@ impl Printer<'_> {
     }
 
     /// Register numbers are most of a listing, and `write!` takes several times as long.
-    fn decimal(&mut self, number: u16) {
+    pub(super) fn decimal(&mut self, number: u16) {
         if number >= 10 {
             self.decimal(number / 10);
         }

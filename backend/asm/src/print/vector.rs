@@ -122,6 +122,13 @@ impl Printer<'_> {
     fn modified_source(&mut self, index: usize) {
         let (info, mods, operand) =
             (self.inst.opcode.info(), self.inst.mods, self.inst.srcs[index]);
+        if let (Operand::Reg { reg, dwords }, 0, false) =
+            (operand, mods.neg | mods.abs, mods.has_extension())
+        {
+            self.next_operand();
+            self.register(reg, dwords);
+            return self.half(operand, 1 << index);
+        }
         let has_lists = self.inst.form == Form::Vop3p && !info.mixed_precision();
         let (neg, abs) = (!has_lists && mods.neg >> index & 1 != 0, mods.abs >> index & 1 != 0);
         let sext = matches!(mods.extension(), Extension::Sdwa(sdwa) if sdwa.sext.get(index) == Some(&true));
@@ -258,10 +265,10 @@ impl Printer<'_> {
     }
 
     fn list(&mut self, name: &str, values: impl Iterator<Item = u32>) {
-        write!(self, " {name}:[");
+        self.out.extend([" ", name, ":["]);
         for (position, value) in values.enumerate() {
             self.text_if(position > 0, ",");
-            write!(self, "{value}");
+            self.decimal(value as u16);
         }
         self.text("]");
     }

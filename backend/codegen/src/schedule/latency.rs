@@ -25,6 +25,23 @@ const LONG_STALL: u32 = 12;
 /// Stands in `levels` for a node that has been hoisted.
 const GONE: Pressure = Pressure { vector: i32::MIN / 2, scalar: i32::MIN / 2 };
 
+/// A load's index in `given`, and what last kept it from moving.
+#[derive(Clone, Copy)]
+struct Load {
+    place: usize,
+    obstacle: Obstacle,
+}
+
+#[derive(Clone, Copy)]
+enum Obstacle {
+    /// Nothing that is sure to last.
+    Passing,
+    /// Another load that it needs.
+    Load(Node),
+    /// The time at which something that it needs arrives.
+    Arrival(u32),
+}
+
 pub struct Hider<'a, 'b> {
     graph: &'a Graph,
     progress: &'b mut Progress<'a>,
@@ -36,8 +53,8 @@ pub struct Hider<'a, 'b> {
     given: Vec<Node>,
     /// At least the pressure after each node of `given`.
     levels: Vec<Pressure>,
-    /// The indices in `given` of the loads that the cursor has not passed, last first.
-    loads: Vec<usize>,
+    /// The loads that the cursor has not passed, last first.
+    loads: Vec<Load>,
     slice: Vec<Node>,
     result: Vec<Node>,
     cursor: usize,
@@ -97,7 +114,8 @@ impl<'a, 'b> Hider<'a, 'b> {
             self.levels.push(self.progress.pressure);
         }
         self.loads.clear();
-        self.loads.extend((0..order.len()).rev().filter(|&at| self.graph.nodes[order[at]].is_load));
+        let places = (0..order.len()).rev().filter(|&at| self.graph.nodes[order[at]].is_load);
+        self.loads.extend(places.map(|place| Load { place, obstacle: Obstacle::Passing }));
         self.progress.start(span);
         self.result.clear();
         (self.cursor, self.now) = (0, 0);
@@ -155,12 +173,12 @@ impl<'a, 'b> Hider<'a, 'b> {
     }
 
     fn hoist_loads(&mut self) {
-        while self.loads.last().is_some_and(|&at| self.progress.is_placed(self.given[at])) {
+        while self.loads.last().is_some_and(|it| self.progress.is_placed(self.given[it.place])) {
             self.loads.pop();
         }
         let mut blocked = 0;
         for index in (0..self.loads.len()).rev() {
-            let place = self.loads[index];
+            let Load { place, obstacle } = self.loads[index];
             if place > self.cursor + LOAD_WINDOW || blocked == BLOCKED_LOADS {
                 break;
             }
@@ -168,7 +186,13 @@ impl<'a, 'b> Hider<'a, 'b> {
             if self.progress.is_placed(load) {
                 continue;
             }
-            if !(self.find_slice(load) && self.slice_fits(place)) {
+            let found = match obstacle {
+                Obstacle::Load(other) if !self.progress.is_placed(other) => Err(obstacle),
+                Obstacle::Arrival(time) if time > self.now + LONG_STALL => Err(obstacle),
+                _ => self.find_slice(load),
+            };
+            self.loads[index].obstacle = found.err().unwrap_or(Obstacle::Passing);
+            if found.is_err() || !self.slice_fits(place) {
                 blocked += 1;
                 continue;
             }
@@ -179,18 +203,21 @@ impl<'a, 'b> Hider<'a, 'b> {
     }
 
     /// Gathers `load` and the nodes that it still needs, in order, unless they would wait for memory.
-    fn find_slice(&mut self, load: Node) -> bool {
+    fn find_slice(&mut self, load: Node) -> Result<(), Obstacle> {
         self.slice.clear();
         self.slice.push(load);
         let mut index = 0;
         while let Some(&node) = self.slice.get(index) {
-            if self.operands_arrive(node) > self.now + LONG_STALL {
-                return false;
+            let arrival = self.operands_arrive(node);
+            if arrival > self.now + LONG_STALL {
+                return Err(Obstacle::Arrival(arrival));
             }
             for &needed in self.graph.predecessors(node) {
                 if !self.progress.is_placed(needed) && !self.slice.contains(&needed) {
-                    if self.graph.nodes[needed].is_load || self.slice.len() == SLICE_NODES {
-                        return false;
+                    if self.graph.nodes[needed].is_load {
+                        return Err(Obstacle::Load(needed));
+                    } else if self.slice.len() == SLICE_NODES {
+                        return Err(Obstacle::Passing);
                     }
                     self.slice.push(needed);
                 }
@@ -198,7 +225,7 @@ impl<'a, 'b> Hider<'a, 'b> {
             index += 1;
         }
         self.slice.sort_unstable_by_key(|&node| self.places[node]);
-        true
+        Ok(())
     }
 
     fn slice_fits(&self, last_place: usize) -> bool {

@@ -52,3 +52,36 @@ fn may_pass(reload: &Inst, other: &Inst) -> bool {
     };
     is_plain && !other.is_strict && !other.defs.iter().any(is_physical)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::mir::liveness::Liveness;
+    use crate::mir::{BlockData, Function, Inst, Operand, RegFile};
+    use wavec_target::Modifiers;
+    use wavec_target::Opcode::{scratch_load_dword, scratch_store_dword, v_mov_b32};
+
+    /// Where a reload of the slot at `offset` ends up, from after a move, a store to slot 0 and a move.
+    fn place_of_reload(offset: i32, room: u32) -> usize {
+        let mut function = Function::default();
+        let [a, b, c] = [(); 3].map(|()| function.new_virtual(RegFile::Vector, 1).into());
+        let spill = |offset, inst| Inst { is_spill: true, mods: Modifiers::offset(offset), ..inst };
+        let reload = spill(offset, Inst::machine(scratch_load_dword, &[c], &[]));
+        let insts = vec![
+            Inst::machine(v_mov_b32, &[a], &[Operand::integer(1)]),
+            spill(0, Inst::machine(scratch_store_dword, &[], &[Operand::None, Operand::None, a])),
+            Inst::machine(v_mov_b32, &[b], &[Operand::integer(2)]),
+            reload,
+        ];
+        let block = function.blocks.add(BlockData { insts, ..BlockData::default() });
+        let liveness = Liveness::compute(&function);
+        super::run(&mut function, &liveness, room);
+        function.blocks[block].insts.iter().position(|&inst| inst == reload).unwrap()
+    }
+
+    #[test]
+    fn a_reload_rises_while_there_is_room_but_not_past_the_store_to_its_slot() {
+        assert_eq!(place_of_reload(4, 2), 0);
+        assert_eq!(place_of_reload(0, 2), 2);
+        assert_eq!(place_of_reload(4, 1), 3);
+    }
+}

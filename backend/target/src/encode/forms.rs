@@ -48,19 +48,17 @@ impl Target {
             return Some(native);
         }
         let Modifiers { neg, abs, clamp, omod, .. } = inst.mods;
-        let has_signs_only = inst.mods == Modifiers { neg, abs, clamp, omod, ..Modifiers::NONE };
-        let is_plain = inst.mods == Modifiers::NONE;
-        if !(is_plain || has_signs_only && !info.srcs.contains(&OperandType::F64))
-            || self.has_packed_accumulator(inst.opcode)
-            || native == Form::Vintrp
+        let may_change_literal = neg | abs != 0 && info.srcs.contains(&OperandType::F64);
+        if may_change_literal || self.has_packed_accumulator(inst.opcode) || native == Form::Vintrp
         {
             return None;
         }
         if !native.is_short() {
             return Some(native);
         }
-        if !is_plain {
-            return Some(Form::Vop3);
+        if inst.mods != Modifiers::NONE {
+            let only_long_ones = Modifiers { neg, abs, clamp, omod, ..Modifiers::NONE };
+            return (inst.mods == only_long_ones).then_some(Form::Vop3);
         }
         let masks = [
             (info.defs[0], inst.defs[0]),

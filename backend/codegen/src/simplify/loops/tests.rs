@@ -68,3 +68,33 @@ fn a_rotated_loop_is_one_block_with_one_counter() {
     let only = clean.blocks.ids().find(repeats).expect("a block that repeats");
     assert_eq!(clean.phis(only).len(), 2);
 }
+
+#[test]
+fn a_longer_loop_goes_if_its_counter_decides_a_branch_in_it() {
+    for (tested, stays) in [("%i", false), ("%n", true)] {
+        let work: String =
+            (0..38).map(|at| format!("%v{} = xor i32 %v{at}, %n\n", at + 1)).collect();
+        let original = body(&format!(
+            "define i32 @f(ptr %p, i32 %n) {{
+             entry: br label %turn
+             turn:
+               %i = phi i32 [0, %entry], [%next, %latch]
+               %v0 = phi i32 [1, %entry], [%v38, %latch]
+               {work}
+               %is_early = icmp ult i32 {tested}, 3
+               br i1 %is_early, label %early, label %latch
+             early:
+               store i32 %v38, ptr %p
+               br label %latch
+             latch:
+               %next = add i32 %i, 1
+               %goes = icmp ult i32 %next, 8
+               br i1 %goes, label %turn, label %end
+             end: ret i32 %v38
+             }}"
+        ));
+        let clean = cleaned(&original);
+        assert_eq!(has_loop(&clean), stays);
+        assert_eq!(run(&clean, &[64, 2]), run(&original, &[64, 2]));
+    }
+}
