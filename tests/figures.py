@@ -18,6 +18,7 @@ SETS = {
     "radv": "RADV's shaders",
 }
 COLOURS = {"wavec": "#0b6bcb", "ACO, recorded": "#d9822b", "llc -O0": "#aab", "llc -O2": "#667"}
+RUNS = 3
 ROW, BAR_START, BAR_WIDTH, WIDTH = 19, 290, 380, 730
 
 # For each set, each compiler's figure.
@@ -36,22 +37,27 @@ def check(pattern: str, kind: str, sets: str, *flags: str) -> float:
     return float(found[1])
 
 
+def speed(sets: str, level: str) -> float:
+    """The median of several runs, as one error in a start-up time shifts every module's figure."""
+    runs = (check(r"([\d.]+)x geometric", "speed", sets, "--llc-level", level) for _ in range(RUNS))
+    return statistics.median(runs)
+
+
 def recorded_aco() -> tuple[float, float]:
     """ACO's speed and bytes over those of the LLVM in the same driver, as the corpus has them."""
     shaders = [json.loads(it.read_text()) for it in sorted(SHARED.glob("corpus/radv/*.json"))]
     pairs = [(it["aco"], it["llvm15"]) for it in shaders if "aco" in it and "llvm15" in it]
-    speed = statistics.geometric_mean(llvm["codegen_us"] / aco["backend_us"] for aco, llvm in pairs)
+    pace = statistics.geometric_mean(llvm["codegen_us"] / aco["backend_us"] for aco, llvm in pairs)
     size = statistics.geometric_mean(aco["code_size"] / llvm["code_size"] for aco, llvm in pairs)
-    print(f"ACO over LLVM 15, on {len(pairs)} shaders: speed {speed:.1f}x, code bytes {size:.2f}")
-    return speed, size
+    print(f"ACO over LLVM 15, on {len(pairs)} shaders: speed {pace:.1f}x, code bytes {size:.2f}")
+    return pace, size
 
 
 def measure() -> tuple[Panel, Panel]:
     speeds: Panel = {}
     sizes: Panel = {}
     for sets in SETS:
-        mean = r"([\d.]+)x geometric"
-        over_o2, over_o0 = (check(mean, "speed", sets, "--llc-level", it) for it in "20")
+        over_o2, over_o0 = speed(sets, "2"), speed(sets, "0")
         speeds[sets] = {"wavec": over_o2, "llc -O0": over_o2 / over_o0, "llc -O2": 1}
         sizes[sets] = {"wavec": check(r"code bytes ([\d.]+)", "quality", sets), "llc -O2": 1}
     speeds["radv"]["ACO, recorded"], sizes["radv"]["ACO, recorded"] = recorded_aco()
