@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "assembly" => {
             let mut options = wavec::AssemblerOptions::for_processor(processor);
             options.file_type = wavec::FileType::Object;
-            wavec::assemble(bytes, &options);
+            _ = wavec::assemble(bytes, &options);
         }
         "object" => {
             _ = wavec::objdump(bytes, &Default::default());
