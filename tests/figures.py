@@ -72,11 +72,10 @@ def draw(title: str, panel: Panel, digits: int, shapes: list[str], y: int) -> in
     for sets, row in panel.items():
         shapes.append(f'<text x="12" y="{y + 12}">{SETS[sets]}</text>')
         for name in filter(row.__contains__, COLOURS):
-            width = round(row[name] * scale)
+            width, colour = round(row[name] * scale), COLOURS[name]
             shapes += [
                 f'<text x="{BAR_START - 6}" y="{y + 12}" text-anchor="end">{name}</text>',
-                f'<rect x="{BAR_START}" y="{y}" width="{width}" height="15" '
-                f'fill="{COLOURS[name]}"/>',
+                f'<rect x="{BAR_START}" y="{y}" width="{width}" height="15" fill="{colour}"/>',
                 f'<text x="{BAR_START + width + 6}" y="{y + 12}">{row[name]:.{digits}f}</text>',
             ]
             y += ROW
