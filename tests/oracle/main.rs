@@ -10,6 +10,7 @@ mod libraries;
 mod lines;
 mod memory_model;
 mod shaders;
+mod verifiers;
 
 use std::path::{Path, PathBuf};
 

@@ -158,3 +158,28 @@ fn a_constant_half_is_cut_from_a_dword_that_is_not_constant() {
     )
     .gives(|id, _| 2 * id);
 }
+
+#[test]
+fn a_constant_of_one_element_is_that_element() {
+    for ty in ["half", "float", "double"] {
+        Items::new(&format!(
+            "%odd = trunc i32 %x to i1
+             br i1 %odd, label %load, label %join
+           load:
+             %loaded = load volatile <1 x i32>, ptr addrspace(1) %in
+             %small = and <1 x i32> %loaded, <i32 15>
+             %real = uitofp <1 x i32> %small to <1 x {ty}>
+             br label %again
+           again:
+             br i1 %odd, label %join, label %two
+           two:
+             br label %join
+           join:
+             %v = phi <1 x {ty}> [ zeroinitializer, %entry ], [ %real, %again ], [ <{ty} 2.0>, %two ]
+             %sum = fadd <1 x {ty}> %v, splat ({ty} 3.0)
+             %whole = fptoui <1 x {ty}> %sum to <1 x i32>
+             %r = bitcast <1 x i32> %whole to i32"
+        ))
+        .gives(|_, x| if x & 1 == 1 { (Items::input(0) & 15) + 3 } else { 3 });
+    }
+}

@@ -234,13 +234,17 @@ impl<'a> Run<'a> {
         if shape(meant) != shape(done) || self.exec_writes[0] != self.exec_writes[1] {
             return Err("the instructions differ");
         }
-        for (&meant, &done) in meant.srcs.iter().zip(&done.srcs) {
-            match meant.dword_count() {
-                0 if meant == done => {}
+        let tied = done.tied_source();
+        for (index, (&meant, &done)) in meant.srcs.iter().zip(&done.srcs).enumerate() {
+            let len = match meant.dword_count() {
+                0 if meant == done => 0,
+                // A tied constant is first moved to the result's registers.
+                0 if Some(index) == tied => done.dword_count().max(1),
                 0 => return Err("a constant differs"),
-                len => (parts(meant, len).zip(parts(done, len)))
-                    .try_for_each(|(meant, done)| self.expect(meant, done))?,
-            }
+                len => len,
+            };
+            (parts(meant, len).zip(parts(done, len)))
+                .try_for_each(|(meant, done)| self.expect(meant, done))?;
         }
         self.check_overlaps(meant, done)?;
         let mut unnamed_results = RegSet::default();

@@ -4,7 +4,7 @@
 //! anywhere and have holes.
 
 use super::access::dwords_type;
-use crate::edit::{Insertions, guess_variation, remove_dead};
+use crate::edit::{Insertions, guess_variation};
 use crate::legalize::split::resized_load;
 use wavec_ir::{Body, BufferAccess, Op, TargetOp, Value};
 use wavec_target::{Opcode, Reg};
@@ -40,7 +40,8 @@ fn as_load(body: &Body, value: Value, position: usize) -> Option<Load> {
     Some(Load { key: (body.arg(value, 0), base, access.cache), offset, position })
 }
 
-pub fn merge(body: &mut Body, entry: &[(Reg, u8)]) {
+/// Gives whether it merged any, which may leave their offsets dead.
+pub fn merge(body: &mut Body, entry: &[(Reg, u8)]) -> bool {
     let varies = guess_variation(body, entry);
     let (mut insertions, mut loads) = (Insertions::default(), Vec::new());
     for block in body.blocks.ids() {
@@ -86,7 +87,5 @@ pub fn merge(body: &mut Body, entry: &[(Reg, u8)]) {
             }
         }
     }
-    if insertions.apply(body) {
-        remove_dead(body);
-    }
+    insertions.apply(body)
 }

@@ -61,7 +61,8 @@ fn may_be_passed(body: &Body, value: Value) -> bool {
     }
 }
 
-pub fn merge(body: &mut Body, target: &Target) {
+/// Gives whether it merged any, which may leave their offsets dead.
+pub fn merge(body: &mut Body, target: &Target) -> bool {
     let (mut insertions, mut fetches) = (Insertions::default(), Vec::new());
     for block in body.blocks.ids() {
         // A terminator has a side effect, so it ends the last run.
@@ -79,7 +80,7 @@ pub fn merge(body: &mut Body, target: &Target) {
             fetches.clear();
         }
     }
-    insertions.apply(body);
+    insertions.apply(body)
 }
 
 /// Merges as many of `fetches` as it can with the first, and says how many that dealt with.

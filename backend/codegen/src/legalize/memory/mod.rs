@@ -66,14 +66,14 @@ fn has_descriptor(op: Op) -> bool {
 
 /// `entry` has the registers in which the body's parameters arrive.
 pub fn merge(body: &mut Body, target: &Target, entry: &[(Reg, u8)]) {
+    let mut changed = false;
     if body.values.iter().any(|inst| has_descriptor(inst.op)) {
         trim::run(body, target);
-        fetches::merge(body, target);
-        buffers::merge(body, entry);
+        changed = fetches::merge(body, target) | buffers::merge(body, entry);
     }
     let alignment = KnownAlignment::new(body, |_| 0);
-    let loads_changed = loads::merge(body, target, &alignment, entry);
-    if stores::merge(body, target, &alignment) | loads_changed {
+    changed |= loads::merge(body, target, &alignment, entry);
+    if stores::merge(body, target, &alignment) | changed {
         remove_dead(body);
     }
 }

@@ -268,7 +268,7 @@ impl Splitter<'_> {
     fn split_new_constant(&mut self, constant: Value) -> Result {
         let ty = self.old[constant].ty;
         if let Some(bits) = self.old.as_constant(constant).filter(|_| layout::leaf_parts(ty) == 1) {
-            let part = self.builder.constant(layout::part_type(ty), bits);
+            let part = self.builder.constant(layout::part_type(ty.element()), bits);
             return self.define(constant, &[part]);
         }
         let (mut parts, mut work) = (Parts::new(), Parts::from_slice(&[constant]));
