@@ -22,6 +22,7 @@ pub const AXES: &[Axis] = &[
     ("calls", 10_000, calls),
     ("variables", 5_000, variables),
     ("allocas", 3_000, allocas),
+    ("members", 20_000, members),
     ("functions", 10_000, functions),
     ("call-depth", 5_000, call_depth),
 ];
@@ -54,6 +55,13 @@ fn instructions(count: usize) -> String {
         )
     };
     kernel("k", count, &repeat(count, step))
+}
+
+fn members(count: usize) -> String {
+    let ty = format!("[{count} x i32]");
+    let step = |i, j| format!("%a{j} = insertvalue {ty} %a{i}, i32 %x0, {i}");
+    let last = format!("store {ty} %a{count}, ptr addrspace(1) %own");
+    kernel("k", 0, &format!("%a0 = freeze {ty} undef\n{}{last}", repeat(count, step)))
 }
 
 fn accesses(count: usize) -> String {

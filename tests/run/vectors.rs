@@ -183,3 +183,20 @@ fn a_constant_of_one_element_is_that_element() {
         .gives(|_, x| if x & 1 == 1 { (Items::input(0) & 15) + 3 } else { 3 });
     }
 }
+
+#[test]
+fn an_insertion_leaves_a_large_array_as_it_was_for_its_other_users() {
+    Items::new(
+        "%a = insertvalue [40 x i32] zeroinitializer, i32 %x, 39
+         %b = insertvalue [40 x i32] %a, i32 %n, 0
+         %c = insertvalue [40 x i32] %b, i32 5, 39
+         %old = extractvalue [40 x i32] %b, 39
+         %kept = extractvalue [40 x i32] %c, 0
+         %new = extractvalue [40 x i32] %c, 39
+         %zero = extractvalue [40 x i32] zeroinitializer, 39
+         %product = mul i32 %old, %new
+         %sum = add i32 %product, %kept
+         %r = add i32 %sum, %zero",
+    )
+    .gives(|_, x| x.wrapping_mul(5).wrapping_add(Items::N));
+}

@@ -215,9 +215,7 @@ impl Request {
     }
 
     fn link(&self, compiler: &Compiler, inputs: &[PathBuf], output: &Path) -> Result<(), Failure> {
-        if output != STANDARD && inputs.iter().chain(&self.libraries).any(|it| it == output) {
-            return Err(Failure::at(output.display(), "the output would replace the input"));
-        }
+        files::check_apart(inputs.iter().chain(&self.libraries).map(PathBuf::as_path), output)?;
         let linked = compiler.link_observed(read_all(inputs)?, &self.watcher);
         let bytes = linked.map_err(failure_of(inputs))?.bytes;
         if self.discards { Ok(()) } else { files::write(output, &bytes) }

@@ -22,6 +22,19 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     read.map_err(|error| Failure::at(name_of(path), format!("cannot read it: {error}")))
 }
 
+/// Refuses an output that is one of the inputs, by whatever name.
+pub fn check_apart<'a>(
+    inputs: impl IntoIterator<Item = &'a Path>,
+    output: &Path,
+) -> Result<(), Failure> {
+    let file = |path: &Path| path.canonicalize().ok().filter(|it| path != STANDARD && it.is_file());
+    let Some(written) = file(output) else { return Ok(()) };
+    match inputs.into_iter().find(|&input| file(input).as_ref() == Some(&written)) {
+        Some(input) => Err(Failure::at(input.display(), "the output would replace the input")),
+        None => Ok(()),
+    }
+}
+
 /// A reader that has seen enough and closed the pipe is no failure.
 pub fn print(bytes: &[u8]) -> Result<(), Failure> {
     let mut out = io::stdout().lock();

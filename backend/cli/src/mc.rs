@@ -88,11 +88,7 @@ pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
         return Err(Failure::new("`-disassemble` makes only text"));
     }
     let (name, source) = (files::name_of(input), files::read(input)?);
-    if input != STANDARD
-        && output.canonicalize().is_ok_and(|it| input.canonicalize().is_ok_and(|input| input == it))
-    {
-        return Err(Failure::at(name, "the output would replace it"));
-    }
+    files::check_apart([input], &output)?;
     let made = if disassembles {
         wavec::disassemble_text(source, &options)
     } else {

@@ -241,3 +241,11 @@ fn a_full_disk_is_a_failure() {
     let error = Folder::with(&[]).wavec("-mcpu=gfx900 -o /dev/full").unwrap_err();
     assert_eq!(error, "/dev/full: error: cannot write it: no storage space\n");
 }
+
+#[test]
+fn the_input_is_not_overwritten_under_another_name() {
+    let folder = Folder::with(&[("in.ll", KERNEL)]);
+    let error = folder.wavec("in.ll -mcpu=gfx900 -o ./in.ll").unwrap_err();
+    assert_eq!(error, "in.ll: error: the output would replace the input\n");
+    assert_eq!(folder.read("in.ll"), KERNEL.as_bytes());
+}

@@ -41,7 +41,7 @@ fn a_bad_line_is_reported_and_no_file_is_touched() {
     assert_eq!(fs::read(folder.path().join("a.o")).unwrap(), b"before");
     assert_eq!(
         wavec(&folder, "mc -mcpu=gfx900 a.s -o ./a.s").2,
-        "a.s: error: the output would replace it\n"
+        "a.s: error: the output would replace the input\n"
     );
 }
 

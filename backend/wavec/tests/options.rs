@@ -96,6 +96,8 @@ fn a_name_that_assembly_cannot_spell_is_refused_only_there() {
     let source = "@.text = addrspace(1) global i32 1";
     let error = assembly(source, on("gfx900", "")).unwrap_err();
     assert_eq!(error, "line 1: assembly cannot name a symbol `.text`");
+    let error = assembly("@.Lx = addrspace(1) global i32 1", on("gfx900", "")).unwrap_err();
+    assert_eq!(error, "line 1: assembly cannot name a symbol `.Lx`");
     assert!(wavec::compile(source, &Options::for_processor("gfx900")).is_ok());
 }
 
@@ -111,4 +113,19 @@ fn the_output_does_not_depend_on_the_thread_count() {
     let alone = wavec::compile(&source, &options).unwrap();
     options.threads = 4;
     assert_eq!(wavec::compile(&source, &options).unwrap(), alone);
+}
+
+#[test]
+fn the_queue_is_among_the_hidden_arguments_unless_an_attribute_rules_it_out() {
+    for (attribute, is_listed) in [("", true), ("\"amdgpu-no-queue-ptr\"", false)] {
+        let source = format!(
+            "define amdgpu_kernel void @k(ptr %out) {attribute} {{
+               %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+               store ptr addrspace(4) %hidden, ptr %out
+               ret void
+             }}"
+        );
+        let text = assembly(&source, on("gfx900", "")).unwrap();
+        assert_eq!(text.contains("hidden_queue_ptr"), is_listed);
+    }
 }

@@ -92,7 +92,7 @@ impl Kernargs {
                     && !argument.unused.is_some_and(|unused| attributes.has(unused))
                     && match argument.kind {
                         Hidden::PrintfBuffer => !module.printf_formats.is_empty(),
-                        Hidden::QueuePtr => needs.contains(Input::QueuePtr),
+
                         Hidden::SharedBase => abi.target.aperture(Segment::Shared).is_none(),
                         Hidden::PrivateBase => abi.target.aperture(Segment::Private).is_none(),
                         _ => true,

@@ -178,7 +178,7 @@ fn denormal_modes_follow_the_attributes() {
 fn what_the_abi_cannot_express_is_refused_at_its_function() {
     let cases = [
         ("define void @f(...) { ret void }", "variadic"),
-        ("define void @f([9 x <4096 x i64>] %a) { ret void }", "too large to pass"),
+        ("define void @f([8 x <4096 x i64>] %a) { ret void }", "too large to pass"),
         (
             "define amdgpu_kernel void @f(ptr addrspace(4) byref([4294967296 x i8]) %a) { ret void }",
             "arguments are too large",

@@ -122,13 +122,16 @@ impl<'a> Symbols<'a> {
     }
 
     /// Refuses a name that means something else to an assembler, even in quotes: the current
-    /// address, a section, or the label of a block.
+    /// address, a section, or a label that stays out of the symbol table.
     pub fn check_printable(&self, sections: &[Section]) -> Result<(), Error> {
-        let is_taken = |name: &str| {
-            name == "." || name.starts_with(".LBB") || sections.iter().any(|it| it.name == name)
+        let is_taken = |it: &wavec_ir::Symbol| {
+            let label = if it.linkage.is_local() { ".LBB" } else { ".L" };
+            it.name == "."
+                || it.name.starts_with(label)
+                || sections.iter().any(|section| section.name == it.name)
         };
         let used = self.ids().filter(|&id| self.get(id).is_some());
-        used.map(|id| self.module.symbol(id)).find(|it| is_taken(&it.name)).map_or(Ok(()), |it| {
+        used.map(|id| self.module.symbol(id)).find(|it| is_taken(it)).map_or(Ok(()), |it| {
             Err(Error::at(it.line, format!("assembly cannot name a symbol `{}`", it.name)))
         })
     }

@@ -19,8 +19,8 @@ pub mod limits {
     /// The bytes of all initializers together, not counting variables that are wholly zero or
     /// undefined.
     pub const INITIALIZER_BYTES: u64 = 1 << 28;
-    /// The scalars in one value of a struct or array type.
-    pub const VALUE_SCALARS: u64 = 1 << 16;
+    /// The dwords in one value, with each scalar rounded up to whole dwords.
+    pub const VALUE_DWORDS: u64 = 1 << 16;
     /// The base-2 logarithm of an alignment.
     pub const ALIGN_LOG2: u32 = 32;
 }

@@ -186,7 +186,8 @@ fn limits_are_errors() {
         1:14: a vector has 1 to 4096 elements
         1:38: a type here is over 2^48 bytes
         1:30: the initializers are larger than 256 MiB
-        1:17: a value has at most 65536 scalars
+        1:17: a value has at most 65536 dwords
+        1:25: a value has at most 65536 dwords
     "#]]
     .assert_eq(&errors(&[
         "@g = global i4096 0",
@@ -194,7 +195,23 @@ fn limits_are_errors() {
         "@g = global [9999999999999999 x i64] undef",
         "@g = global [999999999 x i8] [i8 1]",
         "declare void @f([65537 x i8])",
+        "declare void @f(<4096 x i4095>)",
     ]));
+}
+
+#[test]
+fn a_name_adds_no_level_to_the_struct_that_it_stands_for() {
+    let nest = |depth: u32, open: &str, close: &str| {
+        let link = |n| format!("%t{n} = type {open} %t{} {close}\n", n + 1);
+        format!(
+            "@g = global %t0 undef\n{}%t{depth} = type i8",
+            (0..depth).map(link).collect::<String>()
+        )
+    };
+    assert!(wavec_ir::read(nest(limits::NESTING, "{", "}").as_bytes()).is_ok());
+    for source in [nest(limits::NESTING + 1, "{", "}"), nest(100_000, "", "")] {
+        assert!(error(&source).contains("nests more than 64 deep"));
+    }
 }
 
 #[test]

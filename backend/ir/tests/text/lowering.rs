@@ -193,6 +193,7 @@ fn an_initializer_may_point_into_a_later_variable() {
 fn line_ends_a_byte_order_mark_and_spacing_change_nothing() {
     let clean = reprinted(SAMPLE);
     assert_eq!(reprinted(&format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"))), clean);
+    assert_eq!(reprinted(&SAMPLE.replace('\n', " ; }\r")), clean);
     assert_eq!(reprinted(&SAMPLE.replace(", i", "\t,/* \"} */i").replace(" = ", "=")), clean);
     assert_eq!(reprinted(&SAMPLE.replace("\n  ", "\n").replace(" = c", "\n=\nc")), clean);
 }

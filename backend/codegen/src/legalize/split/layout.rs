@@ -3,7 +3,6 @@
 use super::{Parts, Result, Splitter};
 use crate::legalize::builder::{Builder, Byte, Sign};
 use smallvec::{SmallVec, smallvec};
-use std::ops::Range;
 use wavec_ir::{Kind, Op, TargetOp, Type, Value};
 
 /// The most members, at any depth, of an aggregate that is held as a value.
@@ -171,20 +170,6 @@ impl Splitter<'_> {
             std::iter::repeat_n(part_type(leaf.element()), leaf_parts(leaf))
         };
         Ok(self.leaves(ty)?.into_iter().flat_map(parts).collect())
-    }
-
-    /// Where a member's parts are among those of an aggregate.
-    pub(super) fn member_range(&self, ty: Type, index: u32) -> Result<Range<usize>> {
-        let id = ty.aggregate().expect("only an aggregate has members");
-        let types = &self.cx.module.types;
-        let count = |index| Ok(self.part_types(types.member(id, index).0)?.len());
-        let start = match types.get(id) {
-            wavec_ir::Aggregate::Array { .. } => index as usize * count(0)?,
-            wavec_ir::Aggregate::Struct { .. } => {
-                (0..index.into()).map(count).sum::<Result<usize>>()?
-            }
-        };
-        Ok(start..start + count(index.into())?)
     }
 
     /// The type in which a whole value is passed to or from an instruction that is kept as it is.

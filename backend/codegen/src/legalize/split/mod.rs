@@ -7,6 +7,7 @@
 
 mod access;
 mod address;
+mod aggregate;
 mod buffer;
 mod described;
 mod export;
@@ -38,6 +39,9 @@ use wavec_ir::{
 };
 
 type Result<T = ()> = std::result::Result<T, Error>;
+
+/// A short function can ask for any amount of code, by arithmetic on long vectors of wide integers.
+const MAX_OPERATIONS: usize = 1 << 22;
 
 /// The parts or the dwords of one value.
 type Parts = SmallVec<[Value; 16]>;
@@ -76,6 +80,7 @@ pub struct Splitter<'a> {
     terminators: IdMap<Block, Value>,
     open_phis: Vec<phi::OpenPhi>,
     intrinsics: FxHashMap<FunctionId, (Intrinsic, Option<Arguments>)>,
+    aggregates: aggregate::Aggregates,
     /// A branch or a phi has become trivial.
     flow_changed: bool,
 }
@@ -101,6 +106,7 @@ pub fn split(old: &Body, cx: &Context) -> Result<Split> {
         terminators: IdMap::filled(old.blocks.len(), Value::NONE),
         open_phis: Vec::new(),
         intrinsics: FxHashMap::default(),
+        aggregates: Default::default(),
         flow_changed: false,
     };
     splitter.parameters()?;
@@ -141,9 +147,19 @@ impl Splitter<'_> {
             if self.demands[value].bits != 0 {
                 self.builder.line = self.old[value].line;
                 self.instruction(value)?;
+                self.check_size()?;
             }
         }
         Ok(())
+    }
+
+    #[inline]
+    fn check_size(&self) -> Result {
+        match self.builder.body.values.len().max(self.parts.len() / 16) > MAX_OPERATIONS {
+            true => Err(self
+                .error(format!("the function has over {MAX_OPERATIONS} operations on registers"))),
+            false => Ok(()),
+        }
     }
 
     fn instruction(&mut self, value: Value) -> Result {
@@ -165,15 +181,8 @@ impl Splitter<'_> {
             Op::ExtractElement => self.extract_element(value),
             Op::InsertElement => self.insert_element(value),
             Op::Shuffle => self.shuffle(value),
-            Op::ExtractValue(index) => {
-                let member = self.member_range(self.old[args[0]].ty, index)?;
-                self.define(value, &self.parts(args[0])[member])
-            }
-            Op::InsertValue(index) => {
-                let mut parts = self.parts(args[0]);
-                parts[self.member_range(inst.ty, index)?].copy_from_slice(&self.parts(args[1]));
-                self.define(value, &parts)
-            }
+            Op::ExtractValue(index) => self.extract_value(value, index),
+            Op::InsertValue(index) => self.insert_value(value, index),
             Op::PtrAdd | Op::AddrSpaceCast if fat::is_fat(inst.ty) => self.fat_pointer(value),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::CmpXchg(access)
                 if fat::is_fat(self.old[args[0]].ty) =>
@@ -339,6 +348,7 @@ impl Splitter<'_> {
                 if ty.is_vector() { &parts[index * count..][..count] } else { parts }
             };
             let elements: SmallVec<[&[Value]; 4]> = args.iter().map(element).collect();
+            self.check_size()?;
             let Some(result) = lane(&mut self.builder, &elements) else {
                 return Err(self.unsupported(value));
             };

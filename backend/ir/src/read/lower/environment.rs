@@ -45,6 +45,9 @@ impl Lower {
 
     /// `llvm.read_register`, or with an argument `llvm.write_register`.
     pub(super) fn named_register(&mut self, ty: Type, args: &[Value]) -> Result<Option<Value>> {
+        if !args.is_empty() && self.word.starts_with(b"exec") {
+            return Err(fault("a write of EXEC by name is not supported"));
+        }
         let direction = if args.is_empty() { "=" } else { "" };
         self.empty_assembly(format!("{direction}{{{}}}", shown(&self.word)), ty, args)
     }

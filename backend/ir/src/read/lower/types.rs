@@ -31,7 +31,7 @@ impl Written {
 #[derive(Clone, Copy)]
 pub(super) struct Extent {
     depth: u32,
-    scalars: u64,
+    dwords: u64,
 }
 
 #[inline]
@@ -52,8 +52,18 @@ pub fn lanes(count: u64) -> Result<u32> {
 pub fn vector(element: Type, lanes: u32) -> Result<Type> {
     match element.is_vector() || element.kind() == Kind::Aggregate {
         true => Err(fault("a vector holds integers, floats or pointers")),
+        false if dwords(element.vector(lanes)) > limits::VALUE_DWORDS => Err(too_large()),
         false => Ok(element.vector(lanes)),
     }
+}
+
+fn dwords(leaf: Type) -> u64 {
+    u64::from(leaf.lanes()) * u64::from(leaf.element_bits().div_ceil(32))
+}
+
+#[cold]
+fn too_large() -> Box<Error> {
+    fault(format!("a value has at most {} dwords", limits::VALUE_DWORDS))
 }
 
 /// Whether a constant of this type needs limbs.
@@ -72,9 +82,7 @@ impl Lower {
     pub fn value_type(&self, written: Written) -> Result<Type> {
         let ty = written.sized()?;
         match ty.aggregate() {
-            Some(id) if self.extents[id].scalars > limits::VALUE_SCALARS => {
-                Err(fault(format!("a value has at most {} scalars", limits::VALUE_SCALARS)))
-            }
+            Some(id) if self.extents[id].dwords > limits::VALUE_DWORDS => Err(too_large()),
             _ => Ok(ty),
         }
     }
@@ -85,12 +93,12 @@ impl Lower {
             Aggregate::Array { element, len } => (std::slice::from_ref(element), *len),
             Aggregate::Struct { fields, .. } => (&fields[..], 1),
         };
-        let (mut depth, mut scalars) = (0, 0u64);
+        let (mut depth, mut sum) = (0, 0u64);
         for member in members {
-            let leaf = Extent { depth: 0, scalars: member.lanes().into() };
-            let extent = member.aggregate().map_or(leaf, |id| extents[id]);
+            let leaf = || Extent { depth: 0, dwords: dwords(*member) };
+            let extent = member.aggregate().map_or_else(leaf, |id| extents[id]);
             depth = depth.max(extent.depth);
-            scalars = scalars.saturating_add(extent.scalars);
+            sum = sum.saturating_add(extent.dwords);
         }
         if depth >= limits::NESTING {
             return Err(too_deep());
@@ -98,8 +106,8 @@ impl Lower {
         let ty = self.module.types.intern(aggregate);
         let ty = ty.ok_or_else(|| fault("a type here is over 2^48 bytes"))?;
         if ty.aggregate() == Some(AggregateId::from(self.extents.len())) {
-            let scalars = scalars.saturating_mul(copies).max(1);
-            self.extents.push(Extent { depth: depth + 1, scalars });
+            let dwords = sum.saturating_mul(copies).max(1);
+            self.extents.push(Extent { depth: depth + 1, dwords });
         }
         Ok(ty)
     }

@@ -5,7 +5,7 @@
 
 use super::{Result, shown, suggestion};
 use crate::Error;
-use memchr::{memchr, memchr_iter, memchr2_iter, memchr3, memmem, memrchr};
+use memchr::{memchr, memchr_iter, memchr2, memchr2_iter, memchr3, memmem, memrchr};
 use std::borrow::Cow;
 
 const NAME: u8 = 1;
@@ -88,7 +88,7 @@ impl<'a> Cursor<'a> {
             match self.peek() {
                 b' ' | b'\t' | b'\r' => self.at += 1,
                 b'\n' => (self.at, self.line) = (self.at + 1, self.line + 1),
-                b';' => self.at += memchr(b'\n', self.rest()).unwrap_or(self.rest().len()),
+                b';' => self.at += memchr2(b'\n', b'\r', self.rest()).unwrap_or(self.rest().len()),
                 b'/' if self.ahead(1) == b'*' => match memmem::find(&self.rest()[2..], b"*/") {
                     Some(len) => self.cross_lines(len + 4),
                     None => return,
@@ -286,9 +286,9 @@ impl<'a> Cursor<'a> {
                 }
             }
             at += len + 1;
-            let closer = match source[at - 1] {
-                b'"' => b'"',
-                b';' => b'\n',
+            let len = match source[at - 1] {
+                b'"' => memchr(b'"', &source[at..]),
+                b';' => memchr2(b'\n', b'\r', &source[at..]),
                 _ if depth > 1 => {
                     depth -= 1;
                     continue;
@@ -299,7 +299,7 @@ impl<'a> Cursor<'a> {
                     return true;
                 }
             };
-            let Some(len) = memchr(closer, &source[at..]) else { return false };
+            let Some(len) = len else { return false };
             at += len + 1;
         }
         false

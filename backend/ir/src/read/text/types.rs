@@ -125,8 +125,10 @@ impl<'a> Reader<'a> {
     }
 
     fn other_type(&mut self) -> Result<Written> {
-        if matches!(self.text.peek(), b'<' | b'[' | b'{' | b'%') {
-            return self.nested(Self::compound_type);
+        match self.text.peek() {
+            b'%' => return self.named_type(),
+            b'<' | b'[' | b'{' => return self.nested(Self::compound_type),
+            _ => {}
         }
         let word = self.text.word();
         let written = match word {
@@ -149,9 +151,7 @@ impl<'a> Reader<'a> {
 
     fn compound_type(&mut self) -> Result<Written> {
         let opener = self.text.peek();
-        if opener == b'%' {
-            return self.named_type();
-        }
+
         self.text.advance(1);
         match opener {
             b'{' => self.struct_type(false),
@@ -230,6 +230,8 @@ impl<'a> Reader<'a> {
         let at = *at;
         let ty = self.visit(at, |reader| match reader.text.eat_word(b"opaque") {
             true => Ok(None),
+            // Brackets count as a level of their own.
+            false if reader.text.peek() == b'%' => reader.nested(Self::member_type),
             false => reader.member_type(),
         })?;
         self.types.sized += u32::from(ty.is_some());
@@ -244,7 +246,7 @@ impl<'a> Reader<'a> {
             return;
         }
         let mut at = self.text.at;
-        while let Some(len) = memchr::memchr(b'\n', &self.text.source[at..]) {
+        while let Some(len) = memchr::memchr2(b'\n', b'\r', &self.text.source[at..]) {
             let mut line = self.text.moved_to(at + len);
             at = line.at;
             if line.peek() == b'%'

@@ -1,75 +1,21 @@
 //! Appends machine instructions, making their operands legal.
 //!
 //! Callers pass any constant as a `Literal`. Here it becomes an inline constant, stays a literal or
-//! goes to a register, and SGPRs beyond what the constant bus carries go to VGPRs. Such helper
-//! registers are reused nearby, and made before an innermost loop rather than in it.
+//! goes to a register, and SGPRs beyond what the constant bus carries go to VGPRs.
+
+mod arithmetic;
+mod reuse;
 
 use super::mask::MaskOps;
 use crate::allocate::constraints::alignment;
-use crate::mir::{self, BlockData, Condition, Dword, Exit, Inst, Op, Operand, RegFile, Virtual};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use crate::mir::{self, BlockData, Condition, Exit, Inst, Op, Operand, RegFile, Virtual};
+pub(super) use arithmetic::Source;
+pub(super) use reuse::Key;
+use reuse::{Hoisting, REMEMBERED, Remembered};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::hash::BuildHasher;
-use wavec_ir::{SymbolId, Value};
+use wavec_ir::Value;
 use wavec_target::{Feature, Form, Opcode, OperandType, Reg, Target};
-
-/// An operand of a vector instruction, with its float modifiers.
-#[derive(Clone, Copy)]
-pub(super) struct Source {
-    pub operand: Operand,
-    pub neg: bool,
-    pub abs: bool,
-}
-
-impl Source {
-    pub fn negated(self) -> Self {
-        Self { neg: !self.neg, ..self }
-    }
-}
-
-impl From<Operand> for Source {
-    #[inline]
-    fn from(operand: Operand) -> Self {
-        Self { operand, neg: false, abs: false }
-    }
-}
-
-/// What a reusable register holds.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Key {
-    Copy(Operand, RegFile),
-
-    Joined(Value, RegFile),
-    /// A pointer plus a constant that no instruction's offset field holds.
-    Displaced(Value, i64, RegFile),
-    /// Up to four dwords, none of them a VGPR, and their number.
-    Tuple([Operand; 4], u8, RegFile),
-    Symbol(SymbolId, i32),
-}
-
-#[derive(Clone, Copy)]
-struct Remembered {
-    key: Key,
-    register: Operand,
-    /// The instruction count at its last use; `HOISTED` for one that serves the whole loop.
-    last_use: u32,
-    epoch: u32,
-}
-
-const HOISTED: u32 = u32::MAX;
-/// Past this many instructions, making a value again is better than holding an SGPR, or a VGPR, for it.
-const REUSE_DISTANCE: [u32; 2] = [320, 96];
-const REMEMBERED: usize = 128;
-
-/// The innermost loop being selected.
-struct Hoisting {
-    preheader: mir::Block,
-    /// Registers from this one on are defined in the loop.
-    first_inside: Dword,
-    /// How many more SGPRs and VGPRs may be held throughout it.
-    room: [u8; 2],
-    epoch: u32,
-}
 
 /// What SCC is known to tell.
 #[derive(Clone, Copy, PartialEq)]
@@ -137,79 +83,6 @@ impl Builder {
         let block =
             self.function.blocks.add(BlockData { insts, exit, loop_depth, ..<_>::default() });
         &mut self.function.blocks[block]
-    }
-
-    /// Stops reusing the registers made so far, but those before the loop.
-    pub fn forget(&mut self) {
-        self.epoch += 1;
-        self.scc = Scc::Unknown;
-    }
-
-    /// The block just ended is the preheader of a loop that holds no other.
-    pub fn start_hoisting(&mut self) {
-        self.hoisting = Some(Hoisting {
-            preheader: (self.function.blocks.len() - 1).into(),
-            first_inside: self.function.dwords.len().into(),
-            room: [24, 8],
-            epoch: self.epoch,
-        });
-    }
-
-    pub fn stop_hoisting(&mut self) {
-        self.hoisting = None;
-    }
-
-    #[inline]
-    fn entry(&mut self, key: Key) -> &mut Option<Remembered> {
-        &mut self.remembered[FxBuildHasher.hash_one(key) as usize % REMEMBERED]
-    }
-
-    pub fn recall(&mut self, key: Key) -> Option<Operand> {
-        let (count, epoch) = (self.count, self.epoch);
-        let loop_epoch =
-            self.hoisting.as_ref().filter(|_| !self.is_strict).map(|hoisting| hoisting.epoch);
-        let entry = self.entry(key).as_mut().filter(|entry| entry.key == key)?;
-        if entry.last_use == HOISTED {
-            return (Some(entry.epoch) == loop_epoch).then_some(entry.register);
-        }
-        let near = entry.epoch == epoch
-            && count - entry.last_use <= REUSE_DISTANCE[usize::from(entry.register.is_vector())];
-        near.then(|| {
-            entry.last_use = count;
-            entry.register
-        })
-    }
-
-    pub fn remember(&mut self, key: Key, register: Operand) -> Operand {
-        *self.entry(key) =
-            Some(Remembered { key, register, last_use: self.count, epoch: self.epoch });
-        register
-    }
-
-    /// A register that holds copies of `parts`: a recent one, or a new one, made before the loop if
-    /// they are known there.
-    fn materialize(&mut self, key: Key, parts: &[Operand], file: RegFile) -> Operand {
-        if let Some(register) = self.recall(key) {
-            return register;
-        }
-        let start = self.insts.len();
-        let register = self.join(parts, file);
-        let outside = |hoisting: &&mut Hoisting| {
-            let known = |part: &Operand| match part {
-                Operand::Virtual(source) => source.first < hoisting.first_inside,
-                _ => true,
-            };
-            usize::from(hoisting.room[file as usize]) >= parts.len() && parts.iter().all(known)
-        };
-        let Some(hoisting) = self.hoisting.as_mut().filter(outside).filter(|_| !self.is_strict)
-        else {
-            return self.remember(key, register);
-        };
-        hoisting.room[file as usize] -= parts.len() as u8;
-        self.function.blocks[hoisting.preheader].insts.extend(self.insts.drain(start..));
-        let epoch = hoisting.epoch;
-        *self.entry(key) = Some(Remembered { key, register, last_use: HOISTED, epoch });
-        register
     }
 
     #[inline]
@@ -410,132 +283,5 @@ impl Builder {
             return self.join(&parts, file);
         }
         self.materialize(Key::Copy(operand, file), &parts, file)
-    }
-
-    /// Appends a scalar instruction.
-    pub fn salu_into(&mut self, opcode: Opcode, result: Operand, srcs: &[Operand]) {
-        let mut inst = Inst::machine(opcode, &[result], &[]);
-        let mut literal = None;
-        for (index, &src) in srcs.iter().enumerate() {
-            inst.srcs[index] = match self.encodable(src, OperandType::B32) {
-                Operand::Literal(bits) if *literal.get_or_insert(bits) != bits => {
-                    self.in_register(src, RegFile::Scalar)
-                }
-                operand => operand,
-            };
-        }
-        self.push(inst);
-    }
-
-    /// Appends a scalar instruction, and gives its result.
-    pub fn salu(&mut self, opcode: Opcode, srcs: &[Operand]) -> Operand {
-        if !self.target.supports(opcode)
-            && let Some((last, srcs)) = self.scalar_substitute(opcode, srcs)
-        {
-            return self.salu(last, &srcs);
-        }
-        let len = opcode.info().defs[0].dwords(self.target.wave_size());
-        let result = self.new_register(RegFile::Scalar, len);
-        self.salu_into(opcode, result, srcs);
-        result
-    }
-
-    /// Appends a vector instruction, and gives its first result.
-    #[inline]
-    pub fn valu<S: Into<Source>, const N: usize>(
-        &mut self,
-        opcode: Opcode,
-        srcs: [S; N],
-    ) -> Operand {
-        self.valu_all(opcode, Operand::None, &srcs.map(Into::into))[0]
-    }
-
-    /// Appends a vector instruction, and gives both results. The first is `result`, unless that is
-    /// `None`.
-    pub fn valu_all(&mut self, opcode: Opcode, result: Operand, srcs: &[Source]) -> [Operand; 2] {
-        if !self.target.supports(opcode)
-            && let Some((last, srcs)) = self.vector_substitute(opcode, srcs)
-        {
-            return self.valu_all(last, result, &srcs);
-        }
-        let info = opcode.info();
-        let mut inst = Inst::machine(opcode, &[result], &[]);
-        let mut needs_bus = false;
-        for (index, source) in srcs.iter().enumerate() {
-            inst.srcs[index] = self.encodable(source.operand, info.srcs[index]);
-            inst.mods.neg |= u8::from(source.neg) << index;
-            inst.mods.abs |= u8::from(source.abs) << index;
-            needs_bus |= !inst.srcs[index].is_vector();
-        }
-        if needs_bus {
-            self.fit_constant_bus(opcode, &mut inst, srcs.len());
-        }
-        for (def, ty) in inst.defs.iter_mut().zip(info.defs) {
-            *def = match ty {
-                _ if *def != Operand::None => continue,
-                OperandType::None => break,
-                OperandType::Mask => self.new_mask(),
-                _ => self.new_register(RegFile::Vector, ty.dwords(self.target.wave_size())),
-            };
-        }
-        self.push(inst);
-        inst.defs
-    }
-
-    pub fn fit_constant_bus(&mut self, opcode: Opcode, inst: &mut Inst, count: usize) {
-        let info = opcode.info();
-        let mut room = if info.wide_shift() { 1 } else { self.target.limits().constant_bus };
-        let mut carried = [Operand::None; 4];
-        let mut has_literal = false;
-        // A lane mask can be nowhere else, and it is always last.
-        for index in (0..count).rev() {
-            let mut src = inst.srcs[index];
-            if info.srcs[index] == OperandType::Mask && src.file().is_none() {
-                let mask = self.new_mask();
-                self.push(Inst::copy(mask, src));
-                src = mask;
-            }
-            if !(src.is_vector() || matches!(src, Operand::Inline(_)) || carried.contains(&src)) {
-                if room == 0 {
-                    src = self.in_register(src, RegFile::Vector);
-                } else {
-                    room -= 1;
-                    if let Operand::Literal(_) = src
-                        && (std::mem::replace(&mut has_literal, true)
-                            || !self.takes_literal(opcode, inst, index))
-                    {
-                        src = self.in_register(src, RegFile::Scalar);
-                    }
-                    carried[index] = src;
-                }
-            }
-            inst.srcs[index] = src;
-        }
-    }
-
-    /// Whether some form of `inst` holds a literal as source `index`, whatever its registers.
-    fn takes_literal(&self, opcode: Opcode, inst: &Inst, index: usize) -> bool {
-        let info = opcode.info();
-        self.target.has(Feature::Vop3Literal)
-            || (if index == 0 { Some(opcode) } else { info.commuted })
-                .and_then(|opcode| self.target.native_form(opcode))
-                .is_some_and(Form::is_short)
-                && inst.mods == <_>::default()
-                && inst.srcs[2] == Operand::None
-                && !info.defs.contains(&OperandType::Mask)
-                && (inst.srcs[1] == Operand::None || inst.srcs[1 - index].is_vector())
-    }
-
-    /// Whether one long instruction reads these dwords with no help.
-    pub fn fits_one(&self, srcs: &[Operand]) -> bool {
-        let (mut carried, mut literals) = (0, 0);
-        for (index, &src) in srcs.iter().enumerate() {
-            if !srcs[..index].contains(&src) {
-                literals += u32::from(self.is_literal(src));
-                carried += u32::from(self.is_literal(src) || src.file() == Some(RegFile::Scalar));
-            }
-        }
-        carried <= self.target.limits().constant_bus
-            && literals <= u32::from(self.target.has(Feature::Vop3Literal))
     }
 }

@@ -8,10 +8,13 @@
 //! As in LLVM's convention, a callee waits for every load on entry and before it returns, so a
 //! caller waits for none. Stores that have a counter of their own may be in flight across both.
 
-use super::flow::{self, State};
+mod state;
+
+use super::flow::{self};
 use super::stream::{Insertions, Item, Label, Role, Stream, mentions, reads, span};
 use crate::mir::Counters;
 use smallvec::SmallVec;
+use state::{ANY, EVENTS, Event, InFlight, Pending, load_event};
 use std::ops::Range;
 use wavec_ir::IdMap;
 use wavec_target::{
@@ -25,101 +28,8 @@ const TOGETHER: u32 = 8;
 /// How far into a loop to look for reads of what was loaded before it.
 const LOOP_SIGHT: usize = 128;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Event {
-    VectorLoad,
-    VectorStore,
-    /// An image load through the sampler, and a ray query. Each may write before an earlier load of another kind.
-    Sample,
-    Ray,
-    /// A load of a parameter, whose result counts on the export counter.
-    Parameter,
-    /// A vector load that writes LDS, and so is in no order with the accesses on the local counter.
-    LoadIntoLds,
-    /// A flat access's part on the vector counter, where it may finish out of order.
-    EarlyFlat,
-    Lds,
-    /// A flat or GDS access, which finishes out of order on the local counter.
-    Unordered,
-    /// A scalar load or a message. They finish in any order.
-    Scalar,
-    /// A store's reading of its data, where that is counted.
-    StoreData,
-    /// An export's or a GDS access's reading of its sources and of EXEC. They may pass each other.
-    Export,
-}
-
-const EVENTS: [Event; 12] = [
-    Event::VectorLoad,
-    Event::VectorStore,
-    Event::Sample,
-    Event::Ray,
-    Event::Parameter,
-    Event::LoadIntoLds,
-    Event::EarlyFlat,
-    Event::Lds,
-    Event::Unordered,
-    Event::Scalar,
-    Event::StoreData,
-    Event::Export,
-];
-
-/// As a count to wait for, no limit. As an age, nothing outstanding.
-const ANY: u8 = u8::MAX;
-
 fn limit(wait: &mut Waitcnt, counter: Counter, count: u8) {
     wait[counter] = wait[counter].min(count);
-}
-
-fn load_event(inst: &Inst, target: &Target) -> Event {
-    let info = inst.opcode.info();
-    match info.unit {
-        Unit::Image if info.ray_query() => Event::Ray,
-        Unit::Image if info.has_sampler() || target.image_counter(inst) == Counter::Sample => {
-            Event::Sample
-        }
-        _ => Event::VectorLoad,
-    }
-}
-
-#[derive(Clone, Debug)]
-struct Pending {
-    registers: Range<u16>,
-    counter: Counter,
-    event: Event,
-    /// The fewest accesses issued on its counter since, on any path.
-    age: u8,
-    /// The load's index in the stream.
-    issued: u32,
-}
-
-#[derive(Clone, Debug)]
-struct InFlight {
-    pending: SmallVec<[Pending; 8]>,
-    /// The age of the latest access of each [`Event`].
-    latest: [u8; EVENTS.len()],
-}
-
-impl State for InFlight {
-    fn join(&mut self, other: &Self) -> bool {
-        let mut changed = false;
-        let mut lower = |age: &mut u8, other: u8| {
-            changed |= other < *age;
-            *age = other.min(*age);
-        };
-        self.latest.iter_mut().zip(other.latest).for_each(|(age, other)| lower(age, other));
-        let before = self.pending.len();
-        for load in &other.pending {
-            let is_same = |known: &&mut Pending| {
-                known.registers == load.registers && known.event == load.event
-            };
-            match self.pending.iter_mut().find(is_same) {
-                Some(known) => lower(&mut known.age, load.age),
-                None => self.pending.push(load.clone()),
-            }
-        }
-        changed || self.pending.len() > before
-    }
 }
 
 pub fn run(stream: &mut Stream, target: &Target, is_entry: bool) {
