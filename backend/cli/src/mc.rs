@@ -88,7 +88,7 @@ pub fn command(arguments: &[OsString]) -> Result<(), Failure> {
         return Err(Failure::new("`-disassemble` makes only text"));
     }
     let (name, source) = (files::name_of(input), files::read(input)?);
-    files::check_apart([input], &output)?;
+    files::check_apart([input], output)?;
     let made = if disassembles {
         wavec::disassemble_text(source, &options)
     } else {
