@@ -158,7 +158,7 @@ fn branch_depth(count: usize) -> String {
     };
     let join = |_, j| {
         let i = count - j;
-        format!("br label %out{i}\nout{i}:\nstore volatile i32 %l{i}, ptr addrspace(1) %own")
+        format!("br label %out{i}\nout{i}:\nstore volatile i32 %x0, ptr addrspace(1) %own")
     };
     kernel("k", 0, &(repeat(count, test) + &repeat(count, join)))
 }

@@ -1,5 +1,5 @@
 //! How compile time and memory grow along each axis of a program's size. Each module is compiled once in a process
-//! of its own, and the best of a few such runs counts.
+//! of its own, and the median of a few pairs of runs counts.
 //!
 //! Arguments choose axes. `--print AXIS SIZE` prints a module instead.
 
@@ -12,7 +12,7 @@ use std::time::Instant;
 /// Ten times the size may cost this many times as much.
 const MOST_GROWTH: f64 = 15.0;
 const MOST_KILOBYTES: f64 = 1e6;
-const RUNS: usize = 5;
+const RUNS: usize = 9;
 
 /// The seconds that compiling takes on one thread, and the process's peak kilobytes.
 fn measure(source: &str) -> String {
@@ -54,10 +54,11 @@ fn main() -> ExitCode {
     for &(name, size, _) in
         AXES.iter().filter(|it| arguments.is_empty() || arguments.iter().any(|name| name == it.0))
     {
-        let [small, large] = [size / 10, size].map(|size| {
-            let runs = (0..RUNS).map(|_| measure_apart(name, size));
-            runs.min_by(|a, b| a[0].total_cmp(&b[0])).unwrap()
-        });
+        // The sizes take turns, so that both of a pair see the same load on the machine.
+        let mut runs = [(); RUNS].map(|()| [size / 10, size].map(|size| measure_apart(name, size)));
+        let growth = |[small, large]: &[[f64; 2]; 2]| large[0] / small[0];
+        runs.sort_by(|a, b| growth(a).total_cmp(&growth(b)));
+        let [small, large] = runs[RUNS / 2];
         let [time, memory] = [0, 1].map(|it| large[it] / small[it]);
         println!(
             "{name:20} {size:7}: {:8.1} ms, {time:5.1} times a tenth's; {:5.0} MB, {memory:4.1} times",

@@ -14,6 +14,7 @@ SECTIONS { .text : {
       .text._RNvMNtCslNYArtu3iFV_5alloc6stringNtB2_6String15from_utf8_lossy
       .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec
       .text._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync4once5futexNtB5_4Once4call
+      .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path7is_file
       .text._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_
       .text._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_
       .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components25parse_next_component_back
@@ -24,8 +25,10 @@ SECTIONS { .text : {
       .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count14do_count_chars
       .text._RNvNtNtCsgEmfK2I1SDS_4core3str8converts9from_utf8
       .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr7memrchr
+      .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs12canonicalize
       .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8metadata
       .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv
+      .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix12canonicalize
       .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix9try_statx
       .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys6random5linux19hashmap_random_keys
       .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info16set_current_info
@@ -46,7 +49,7 @@ SECTIONS { .text : {
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h4d0c3000439e5474E
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h669fc2693c8571c4E
       .text._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h41559c1ce706e454E
+      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h4f534c9966fcdbbeE
       .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hc1295523d706e17dE
       .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hd340e565deab89a7E
       .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hfd1410eb547db0ccE
@@ -190,17 +193,17 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14global_address17h*
       .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$22global_segment_address17h*
       .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$9displaced17h*
+      .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$16fit_constant_bus17h*
+      .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$4salu17h*
+      .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$8valu_all17h*
+      .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$9salu_into17h*
+      .text._ZN13wavec_codegen6select7builder5reuse57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$11materialize17h*
+      .text._ZN13wavec_codegen6select7builder5reuse57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$6recall17h*
       .text._ZN13wavec_codegen6select7builder7Builder10copy_parts17h*
       .text._ZN13wavec_codegen6select7builder7Builder11in_register17h*
-      .text._ZN13wavec_codegen6select7builder7Builder11materialize17h*
-      .text._ZN13wavec_codegen6select7builder7Builder16fit_constant_bus17h*
       .text._ZN13wavec_codegen6select7builder7Builder4push17h*
-      .text._ZN13wavec_codegen6select7builder7Builder4salu17h*
-      .text._ZN13wavec_codegen6select7builder7Builder6recall17h*
       .text._ZN13wavec_codegen6select7builder7Builder8as_whole17h*
-      .text._ZN13wavec_codegen6select7builder7Builder8valu_all17h*
       .text._ZN13wavec_codegen6select7builder7Builder9encodable17h*
-      .text._ZN13wavec_codegen6select7builder7Builder9salu_into17h*
       .text._ZN13wavec_codegen6select7integer49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12bit_field_of17h*
       .text._ZN13wavec_codegen6select8Selector6select17h*
       .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12after_access17h*
@@ -277,6 +280,7 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize7builder7Builder8commuted17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder8constant17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder8floating17h*
+      .text._ZN13wavec_codegen8legalize7builder7Builder8operands17h*
       .text._ZN13wavec_codegen8legalize7builder9numbering9Numbering3set17h*
       .text._ZN13wavec_codegen8legalize7builder9numbering9Numbering4find17h*
       .text._ZN13wavec_codegen8schedule3run17h*
@@ -326,7 +330,7 @@ SECTIONS { .text : {
       .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
       .text._ZN4core3str4iter22SplitInternal$LT$P$GT$4next17h*
       .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text._ZN4core4hash11BuildHasher8hash_one17h0b1e972b35b42e3bE
+      .text._ZN4core4hash11BuildHasher8hash_one17h694b77a7ddff46afE
       .text._ZN4core4iter6traits7collect6Extend10extend_one17h*
       .text._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN4core4iter8adapters6filter11filter_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -403,14 +407,10 @@ SECTIONS { .text : {
       .text._ZN5wavec7compile8read_all17h*
       .text._ZN5wavec8compiler8Compiler7resolve17h*
       .text._ZN66_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
       .text._ZN6memchr4arch6x86_644avx26memchr3Two13find_raw_avx217h*
       .text._ZN6memchr4arch6x86_644avx26memchr3Two8find_raw17h*
       .text._ZN6memchr4arch6x86_644avx26memchr5Three13find_raw_avx217h*
       .text._ZN6memchr4arch6x86_644avx26memchr5Three8find_raw17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
       .text._ZN6memchr4arch6x86_646memchr11memchr2_raw6detect17h*
       .text._ZN6memchr4arch6x86_646memchr11memchr2_raw9find_avx217h*
       .text._ZN6memchr4arch6x86_646memchr11memchr3_raw6detect17h*
@@ -442,6 +442,7 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h23ba29401fa7957fE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h2654380dd7be1100E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h295d6d1f2f7d7a9eE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h2ae160883751d7d4E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h2b5e35e3643ee214E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h31d62618242804cbE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h3222569e45ea7113E
@@ -466,7 +467,6 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc1af695623b198a7E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc1d7fb9f90a386acE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc1e9b2416702db02E
-      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc36b679c43da0982E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hc45ccdfa7d792aeaE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hd1e54498fa972c6bE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hd615b2e3d63a3dfdE
@@ -541,6 +541,7 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir4read5lower5Lower11finish_body17h*
       .text._ZN8wavec_ir4read5lower5Lower3new17h*
       .text._ZN8wavec_ir4read5lower5Lower4emit17h*
+      .text._ZN8wavec_ir4read5lower5types6vector17h*
       .text._ZN8wavec_ir4read5lower7address46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$14finish_address17h*
       .text._ZN8wavec_ir4read5lower7address46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4step17h*
       .text._ZN8wavec_ir4read5lower7address46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9add_index17h*
@@ -551,6 +552,7 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir6verify11verify_body17h*
       .text._ZN8wavec_ir6verify16verify_structure17h*
       .text._ZN8wavec_ir8function4Body13with_capacity17h*
+      .text._ZN8wavec_ir8function4Body17goes_only_forward17h*
       .text._ZN8wavec_ir8function4Body8constant17h*
       .text._ZN8wavec_ir8spelling10convention5spell17h*
       .text._ZN8wavec_ir8spelling11access_hint5parse17h*
@@ -575,16 +577,11 @@ SECTIONS { .text : {
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hf00de7dd3dab7f63E
     )
     *(
-      .text._RNvCsfLfy6EI15iL_7___rustc19___rust_alloc_zeroed
       .text._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new
-      .text._RNvNtNtNtCsgEmfK2I1SDS_4core3num7dec2flt5parse12parse_number
-      .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
       .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher4next
-      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h1512b540d40ea82dE
-      .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h78413ef4dd748c71E
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h3a4ed59bfa03eb1aE
       .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h8f7e4a741db0d2aaE
       .text._ZN12wavec_target4inst4Inst8commuted17h*
-      .text._ZN12wavec_target6encode4Word3put17h*
       .text._ZN12wavec_target6encode4dual49_$LT$impl$u20$wavec_target..processor..Target$GT$13assemble_dual17h*
       .text._ZN12wavec_target6encode4dual49_$LT$impl$u20$wavec_target..processor..Target$GT$4pair17h*
       .text._ZN12wavec_target6encode4dual49_$LT$impl$u20$wavec_target..processor..Target$GT$9dual_size17h*
@@ -593,7 +590,6 @@ SECTIONS { .text : {
       .text._ZN12wavec_target6encode7sources7Sources6vector17h*
       .text._ZN12wavec_target6opcode6Opcode5lacks17h*
       .text._ZN12wavec_target8register49_$LT$impl$u20$wavec_target..processor..Target$GT$13register_code17h*
-      .text._ZN13wavec_codegen3mir8liveness9propagate9live_sets28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen4edit10insertions10Insertions6before17h*
       .text._ZN13wavec_codegen4edit7builder7Builder13with_constant17h*
       .text._ZN13wavec_codegen4edit7builder7Builder6resize17h*
@@ -601,25 +597,27 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen4edit7builder7Builder8constant17h*
       .text._ZN13wavec_codegen6finish10read_pairs3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen6finish4dual15are_independent28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen6finish6shrink4Best8constant17h*
       .text._ZN13wavec_codegen6finish6stream6Stream15outermost_loops17h*
       .text._ZN13wavec_codegen6select4call49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4take17h*
-      .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6gather17h*
       .text._ZN13wavec_codegen6select4mask49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4mask17h*
       .text._ZN13wavec_codegen6select4wave49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7barrier17h*
       .text._ZN13wavec_codegen6select4wide49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7factors17h*
       .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$11instruction17h*
-      .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12multiply_add17h*
       .text._ZN13wavec_codegen6select6memory49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14paired_address17h*
       .text._ZN13wavec_codegen6select6values49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10strip_sign17h*
       .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$13local_address17h*
       .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$15displaced_dword17h*
+      .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$8fits_one17h*
       .text._ZN13wavec_codegen6select7builder7Builder4pair17h*
-      .text._ZN13wavec_codegen6select7builder7Builder8fits_one17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12choose_dword17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14vector_compare17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$21is_own_vector_compare17h*
-      .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4test17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6choose17h*
+      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10invalidate17h*
+      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10write_back17h*
+      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5drain17h*
+      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5fence17h*
       .text._ZN13wavec_codegen8allocate7rewrite11widen_moves28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen8legalize5split6layout59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5field17h*
       .text._ZN13wavec_codegen8legalize5split6packed58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$16packed_operation17h*
@@ -628,9 +626,11 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize5split8Splitter6as_i3217h*
       .text._ZN13wavec_codegen8legalize5split9intrinsic58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$16expand_intrinsic17h*
       .text._ZN13wavec_codegen8legalize5split9intrinsic58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$9intrinsic17h*
-      .text._ZN13wavec_codegen8legalize5split9intrinsic7resolve17h*
+      .text._ZN13wavec_codegen8legalize5split9intrinsic5names7resolve17h*
+      .text._ZN13wavec_codegen8legalize6blocks6atomic8space_of17h*
       .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12change_float17h*
       .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$11any_compare17h*
+      .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12select_limbs17h*
       .text._ZN13wavec_codegen8legalize6expand6narrow59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7compare17h*
       .text._ZN13wavec_codegen8legalize6memory6fields5field17h*
       .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4byte17h*
@@ -640,27 +640,22 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3and17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7or_with17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder4emit28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13wavec_codegen8legalize7builder7Builder8operands17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16selected_extreme17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$21compare_with_constant17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4icmp17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6decide17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6select17h*
       .text._ZN13wavec_codegen8schedule5alias7History7restart17h*
-      .text._ZN13wavec_codegen8schedule5lower7Lowerer11final_roots17h*
       .text._ZN13wavec_codegen8schedule5lower7Lowerer13freeing_roots17h*
-      .text._ZN13wavec_codegen8simplify4flow4fold17h*
       .text._ZN13wavec_codegen8simplify9addresses6recipe8multiple17h*
       .text._ZN13wavec_codegen8simplify9addresses6recipe9dword_sum17h*
       .text._ZN4core3ptr48drop_in_place$LT$wavec_ir..module..Signature$GT$17h*
-      .text._ZN4core4hash11BuildHasher8hash_one17h7a6cc3af6bb32cedE
+      .text._ZN4core4hash11BuildHasher8hash_one17hfa79e8c86777423fE
       .text._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold17h*
       .text._ZN4core5slice4sort6shared5pivot11median3_rec17hd127724e531f6b97E
       .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h67dbf33bd4f024c7E
       .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17hcae3c21ab295d17fE
       .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h6a982ef973479043E
-      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h9ec7581d6bd9616aE
-      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17hbb084e5e17fc8a10E
       .text._ZN4core5slice4sort6stable14driftsort_main17h2e6ae5addabdc2f6E
       .text._ZN4core5slice4sort6stable14driftsort_main17h32ebbe516eb3fc72E
       .text._ZN4core5slice4sort6stable14driftsort_main17h73f3b9ce6a1adb7aE
@@ -677,24 +672,25 @@ SECTIONS { .text : {
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h2060238c08fdcc33E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h2486b0c882b31ebaE
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4219c9721ad90c31E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4ab9462cb5042db6E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hbcfc795e2593542dE
+      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
       .text._ZN71_$LT$wavec_target..operand..Operand$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN77_$LT$wavec_codegen..mir..operand..Operand$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+      .text._ZN78_$LT$wavec_ir..read..lower..metadata..Item$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h1b687cb7f4e7f719E
       .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h3e61745a72756114E
       .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h48d31b8a579205d4E
-      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17heb524fdd7ab6ab71E
-      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h0248e9d37d935741E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h1269e297f9a3719eE
-      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17he2542bd876b49bdbE
-      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hfb4e2b4d2ee3c342E
-      .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$10next_label17h*
       .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$14int_comparison17h*
       .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$16listed_operation17h*
-      .text._ZN8wavec_ir4read4text4body46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$5label17h*
       .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6intern17h*
       .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$15synchronization17h*
       .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$8ordering17h*
+      .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6symbol17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9operation17h*
       .text._ZN8wavec_ir4read5lower5Lower8floating17h*
       .text._ZN8wavec_ir4read5lower5types46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6intern17h*
@@ -703,26 +699,26 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4zero17h*
       .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6gather17h*
       .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$7is_zero17h*
+      .text._ZN8wavec_ir4read5lower8metadata8Metadata13fenced_memory17h*
       .text._ZN8wavec_ir4read5lower9intrinsic46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$15lower_intrinsic17h*
       .text._ZN8wavec_ir5types5Types6intern17h*
+      .text._ZN8wavec_ir6typing15is_atomic_sized17h*
       .text._ZN8wavec_ir6typing5check28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN8wavec_ir6typing7is_mask17h*
-      .text._ZN8wavec_ir8function4Body14reorder_blocks17h*
       .text._ZN8wavec_ir8spelling13written_flags17h*
+      .text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3any17h*
       .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
       .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h1c44e72f89f66a23E
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h08924156366c8e53E
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h2a9e4cf84ddec051E
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd1528f00c5dac4d0E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h842ada79be0c9a20E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h937546888c967c68E
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd1a13552090c9f3eE
       .text._ZN9wavec_asm5parse11Instruction6encode17h*
     )
     *(
-      .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter12pad_integral
-      .text._RNvNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB7_9Formatter12pad_integral12write_prefix
-      .text._RNvXs8_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impmNtB9_7Display3fmt
-      .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
-      .text._RNvXsu_NtNtCsgEmfK2I1SDS_4core3fmt3nummNtB7_8LowerHex3fmt
+      .text._RNvCsfLfy6EI15iL_7___rustc19___rust_alloc_zeroed
+      .text._RNvNtNtNtCsgEmfK2I1SDS_4core3num7dec2flt5parse12parse_number
+      .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
       .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h0d89e367f27b4657E
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h66bee3c33faf9f7dE
@@ -731,18 +727,16 @@ SECTIONS { .text : {
       .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h366a5c33bde011e5E
       .text._ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text._ZN110_$LT$core..iter..adapters..enumerate..Enumerate$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN12wavec_target10intrinsics49_$LT$impl$u20$wavec_target..processor..Target$GT$9intrinsic17h*
+      .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h5c113b854d4c8cb5E
+      .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h78413ef4dd748c71E
       .text._ZN12wavec_target5parts49_$LT$impl$u20$wavec_target..processor..Target$GT$11op_sel_mask17h*
       .text._ZN12wavec_target5parts49_$LT$impl$u20$wavec_target..processor..Target$GT$12op_sel_field17h*
-      .text._ZN12wavec_target5waits49_$LT$impl$u20$wavec_target..processor..Target$GT$12pack_waitcnt17h*
-      .text._ZN12wavec_target5waits49_$LT$impl$u20$wavec_target..processor..Target$GT$14unpack_waitcnt17h*
+      .text._ZN12wavec_target5parts50_$LT$impl$u20$wavec_target..opcode..OpcodeInfo$GT$14op_sel_hi_mask17h*
       .text._ZN12wavec_target5waits5Delay4valu17h*
       .text._ZN12wavec_target6encode5forms49_$LT$impl$u20$wavec_target..processor..Target$GT$10takes_sdwa17h*
       .text._ZN12wavec_target6encode6memory6buffer17h*
       .text._ZN12wavec_target6encode6vector15check_modifiers28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN12wavec_target6opcode49_$LT$impl$u20$wavec_target..processor..Target$GT$16zeroes_high_half17h*
-      .text._ZN12wavec_target6opcode8spelling17h*
-      .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h4c87f1c63a088b87E
       .text._ZN13wavec_codegen10reconverge4jump17h*
       .text._ZN13wavec_codegen10reconverge5merge17h*
       .text._ZN13wavec_codegen10reconverge6append17h*
@@ -752,42 +746,41 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$16pointer_argument17h*
       .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$4cast17h*
       .text._ZN13wavec_codegen3abi4bind6Binder7convert17h*
+      .text._ZN13wavec_codegen3mir8liveness9propagate9live_sets28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen6finish4flow9join_into17h*
+      .text._ZN13wavec_codegen6finish6expand8Expander22extend_program_counter17h*
+      .text._ZN13wavec_codegen6finish6expand8Expander7address17h*
       .text._ZN13wavec_codegen6finish6shrink4Best12multiply_add17h*
       .text._ZN13wavec_codegen6finish6shrink4Best8consider17h*
-      .text._ZN13wavec_codegen6finish6shrink4Best8constant17h*
       .text._ZN13wavec_codegen6select3phi49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7carrier17h*
       .text._ZN13wavec_codegen6select3phi49_$LT$impl$u20$wavec_codegen..select..Selector$GT$8read_phi17h*
       .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12gather_where17h*
+      .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6gather17h*
+      .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12multiply_add17h*
       .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14prefers_fusing17h*
       .text._ZN13wavec_codegen6select6values49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6signed17h*
+      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$11frame_place17h*
+      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$13frame_pointer17h*
+      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14symbol_address17h*
       .text._ZN13wavec_codegen6select7builder7Builder6gather17h*
-      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10invalidate17h*
-      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10write_back17h*
-      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5drain17h*
-      .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5fence17h*
-      .text._ZN13wavec_codegen6select9described49_$LT$impl$u20$wavec_codegen..select..Selector$GT$9described17h*
+      .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4test17h*
       .text._ZN13wavec_codegen7prepare10references10References13address_taken17h*
       .text._ZN13wavec_codegen7prepare3lds10substitute17h*
       .text._ZN13wavec_codegen7prepare3lds5place17h*
+      .text._ZN13wavec_codegen7prepare7allocas4uses7touches17h*
       .text._ZN13wavec_codegen8classify7waiting4Sets4join17h*
       .text._ZN13wavec_codegen8classify7waiting4Sets4with17h*
       .text._ZN13wavec_codegen8legalize5split3phi58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$8incoming17h*
       .text._ZN13wavec_codegen8legalize5split6layout58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$18define_from_dwords17h*
       .text._ZN13wavec_codegen8legalize5split6layout58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$6dwords17h*
-      .text._ZN13wavec_codegen8legalize5split6matrix7resolve28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen8legalize5split6packed58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$12is_any_whole17h*
-      .text._ZN13wavec_codegen8legalize5split8Splitter6define17h*
-      .text._ZN13wavec_codegen8legalize5split9described59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$9described17h*
-      .text._ZN13wavec_codegen8legalize5split9described6nature17h*
-      .text._ZN13wavec_codegen8legalize6blocks6atomic8space_of17h*
+      .text._ZN13wavec_codegen8legalize5split6vector59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4pick17h*
       .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14float_to_limbs17h*
       .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16int_to_any_float17h*
       .text._ZN13wavec_codegen8legalize6expand11float_parts59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14can_take_apart17h*
       .text._ZN13wavec_codegen8legalize6expand11float_parts59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8exponent17h*
       .text._ZN13wavec_codegen8legalize6expand14float_division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$15single_quotient17h*
       .text._ZN13wavec_codegen8legalize6expand14float_division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4fdiv17h*
-      .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12select_limbs17h*
       .text._ZN13wavec_codegen8legalize6expand8division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$15divide_unsigned17h*
       .text._ZN13wavec_codegen8legalize6expand8division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6divide17h*
       .text._ZN13wavec_codegen8legalize6expand9bit_count59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$13bit_operation17h*
@@ -802,41 +795,49 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16condition_to_int17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3xor17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14compare_halves17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3bit17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4icmp17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6select17h*
+      .text._ZN13wavec_codegen8schedule5lower7Lowerer11final_roots17h*
+      .text._ZN13wavec_codegen8simplify4flow4fold17h*
       .text._ZN13wavec_codegen8simplify5hoist10find_homes28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen8simplify5loops7counter4peel17h*
       .text._ZN13wavec_codegen8simplify5loops7counter55_$LT$impl$u20$wavec_codegen..simplify..loops..Shape$GT$11progression17h*
       .text._ZN13wavec_codegen8simplify5loops7counter55_$LT$impl$u20$wavec_codegen..simplify..loops..Shape$GT$7sources17h*
       .text._ZN13wavec_codegen8simplify5loops7counter7Counter2of17h*
-      .text._ZN13wavec_codegen8simplify9addresses6survey6Survey5depth17h*
       .text._ZN13wavec_codegen8simplify9addresses6survey6Survey9is_inside17h*
       .text._ZN4core3ptr164drop_in_place$LT$smallvec..IntoIter$LT$$u5b$$LP$wavec_ir..id..Value$C$smallvec..SmallVec$LT$$u5b$wavec_ir..id..Value$u3b$$u20$2$u5d$$GT$$RP$$u3b$$u20$8$u5d$$GT$$GT$17h*
       .text._ZN4core3ptr164drop_in_place$LT$smallvec..IntoIter$LT$$u5b$smallvec..SmallVec$LT$$u5b$$LP$wavec_ir..id..Block$C$wavec_ir..id..Value$RP$$u3b$$u20$4$u5d$$GT$$u3b$$u20$2$u5d$$GT$$GT$17h*
       .text._ZN4core4iter6traits8iterator8Iterator8try_fold17he56f1ab3403be124E
       .text._ZN4core5slice4sort6shared5pivot11median3_rec17h082ff6aa4bfce4fbE
-      .text._ZN4core5slice4sort6shared5pivot11median3_rec17h820f506675c8e9b7E
       .text._ZN4core5slice4sort6shared5pivot11median3_rec17hf51d4dd8d7925c7dE
       .text._ZN4core5slice4sort6shared9smallsort11insert_tail17hc102a3245990589fE
       .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h7dd5ee6346cd21a3E
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h8399c951db640ffbE
       .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17ha1bbe781cc47c90dE
       .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17hb32dd2d6ebdf22a7E
+      .text._ZN4core5slice4sort6shared9smallsort12sort8_stable17hd9909532fd731ce1E
       .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h904915e15c3d51abE
       .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17hbc7e78fe3307bd40E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h9ec7581d6bd9616aE
       .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h9eddde2e568c67bbE
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17hbb084e5e17fc8a10E
       .text._ZN4core5slice4sort6stable14driftsort_main17h02c69fe4ee9b33f4E
       .text._ZN4core5slice4sort6stable14driftsort_main17h0d44e2b80d3fdcb9E
       .text._ZN4core5slice4sort6stable14driftsort_main17h16e5381728a0f568E
       .text._ZN4core5slice4sort6stable14driftsort_main17h95a532e8fb957e2cE
       .text._ZN4core5slice4sort6stable14driftsort_main17ha86ee7fd0d2fbfc8E
+      .text._ZN4core5slice4sort6stable14driftsort_main17heb7c4823f5df4226E
       .text._ZN4core5slice4sort6stable14driftsort_main17hfbc68fe1e4b26b8aE
       .text._ZN4core5slice4sort6stable5drift4sort17h661ef4af3cf62123E
       .text._ZN4core5slice4sort6stable5drift4sort17h80de940a9fc419ffE
       .text._ZN4core5slice4sort6stable5drift4sort17ha126a79b74bbb2b3E
       .text._ZN4core5slice4sort6stable5drift4sort17hceb65ad855fb3994E
       .text._ZN4core5slice4sort6stable5drift4sort17hee176c28edbe7588E
+      .text._ZN4core5slice4sort6stable5drift4sort17hf03e1fdf8d4b3ac6E
       .text._ZN4core5slice4sort6stable5drift4sort17hf8ca48e8b6df90d7E
       .text._ZN4core5slice4sort6stable9quicksort9quicksort17h35e41fd4697ad02cE
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h3e37b799bd8313b6E
       .text._ZN4core5slice4sort6stable9quicksort9quicksort17h4ffff1e1a6100d70E
       .text._ZN4core5slice4sort6stable9quicksort9quicksort17h7de6d333fb56ea56E
       .text._ZN4core5slice4sort6stable9quicksort9quicksort17h9954dc2a008b2f97E
@@ -850,58 +851,55 @@ SECTIONS { .text : {
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8push_mut17h56840b6afc8a69f4E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h377801d405ef2031E
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4ab9462cb5042db6E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h590f8d0223ce85faE
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hdd4696cb99783063E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hf6ac0cc1b898f3bcE
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hff565482b8c3da35E
       .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
-      .text._ZN77_$LT$wavec_codegen..finish..waits..InFlight$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN78_$LT$wavec_ir..read..lower..metadata..Item$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+      .text._ZN75_$LT$wavec_target..modifiers..Modifiers$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN82_$LT$wavec_codegen..finish..hazards..risk..Risks$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN84_$LT$wavec_codegen..finish..waits..state..InFlight$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h000a91495b38d845E
       .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h0958e2f901b84b9cE
-      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h74fa28521a7405e9E
-      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h8bbd177636de2dc3E
       .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17ha7f59fbdfe67a0a3E
-      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h118a4362c73a8476E
       .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h134700762b5e8b92E
-      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h279ca81adbe2d75eE
-      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h5d980815725ba4dbE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h7ac758054f745a4dE
       .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h85e986fa2dd3b31eE
-      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h8e8dcdbf1d076e8bE
-      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h9a96331c8ac35224E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17heb524fdd7ab6ab71E
       .text._ZN8smallvec17SmallVec$LT$A$GT$9from_elem17h*
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h0248e9d37d935741E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h3e84a696f38fde1eE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h5de042207f3b0645E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h7db3bb32e41f7230E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17ha63cffa1280a3ee9E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17he2542bd876b49bdbE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hec5d9c0a9e0a6156E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hf37a794e716f397fE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hfb4e2b4d2ee3c342E
       .text._ZN8wavec_ir4read4text11initializer46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11initializer17h*
+      .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$10next_label17h*
+      .text._ZN8wavec_ir4read4text4body46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$5label17h*
+      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$10named_type28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11struct_type17h*
       .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$8as_sized17h*
+      .text._ZN8wavec_ir4read4text6cursor6Cursor8moved_to17h*
       .text._ZN8wavec_ir4read4text7literal46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$13integer_limbs17h*
-      .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6symbol17h*
       .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$7resolve17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$12add_incoming17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$3phi17h*
-      .text._ZN8wavec_ir4read5lower4call46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9signature17h*
       .text._ZN8wavec_ir4read5lower5Lower5hoist17h*
-      .text._ZN8wavec_ir4read5lower8metadata8Metadata13fenced_memory17h*
+      .text._ZN8wavec_ir4read5lower6memory46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6alloca17h*
       .text._ZN8wavec_ir5types5Types5align17h*
       .text._ZN8wavec_ir5types5Types6member17h*
-      .text._ZN8wavec_ir6typing15is_atomic_sized17h*
+      .text._ZN8wavec_ir8function4Body11as_constant17h*
       .text._ZN8wavec_ir8function4Body12set_incoming17h*
+      .text._ZN8wavec_ir8function4Body14reorder_blocks17h*
       .text._ZN8wavec_ir8function4Body8incoming17h*
       .text._ZN8wavec_ir8function4Body8make_phi17h*
       .text._ZN8wavec_ir8spelling15float_predicate5parse17h*
-      .text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3any17h*
+      .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h38cd4b8bcf44946aE
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd7829b8f40cb3cdcE
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd8dc1b040cbc5f45E
-      .text._ZN9wavec_asm5print6memory43_$LT$impl$u20$wavec_asm..print..Printer$GT$11cache_flags17h*
-      .text._ZN9wavec_asm5print7Printer11instruction17h*
-      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$5value17h*
-      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$7decimal17h*
-      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$8numbered17h*
-      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$8register17h*
-      .text._ZN9wavec_asm5print9immediate43_$LT$impl$u20$wavec_asm..print..Printer$GT$9immediate17h*
     )
 } } INSERT BEFORE .fini;

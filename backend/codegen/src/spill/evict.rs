@@ -8,6 +8,7 @@ use super::values::{Class, Values};
 use crate::allocate::constraints;
 use crate::mir::liveness::{LiveSet, Liveness};
 use crate::mir::{Block, Dword, Function, Inst, Op, Operand, RegFile, RegSet, Virtual};
+use smallvec::SmallVec;
 use wavec_ir::IdMap;
 use wavec_target::Target;
 
@@ -150,15 +151,20 @@ impl<'a> Walk<'a> {
     }
 
     /// The dwords of these operands that this walk looks after.
-    fn tracked<'b>(
-        &self,
-        operands: &'b [Operand],
-    ) -> impl DoubleEndedIterator<Item = Dword> + use<'a, 'b> {
-        let (file, liveness) = (self.file, self.liveness);
-        (operands.iter().filter_map(|operand| operand.as_virtual()))
-            .filter(move |register| register.file == file)
-            .flat_map(Virtual::dwords)
-            .filter(move |&dword| liveness.is_defined(dword))
+    #[inline(always)]
+    fn tracked(&self, operands: &[Operand]) -> SmallVec<[Dword; 8]> {
+        let mut dwords = SmallVec::new();
+        for operand in operands {
+            if let Operand::Virtual(register) = operand
+                && register.file == self.file
+            {
+                register
+                    .dwords()
+                    .filter(|&it| self.liveness.is_defined(it))
+                    .for_each(|it| dwords.push(it));
+            }
+        }
+        dwords
     }
 
     fn look_ahead(&mut self, function: &Function, block: Block, insts: &[Inst]) {
@@ -168,13 +174,14 @@ impl<'a> Walk<'a> {
         let mut fixed = RegSet::default();
         let mut fixed_count = 0;
         for (position, inst) in insts.iter().enumerate().rev() {
-            for dword in self.tracked(&inst.defs).rev() {
+            for &dword in self.tracked(&inst.defs).iter().rev() {
                 self.next_uses.push(std::mem::replace(&mut self.states[dword].next_use, NEVER));
             }
-            for dword in self.tracked(&inst.srcs).rev() {
+            let sources = self.tracked(&inst.srcs);
+            for &dword in sources.iter().rev() {
                 self.next_uses.push(self.states[dword].next_use);
             }
-            for dword in self.tracked(&inst.srcs) {
+            for &dword in &sources {
                 self.states[dword].next_use = position as u32;
             }
             self.fixed.push(fixed_count);
@@ -186,30 +193,29 @@ impl<'a> Walk<'a> {
 
     fn instruction(&mut self, function: &mut Function, inst: &Inst, before: u32, after: u32) {
         let mut rewritten = *inst;
+        let (sources, defined) = (&self.tracked(&inst.srcs)[..], &self.tracked(&inst.defs)[..]);
         self.gather_sources(function, &mut rewritten, self.budget.anywhere.saturating_sub(before));
-        for dword in self.tracked(&inst.srcs) {
+        for &dword in sources {
             self.states[dword].next_use = self.next_uses.pop().unwrap_or(NEVER);
         }
-        let results = self.tracked(&inst.defs).count() as u32;
+        let results = defined.len() as u32;
         let rest = self.next_uses.len() - results as usize;
-        let is_twin = |it: Dword| self.states[it].is_twin && self.values[it].class == Class::Kept;
+        let is_twin = |&it: &Dword| self.states[it].is_twin && self.values[it].class == Class::Kept;
         if results > 0
-            && self.tracked(&inst.defs).all(is_twin)
+            && defined.iter().all(is_twin)
             && self.next_uses[rest..].iter().all(|&next_use| next_use == LATER)
         {
             self.next_uses.truncate(rest);
-            self.tracked(&inst.srcs).for_each(|dword| self.retire_if_dead(dword));
+            sources.iter().for_each(|&dword| self.retire_if_dead(dword));
             return self.code.push(rewritten);
         }
         let room = self.budget.anywhere.saturating_sub(results + after);
         if constraints::clobbers_early(self.target, inst) {
             let tied = inst.tied_source().map_or(&[][..], |index| &inst.srcs[index..=index]);
-            self.tracked(tied).for_each(|dword| self.retire_if_dead(dword));
+            self.tracked(tied).iter().for_each(|&dword| self.retire_if_dead(dword));
             self.make_room(function, room, Some(inst));
         }
-        for dword in self.tracked(&inst.srcs) {
-            self.retire_if_dead(dword);
-        }
+        sources.iter().for_each(|&dword| self.retire_if_dead(dword));
         let room = match function.taken_by_assembly(inst) {
             Some(taken) => {
                 self.budget.anywhere.saturating_sub((taken & self.budget.registers).count())
@@ -218,7 +224,7 @@ impl<'a> Walk<'a> {
             None => room,
         };
         self.make_room(function, room, None);
-        self.define_results(function, rewritten);
+        self.define_results(function, rewritten, defined);
     }
 
     /// Brings the sources into registers, and renames them.
@@ -287,8 +293,7 @@ impl<'a> Walk<'a> {
         whole
     }
 
-    fn define_results(&mut self, function: &mut Function, mut inst: Inst) {
-        let results = inst.defs;
+    fn define_results(&mut self, function: &mut Function, mut inst: Inst, results: &[Dword]) {
         let is_spilled = |dword| self.values[dword].class == Class::Spilled;
         let mut is_needed = true;
         for operand in &mut inst.defs {
@@ -305,7 +310,7 @@ impl<'a> Walk<'a> {
         if is_needed {
             self.code.push(inst);
         }
-        for (dword, name) in self.tracked(&results).zip(self.tracked(&inst.defs)) {
+        for (&dword, &name) in results.iter().zip(&self.tracked(&inst.defs)) {
             self.states[dword].next_use = self.next_uses.pop().unwrap_or(NEVER);
             if !is_needed {
                 continue;
@@ -320,11 +325,14 @@ impl<'a> Walk<'a> {
     }
 
     /// Evicts until at most `room` dwords are resident, sparing the sources of `reader`.
+    #[inline]
     fn make_room(&mut self, function: &mut Function, room: u32, reader: Option<&Inst>) {
-        let excess = self.resident.len().saturating_sub(room as usize);
-        if excess == 0 {
-            return;
+        if let excess @ 1.. = self.resident.len().saturating_sub(room as usize) {
+            self.evict(function, excess, reader)
         }
+    }
+
+    fn evict(&mut self, function: &mut Function, excess: usize, reader: Option<&Inst>) {
         let is_read = |dword: Dword| {
             let mut sources = reader.into_iter().flat_map(Inst::virtual_srcs);
             sources.any(|src| dword.0.wrapping_sub(src.first.0) < u32::from(src.len))

@@ -39,9 +39,12 @@ pub fn run(
             liveness = Liveness::compute(function);
         }
     }
+    let mut is_stale = false;
     for &file in function.files() {
-        if fit(function, cx, &liveness, file, 0)? {
-            liveness = Liveness::compute(function);
+        is_stale |= fit(function, cx, &liveness, file, 0)?;
+        // Spilling SGPRs leaves what is known of the other files true.
+        if is_stale && file != RegFile::Scalar {
+            (liveness, is_stale) = (Liveness::compute(function), false);
         }
     }
     if cx.optimize && function.frame.vgpr_spills > 0 {
