@@ -65,3 +65,17 @@ fn a_missing_folder_is_named_as_such() {
         "b/a.o: error: cannot write it: its folder does not exist\n"
     );
 }
+
+#[test]
+fn a_function_whose_size_wraps_around_does_not_hold_what_lies_before_it() {
+    let kernel = include_str!("../../../examples/scale.s").replace("s_waitcnt", "s_nop 0 ;");
+    let source = format!(
+        ".type later,@function\n.size later, -1\n{}\n.text\nlater: s_endpgm\n",
+        kernel.replace(".size scale", ";")
+    );
+    let folder =
+        folder_with(&[("a.s", &source), ("a.json", include_str!("../../../examples/scale.json"))]);
+    assert!(wavec(&folder, "mc a.s -defsym=FACTOR=3 -o a.hsaco").0);
+    let (_, _, error) = wavec(&folder, "run a.hsaco a.json");
+    assert!(error.contains("before its wait") && !error.contains("later"), "{error}");
+}

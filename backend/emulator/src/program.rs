@@ -69,7 +69,8 @@ impl<'a> Program<'a> {
     pub fn describe(&self, address: u64) -> String {
         let mut text = show(address);
         let function = self.object.symbols.iter().find(|symbol| {
-            symbol.is_function && address.wrapping_sub(symbol.address) < symbol.size
+            symbol.is_function
+                && address.checked_sub(symbol.address).is_some_and(|it| it < symbol.size)
         });
         if let Some(function) = function {
             let _ = write!(text, " <{}+{:#x}>", function.name, address - function.address);
