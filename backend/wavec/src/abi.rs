@@ -295,7 +295,7 @@ fn setup(module: &Module, plan: &Plan) -> Vec<Placement> {
             ScratchOrigin::Memory { pointer, offset } => {
                 words(format!("byte {offset} at {}", registers(pointer, 2)))
             }
-            ScratchOrigin::Table { low, high, offset } => {
+            ScratchOrigin::Table { low, high, offset, .. } => {
                 let high = high.map_or("pc_hi".into(), |high| format!("{high:#x}"));
                 words(format!("byte {offset} at {high}:{}", registers(low, 1)))
             }

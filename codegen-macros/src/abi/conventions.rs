@@ -56,11 +56,13 @@ impl Place<'_> {
             quote!(WaveOffsetRule { reg: #reg, when: #when, source: #source })
         }));
         let pixel_inputs = option(stage.pixel_inputs.as_ref().map(|it| self.pixel_inputs(it)));
+        let float_bits = array(&shader.vector_float_bits);
         quote!(&ShaderConvention {
             scalar_arguments: #scalar_arguments,
             vector_arguments: #vector_arguments,
             scalar_results: #scalar_results,
             vector_results: #vector_results,
+            vector_float_bits: &#float_bits,
             wave_offset: &#wave_offset,
             pixel_inputs: #pixel_inputs,
         })

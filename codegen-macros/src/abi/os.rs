@@ -68,9 +68,9 @@ impl Place<'_> {
                 let input = camel(pointer.get_ref());
                 (quote!(Memory { pointer: Input::#input, offset: #offset }), self.source(pointer))
             }
-            abi::ScratchBase { table: Some(table), .. } => {
-                let offset = table.get_ref();
-                (quote!(Table { offset: #offset }), self.source(table))
+            abi::ScratchBase { table: Some(table), wave_size, .. } => {
+                let (offset, wave_size) = (table.get_ref(), option(*wave_size));
+                (quote!(Table { offset: #offset, wave_size: #wave_size }), self.source(table))
             }
             abi::ScratchBase { symbols, .. } => {
                 let symbols = symbols.as_ref().expect("loading checks that a rule has a way");

@@ -136,6 +136,8 @@ pub struct ScratchBase {
     pub memory: Option<BehindPointer>,
     /// The byte of the global information table at which the scratch descriptor is.
     pub table: Option<Spanned<u32>>,
+    /// The wave size for which the table's descriptor is written. Without it, the shader's own.
+    pub wave_size: Option<u32>,
     /// The two symbols whose values are the descriptor's first dwords.
     pub symbols: Option<[Name; 2]>,
     /// Where the row holds. Without it, the row holds everywhere.
@@ -345,7 +347,10 @@ impl Os {
         known: &Known,
         rule: &Spanned<ScratchBase>,
     ) -> Result<()> {
-        let ScratchBase { input, memory, table, symbols, when } = rule.get_ref();
+        let ScratchBase { input, memory, table, wave_size, symbols, when } = rule.get_ref();
+        if wave_size.is_some_and(|lanes| table.is_none() || !matches!(lanes, 32 | 64)) {
+            return Err(file.error(rule, "`wave_size` is 32 or 64, and goes with `table`"));
+        }
         let ways = [input.is_some(), memory.is_some(), table.is_some(), symbols.is_some()];
         if ways.into_iter().filter(|&way| way).count() != 1 {
             return Err(

@@ -14,10 +14,12 @@ pub struct Shader {
     pub scalar_arguments: Spanned<Registers>,
     /// The VGPRs of the other arguments.
     pub vector_arguments: Spanned<Registers>,
-    /// The SGPRs of results that are integers, pointers or doubles.
+    /// The SGPRs of the results that do not go to VGPRs.
     pub scalar_results: Spanned<Registers>,
-    /// The VGPRs of results that are floats or halves.
+    /// The VGPRs of results that are floats of `vector_float_bits`.
     pub vector_results: Spanned<Registers>,
+    /// The sizes of the floats that are returned in VGPRs.
+    pub vector_float_bits: Vec<u32>,
     /// Where the wave's offset in scratch is. The first rule that applies wins.
     pub wave_offset: Vec<Spanned<WaveOffset>>,
     /// The hardware stages. Conditions call each a convention.

@@ -45,6 +45,7 @@ pub enum ScratchOrigin {
         low: Reg,
         high: Option<u32>,
         offset: u32,
+        wave_size: Option<u32>,
     },
     Symbols([SymbolId; 2]),
 }
@@ -102,7 +103,7 @@ impl Plan {
             ScratchBase::Memory { pointer, offset } => {
                 ScratchOrigin::Memory { pointer: self.provided_reg(pointer)?, offset }
             }
-            ScratchBase::Table { offset } => {
+            ScratchBase::Table { offset, wave_size } => {
                 let high =
                     number(module.attributes_of(id), abi.table_pointer_attribute(self.role)?, 0);
                 // As in LLVM, all ones stands for the program counter's.
@@ -111,6 +112,7 @@ impl Plan {
                     low: self.provided_reg(Input::GlobalTableLow)?,
                     high,
                     offset,
+                    wave_size,
                 }
             }
             ScratchBase::Symbols([low, high]) => {

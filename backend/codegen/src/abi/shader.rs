@@ -168,11 +168,11 @@ impl Plan {
         let mut scalars = Free::new(rules.scalar_results, "scalar_results", 0);
         let mut vectors = Free::new(rules.vector_results, "vector_results", 0);
         for leaf in leaves {
-            // The type of the part decides: half a double is an integer, as is a pair of bfloats.
+            // The type of the part decides, and a pair of bfloats is an integer.
             let is_float = match leaf.element() {
                 Type::BF16 => !halves.pairs(leaf),
-                element => matches!(element, Type::F16 | Type::F32),
-            };
+                element => element.kind() == wavec_ir::Kind::Float,
+            } && rules.vector_float_bits.contains(&leaf.element_bits());
             for _ in 0..halves.dwords(leaf) {
                 let (reg, source) = if is_float { vectors.take() } else { scalars.take() }?;
                 self.results.push((reg, 1));

@@ -107,16 +107,15 @@ impl Prologue<'_> {
                     Inst::new(Op::Absolute(symbol), &[dword(to.offset(index))], &[])
                 }))
             }
-            ScratchOrigin::Table { low, high, offset } => {
+            ScratchOrigin::Table { low, high, offset, wave_size } => {
                 match high {
                     Some(high) => self.set(spare.offset(1), s_mov_b32, &[Operand::integer(high)]),
                     None => self.code.push(Inst::machine(s_getpc_b64, &[pair(spare)], &[])),
                 }
                 self.set(spare, s_mov_b32, &[dword(low)]);
                 self.load(to, if is_whole { DESCRIPTOR_DWORDS } else { 2 }, spare, offset);
-                // The table's is for waves of 64 lanes.
-                let stated = target.with_wave_size(64).unwrap_or(target).scratch_descriptor();
-                let extra = stated.dwords[3] & !words[3];
+                let stated = wave_size.and_then(|it| target.with_wave_size(it)).unwrap_or(target);
+                let extra = stated.scratch_descriptor().dwords[3] & !words[3];
                 if is_whole && extra != 0 {
                     let last = to.offset(3);
                     self.set(last, s_andn2_b32, &[dword(last), Operand::integer(extra)]);

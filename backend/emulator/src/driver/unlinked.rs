@@ -12,8 +12,6 @@ use crate::memory::Memory;
 /// The value of a denormal mode that keeps them in inputs and in results.
 const KEEP_DENORMALS: u32 = 3;
 const DESCRIPTOR_BYTES: usize = 16;
-/// The table's descriptor of scratch is for waves of this many lanes.
-const TABLE_LANES: u32 = 64;
 
 fn scratch_words(target: &Target) -> [u32; 4] {
     target.scratch_descriptor().with_base(SCRATCH.start).dwords
@@ -97,8 +95,8 @@ impl Dispatch<'_> {
             Some(ScratchBase::Memory { pointer, offset }) => {
                 (pointer, offset, scratch_words(&target))
             }
-            Some(ScratchBase::Table { offset }) => {
-                let stated = target.with_wave_size(TABLE_LANES).unwrap_or(target);
+            Some(ScratchBase::Table { offset, wave_size }) => {
+                let stated = wave_size.and_then(|it| target.with_wave_size(it)).unwrap_or(target);
                 (Input::GlobalTableLow, offset, scratch_words(&stated))
             }
             _ if table.is_some() => {

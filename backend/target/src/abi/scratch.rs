@@ -11,9 +11,10 @@ pub enum ScratchBase {
         pointer: Input,
         offset: u32,
     },
-    /// The global information table has all four words, as for waves of 64 lanes.
+    /// The global information table has all four words, which may be for waves of another size.
     Table {
         offset: u32,
+        wave_size: Option<u32>,
     },
     /// The loader defines a symbol for each.
     Symbols([&'static str; 2]),

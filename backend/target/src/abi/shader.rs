@@ -9,6 +9,7 @@ pub struct ShaderConvention {
     pub vector_arguments: (Registers, Source),
     pub scalar_results: (Registers, Source),
     pub vector_results: (Registers, Source),
+    pub vector_float_bits: &'static [u32],
     pub(super) wave_offset: &'static [WaveOffsetRule],
     pub pixel_inputs: Option<PixelInputRules>,
 }
