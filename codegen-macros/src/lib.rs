@@ -16,6 +16,7 @@ mod keywords;
 mod memory_model;
 mod processors;
 mod registers;
+mod sequences;
 mod waits;
 
 use proc_macro::TokenStream;

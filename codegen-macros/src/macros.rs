@@ -30,6 +30,8 @@ macros! {
     hazards = hazards::generate;
     /// The intrinsics that are one instruction, in order of name.
     intrinsics = intrinsics::generate;
+    /// The intrinsics that are a piece of assembly, in order of name.
+    sequences = sequences::generate;
     /// `Input` and the other names of the ABIs, and the tables of conventions and operating systems.
     abi_tables = abi::generate;
     /// The cache rules of the memory model.

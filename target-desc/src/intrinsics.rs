@@ -2,7 +2,7 @@
 
 use crate::instructions::{Instruction, InstructionSet};
 use crate::signature::{Accepts, Unit};
-use crate::{Files, Name, Result, Table};
+use crate::{File, Files, Name, Result, Table};
 
 /// A function of any other name is an ordinary one.
 const PREFIX: &str = "llvm.";
@@ -54,14 +54,19 @@ pub fn split_row(row: &str) -> (&str, Option<&str>) {
     row.split_once('(').map_or((row, None), |(instruction, list)| (instruction, Some(list)))
 }
 
+pub(crate) fn check_name(file: &File, name: &Name) -> Result<()> {
+    match name.get_ref().starts_with(PREFIX) {
+        true => Ok(()),
+        false => Err(file.error(name, format!("an intrinsic's name starts with `{PREFIX}`"))),
+    }
+}
+
 /// The intrinsics in order of name.
 pub fn load(files: &Files, set: &InstructionSet) -> Result<Vec<Intrinsic>> {
     let file = files.get("intrinsics.toml")?;
     let mut intrinsics = Vec::new();
     for (name, row) in file.parse::<Table<Name>>()?.iter() {
-        if !name.get_ref().starts_with(PREFIX) {
-            return Err(file.error(name, format!("an intrinsic's name starts with `{PREFIX}`")));
-        }
+        check_name(file, name)?;
         let (key, list) = split_row(row.get_ref());
         let key = Name::new(row.span(), key.to_owned());
         let instruction = file.lookup("instruction", &key, &set.instructions)?;
@@ -86,14 +91,13 @@ impl Row<'_> {
 
     fn roles(&self, list: Option<&str>) -> std::result::Result<Vec<Role>, String> {
         let Instruction { unit, signature, .. } = self.instruction;
-        let needs_rust =
-            |why: &str| format!("{why}, so its intrinsic needs Rust; inline assembly can reach it");
+        let needs_text = |why: &str| format!("{why}, so its intrinsic belongs in sequences.toml");
         let is_scalar = |ty, accepts| accepts == Accepts::Sgpr && ty != "mask";
         if *unit == Unit::Valu && signature.defs[0].is_none_or(|it| is_scalar(it.ty, it.accepts)) {
-            return Err(needs_rust("has no result for each lane"));
+            return Err(needs_text("has no result for each lane"));
         }
         if let Some(property) = UNTRACKED.iter().find(|property| self.has(property)) {
-            return Err(needs_rust(&format!("has the property `{property}`")));
+            return Err(needs_text(&format!("has the property `{property}`")));
         }
         let role = |index| match signature.tied == Some(index) {
             true => Role::Named("old"),
@@ -113,7 +117,7 @@ impl Row<'_> {
             && !needed.is_empty()
             && (accesses_memory || *unit != Unit::Lds)
         {
-            return Err(needs_rust("is no plain load from LDS or global memory"));
+            return Err(needs_text("is no plain load from LDS or global memory"));
         }
         needed.extend(self.has("reads_m0").then_some(Role::Named("m0")));
         let show = |role: &Role| match role {

@@ -25,6 +25,7 @@ pub mod processors;
 pub mod registers;
 #[cfg(test)]
 mod schema;
+pub mod sequences;
 pub mod signature;
 mod spanned;
 pub mod table;
@@ -50,6 +51,7 @@ fn load_all(files: &Files) -> Result<()> {
     waits::load(files, &tree, &controls, &set)?;
     keywords::load(files, &tree)?.check_operations(files, &controls)?;
     intrinsics::load(files, &set)?;
+    sequences::load(files, &tree, &set)?;
     essentials::check(files, &tree, &set)?;
     memory_model::load(files, &tree, &names)?;
     costs::load(files, &tree)?;

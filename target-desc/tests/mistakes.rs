@@ -166,3 +166,11 @@ fn each_name_of_a_cache_policy_has_a_bit_of_its_own() {
     refuses("buffers.toml", "dlc = 2", "dlc = 1", "two names have the same bit");
     refuses("buffers.toml", "dlc = 2", "dlc = 8", "a cache bit lies in the low byte");
 }
+
+#[test]
+fn a_mistake_in_a_sequence_is_refused() {
+    const FILE: &str = "sequences.toml";
+    refuses(FILE, r#""INSTRUCTION 2""#, r#""s_nop 2""#, "a text has `INSTRUCTION` once");
+    refuses(FILE, "ds_gws_init $0", "ds_gws_start $0", "unknown instruction `ds_gws_start`");
+    refuses(FILE, "llvm.get.fpmode", "get.fpmode", "an intrinsic's name starts with `llvm.`");
+}

@@ -9,6 +9,7 @@ mod games;
 mod libraries;
 mod lines;
 mod memory_model;
+mod sequences;
 mod shaders;
 mod verifiers;
 

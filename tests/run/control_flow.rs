@@ -300,6 +300,60 @@ fn a_ballot_sees_only_the_lanes_that_took_the_branch() {
 }
 
 #[test]
+fn a_reduction_joins_only_the_lanes_that_took_the_branch() {
+    const TAKEN: [i32; 5] = [9, -7, 13, -3, 0x7fff_fff9];
+    // Spreads an input over both halves.
+    const FACTOR: i64 = 0x1_8000_0005;
+    type Join = fn(i64, i64) -> i64;
+    let operations: [(&str, Join); 9] = [
+        ("umax", |a, b| (a as u64).max(b as u64) as i64),
+        ("umin", |a, b| (a as u64).min(b as u64) as i64),
+        ("max", i64::max),
+        ("min", i64::min),
+        ("add", i64::wrapping_add),
+        ("sub", i64::wrapping_add),
+        ("and", |a, b| a & b),
+        ("or", |a, b| a | b),
+        ("xor", |a, b| a ^ b),
+    ];
+    let inputs: Vec<_> = TAKEN
+        .into_iter()
+        .zip([0, -1, i32::MIN, i32::MAX, 6])
+        .flat_map(|(odd, even)| [even, odd])
+        .collect();
+    for (operation, join) in operations {
+        let source = format!(
+            "define amdgpu_kernel void @test(ptr addrspace(1) %in, ptr addrspace(1) %out32, ptr addrspace(1) %out64) {{
+             entry:
+               %item = call i32 @llvm.amdgcn.workitem.id.x()
+               %at = getelementptr i32, ptr addrspace(1) %in, i32 %item
+               %x = load i32, ptr addrspace(1) %at
+               %extended = sext i32 %x to i64
+               %spread = mul i64 %extended, {FACTOR}
+               %odd = trunc i32 %item to i1
+               br i1 %odd, label %join, label %done
+             join:
+               %narrow = call i32 @llvm.amdgcn.wave.reduce.{operation}.i32(i32 %x, i32 0)
+               %wide = call i64 @llvm.amdgcn.wave.reduce.{operation}.i64(i64 %spread, i32 0)
+               store i32 %narrow, ptr addrspace(1) %out32
+               store i64 %wide, ptr addrspace(1) %out64
+               br label %done
+             done:
+               ret void
+             }}"
+        );
+        let [narrow, wide] = [1, FACTOR].map(|factor| {
+            let joined =
+                TAKEN.into_iter().map(|x| i64::from(x).wrapping_mul(factor)).reduce(join).unwrap();
+            if operation == "sub" { joined.wrapping_neg() } else { joined }
+        });
+        let args =
+            [Arg::input(&inputs), Arg::output(&[narrow as u32]), Arg::output(&[wide as u64])];
+        Program::new(&source).launch(Launch::new("test", inputs.len() as u32, args)).check();
+    }
+}
+
+#[test]
 fn a_branch_reaches_across_more_code_than_its_offset_can_span() {
     const STEPS: u32 = 9000;
     let constant = |step: u32| step.wrapping_mul(2654435761) | 0x1001;

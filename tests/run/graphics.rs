@@ -96,21 +96,6 @@ fn whole_wave_work_sees_inactive_lanes_and_leaves_their_values_alone() {
 }
 
 #[test]
-fn a_wave_s_extremes_are_of_its_active_lanes() {
-    for (operation, wanted) in [("umax", -3), ("umin", 1), ("max", 5), ("min", -7)] {
-        let source = format!(
-            "define amdgpu_vs float @main(i32 %x) {{
-               %r = call i32 @llvm.amdgcn.wave.reduce.{operation}.i32(i32 %x, i32 0)
-               %float = bitcast i32 %r to float
-               ret float %float
-             }}"
-        );
-        let shader = json!({ "name": "main", "stage": "vs", "vgprs": [[1, -7, 5, -3]], "returns": { "vgprs": [wanted] } });
-        check(&source, &shader, ["gfx600", "gfx1100"].into_iter().map(Processor::from));
-    }
-}
-
-#[test]
 fn a_fat_pointer_is_checked_against_its_descriptor() {
     let source = "
         define amdgpu_vs float @main(ptr addrspace(8) inreg %descriptor, i32 %id) {

@@ -28,6 +28,7 @@ mod operand;
 mod parts;
 mod processor;
 mod register;
+mod sequences;
 mod swizzle;
 mod waits;
 
@@ -55,5 +56,6 @@ pub use opcode::{Accepts, Immediate, Opcode, OpcodeInfo, Unit};
 pub use operand::{Operand, OperandType};
 pub use processor::{Feature, FeatureError, Limits, Target};
 pub use register::{Reg, SpecialRegister};
+pub use sequences::Sequence;
 pub use swizzle::Swizzle;
 pub use waits::{Counter, Delay, DelayAlu, Dependency, Waitcnt};

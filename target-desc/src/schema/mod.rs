@@ -56,6 +56,7 @@ fn topics() -> Vec<(&'static str, Value)> {
             of::<Table<String>>("The meaning of a property that an instruction may have."),
         ),
         ("registers", of::<registers::RegistersFile>("Special registers and other source codes.")),
+        ("sequences", of::<Table<sequences::Group>>("Intrinsics that share a piece of assembly.")),
     ]
 }
 

@@ -14,5 +14,5 @@ pub use alignment::KnownAlignment;
 pub use builder::Builder;
 pub use edges::{EdgeValues, match_phis_to_edges, rename_incoming};
 pub use insertions::{Insertions, Position};
-pub use replace::{Replacements, remove_dead};
+pub use replace::{Replacements, remove_dead, remove_dead_given};
 pub use variation::guess_variation;

@@ -1,6 +1,6 @@
 //! Replacing values and removing the unused ones, each in one walk of the body.
 
-use wavec_ir::{Body, IdMap, Value};
+use wavec_ir::{Body, IdMap, Op, Value};
 
 /// Values that stand for others. Nothing is allocated until the first is noted.
 #[derive(Default)]
@@ -64,6 +64,11 @@ impl Replacements {
 
 /// Removes the instructions that no side effect depends on, cycles of phis included.
 pub fn remove_dead(body: &mut Body) {
+    remove_dead_given(body, Op::has_side_effect)
+}
+
+/// The same, for a caller that knows better what must stay.
+pub fn remove_dead_given(body: &mut Body, has_effect: impl Fn(Op) -> bool) {
     #[derive(Clone, Copy, PartialEq)]
     enum State {
         Unseen,
@@ -74,7 +79,7 @@ pub fn remove_dead(body: &mut Body) {
     let mut states = IdMap::filled(body.values.len(), State::Unseen);
     let (mut work, mut passed) = (Vec::new(), 0usize);
     for &root in body.blocks.iter().rev().flat_map(|block| block.insts.iter().rev()) {
-        if states[root] != State::Live && !body[root].op.has_side_effect() {
+        if states[root] != State::Live && !has_effect(body[root].op) {
             (states[root], passed) = (State::Passed, passed + 1);
             continue;
         }

@@ -61,10 +61,12 @@ fn is_tracked(inst: &Inst) -> bool {
     let is_scalar_store = info.unit == Unit::Smem && info.store();
     let asks_barrier =
         info.cost == CostClass::Barrier && (info.writes_scc() || info.def_count() > 0);
+    let has_two_late_results = info.unit != Unit::Valu && info.def_count() > 1;
     !(matches!(info.unit, Unit::Image | Unit::LdsDirect)
         || is_interpolation
         || is_scalar_store
-        || asks_barrier)
+        || asks_barrier
+        || has_two_late_results)
 }
 
 /// Appends `item` so that nothing else is in flight while it is.

@@ -20,6 +20,7 @@ mod split;
 mod tests;
 
 pub use check::check;
+pub use split::has_effect;
 
 use crate::context::Context;
 use crate::edit::remove_dead;

@@ -10,14 +10,15 @@ mod inline;
 mod invariant;
 mod lds;
 mod references;
+mod sequences;
 mod spaces;
 #[cfg(test)]
 mod tests;
 
-use crate::simplify;
+use crate::{legalize, simplify};
 use allocas::Indexing;
 use references::References;
-use wavec_ir::{Body, Error, Function, FunctionId, Global, GlobalId, IdMap, Module};
+use wavec_ir::{Body, Error, Function, FunctionId, Global, GlobalId, IdMap, Module, Op};
 use wavec_target::abi::{Abi, Role, RoleKind};
 
 /// What the later stages need to know of the module beside its rewritten bodies.
@@ -35,6 +36,7 @@ pub fn run(module: &mut Module, abi: &Abi, optimize: bool) -> Result<Prepared, E
     refuse_wide_variables(module)?;
     hints::remove(module);
     barriers::recognize(module);
+    sequences::expand(module, &abi.target)?;
     let mut references = References::new(module);
     references.drop_unused(module);
     let inlined = inline::run(module, &references, optimize);
@@ -42,6 +44,7 @@ pub fn run(module: &mut Module, abi: &Abi, optimize: bool) -> Result<Prepared, E
         references = References::new(module);
         references.drop_unused(module);
     }
+    let mut effects = None;
     for id in module.functions.ids() {
         let Some(mut body) = module.functions[id].body.take() else { continue };
         let function = &module.functions[id];
@@ -50,7 +53,13 @@ pub fn run(module: &mut Module, abi: &Abi, optimize: bool) -> Result<Prepared, E
         }
         // Which inputs a pixel shader has depends on which arguments are really used.
         if optimize && role_of(function) == Some(RoleKind::Shader) {
-            crate::edit::remove_dead(&mut body);
+            let effects: &IdMap<FunctionId, bool> = effects.get_or_insert_with(|| {
+                module.functions.iter().map(|it| legalize::has_effect(it, &abi.target)).collect()
+            });
+            crate::edit::remove_dead_given(&mut body, |op| match op {
+                Op::Call(callee) => effects[callee],
+                _ => op.has_side_effect(),
+            });
         }
         spaces::guard_wide_atomics(&mut body);
         if optimize && is_kernel(function) {

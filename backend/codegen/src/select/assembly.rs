@@ -19,6 +19,8 @@ impl Selector<'_> {
             for (reg, dword) in input.place.registers().iter().zip(dwords.iter().copied()) {
                 let from = match reg.is_agpr() {
                     true => self.in_registers(dword, RegFile::Vector),
+                    // Only the scalar unit can write M0.
+                    false if reg == Reg::M0 => self.scalar_dword(dword),
                     false => self.dword(dword),
                 };
                 copies.push((reg, from));

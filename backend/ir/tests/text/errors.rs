@@ -130,7 +130,7 @@ fn what_is_not_supported_is_refused_by_name() {
         1:9: the type `fp128` is not supported
         1:18: scalable vectors are not supported
         1:6: `thread_local` is not supported
-        2:1: the alias `@h` is visible outside the module, which is not supported
+        2:1: the alias `@h` is a second name that other modules see, which is not supported
         1:17: an initializer holds only numbers, and addresses plus offsets
         1:1: `module asm` is not supported
     "#]]
@@ -165,6 +165,20 @@ fn a_module_that_is_cut_short_or_repeats_itself_is_refused() {
         "declare void @f()\n@f = global i8 0",
         "%t = type { %t }\n@g = global %t undef",
         "@a = internal alias i8, ptr @a\n@g = global ptr @a",
+    ]));
+}
+
+#[test]
+fn an_alias_that_cannot_become_its_target_s_name_is_refused() {
+    expect![[r#"
+        2:1: the alias `@h` may be replaced by another module, which is not supported
+        3:1: the alias `@i` is a second name that other modules see, which is not supported
+        2:1: the alias `@llvm.h` has a name that is reserved for intrinsics, which is not supported
+    "#]]
+    .assert_eq(&errors(&[
+        "@g = internal global i32 0\n@h = weak alias i32, ptr @g",
+        "@g = internal global i32 0\n@h = alias i32, ptr @g\n@i = alias i32, ptr @g",
+        "@g = internal global i32 0\n@llvm.h = alias i32, ptr @g",
     ]));
 }
 

@@ -8,7 +8,7 @@ use crate::legalize::builder::{Builder, Facts, Sign};
 use wavec_ir::{Flags, Kind, Nature, Op, Space, TargetOp, Type, Value};
 use wavec_target::{Accepts, Intrinsic, Opcode, OperandType, Role, Unit};
 
-fn nature(row: Intrinsic) -> Nature {
+pub(super) fn nature(row: Intrinsic) -> Nature {
     let info = row.opcode().info();
     let has = |role| row.roles().contains(&role);
     match info.unit {

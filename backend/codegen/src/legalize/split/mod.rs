@@ -20,6 +20,7 @@ mod layout;
 mod matrix;
 mod packed;
 mod phi;
+mod reduction;
 mod scalar;
 mod state;
 mod vector;
@@ -67,6 +68,7 @@ impl Span {
 
 pub use buffer::resized_load;
 pub use fat::split_fat_phis;
+pub use intrinsic::has_effect;
 
 pub struct Splitter<'a> {
     old: &'a Body,

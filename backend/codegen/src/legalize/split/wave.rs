@@ -10,7 +10,7 @@ use wavec_target::Feature;
 const FIRST_INT_PREDICATE: u64 = 32;
 
 impl Splitter<'_> {
-    fn wave_instruction(&mut self, op: WaveOp, ty: Type, args: &[Value]) -> Value {
+    pub(super) fn wave_instruction(&mut self, op: WaveOp, ty: Type, args: &[Value]) -> Value {
         self.builder.append(Op::Target(TargetOp::Wave(op)), ty, args, Flags::NONE)
     }
 
@@ -60,22 +60,6 @@ impl Splitter<'_> {
         let address = self.builder.shl(lane, 2);
         let moved = self.builder.described(permute, Type::I32, &[address, dword]);
         self.define_from_dwords(value, &[moved])
-    }
-
-    /// Finds the maximum a bit at a time, from the lanes that are still in the race.
-    pub(super) fn wave_maximum(&mut self, value: Value, flipped: u32) -> Result {
-        let (own, mask) =
-            (self.part(self.old.arg(value, 0)), Type::int(self.cx.target.wave_size()));
-        let (own, mut best) = (self.builder.xor(own, u64::from(flipped)), self.builder.int(0));
-        for bit in (0..u32::BITS).rev() {
-            let trial = self.builder.or(best, 1u64 << bit);
-            let reaches = self.builder.icmp(IntPredicate::Uge, own, trial);
-            let lanes = self.wave_instruction(WaveOp::Ballot, mask, &[reaches]);
-            let is_reached = self.builder.icmp(IntPredicate::Ne, lanes, 0);
-            best = self.builder.select(is_reached, trial, best);
-        }
-        let result = self.builder.xor(best, u64::from(flipped));
-        self.define(value, &[result])
     }
 
     fn ballot(&mut self, value: Value, condition: Value) -> Result {

@@ -100,6 +100,11 @@ impl<'a> Reader<'a> {
         for number in numbers {
             if let Some(&Entity::Symbol(id)) = self.entities.get(&number) {
                 self.define(number, id)?;
+                let Declared { form, linkage, .. } = self.index.symbols[number as usize];
+                if matches!(form, Form::Alias { .. }) && !linkage.is_local() {
+                    let alias = self.own_symbol(number)?;
+                    self.lower.export_as(id, alias)?;
+                }
             }
         }
         Ok(self.lower.module)
@@ -139,18 +144,23 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn declare(&mut self, number: u32) -> Result<Entity> {
-        let (declared, name) = (&self.index.symbols[number as usize], self.name(number));
-        let &Declared { ty, linkage, visibility, dso_local, space, .. } = declared;
-        if let Some(property) = declared.refused {
-            return Err(fault(format!("`{property}` is not supported")));
-        }
-        let name_in_module = match name {
+    fn own_symbol(&self, number: u32) -> Result<Symbol> {
+        let declared = &self.index.symbols[number as usize];
+        let &Declared { linkage, visibility, dso_local, .. } = declared;
+        let name = match self.name(number) {
             [] => symbols::unnamed(declared.number.into()),
             _ => symbols::linker_name(&self.source[declared.name.clone()])?,
         };
-        let symbol =
-            Symbol { name: name_in_module, linkage, visibility, dso_local, line: number + 1 };
+        Ok(Symbol { name, linkage, visibility, dso_local, line: number + 1 })
+    }
+
+    fn declare(&mut self, number: u32) -> Result<Entity> {
+        let (declared, name) = (&self.index.symbols[number as usize], self.name(number));
+        let &Declared { ty, linkage, space, .. } = declared;
+        if let Some(property) = declared.refused {
+            return Err(fault(format!("`{property}` is not supported")));
+        }
+        let symbol = self.own_symbol(number)?;
         Ok(Entity::Symbol(match declared.form {
             Form::Variable { align, section, constant, is_for_host, .. } => {
                 let ty = match self.index.types.get(ty)? {

@@ -2,7 +2,7 @@
 
 use super::{Lower, Result, fault, shown};
 use crate::read::Role;
-use crate::{Linkage, Space, SymbolId, Type};
+use crate::{Error, Linkage, Space, Symbol, SymbolId, Type};
 
 /// The name that a linker sees for `@number`.
 pub fn unnamed(number: u64) -> String {
@@ -29,16 +29,36 @@ pub(crate) fn alias<B>(
     role: Role,
     target: Option<B>,
 ) -> Result<B> {
-    let is_unseen = linkage.is_local() || is_function && role == Role::Library;
     let problem = match target {
-        _ if !is_unseen => "is visible outside the module",
+        _ if role == Role::Library && !is_function && !linkage.is_local() => {
+            "names a library's variable"
+        }
         Some(target) => return Ok(target),
         None => "is not simply another symbol",
     };
-    Err(fault(format!("the alias `@{}` {problem}, which is not supported", shown(name))))
+    Err(refused_alias(name, problem))
+}
+
+fn refused_alias(name: &[u8], problem: &str) -> Box<Error> {
+    fault(format!("the alias `@{}` {problem}, which is not supported", shown(name)))
 }
 
 impl Lower {
+    /// Lets other modules see `target` as `alias`. A symbol has one name, so its own must be local.
+    pub fn export_as(&mut self, target: SymbolId, alias: Symbol) -> Result<()> {
+        let own = self.module.symbol_mut(target);
+        let problem = match alias.linkage {
+            _ if alias.name.starts_with("llvm.") => "has a name that is reserved for intrinsics",
+            Linkage::External if own.linkage.is_local() => {
+                *own = Symbol { line: own.line, ..alias };
+                return Ok(());
+            }
+            Linkage::External => "is a second name that other modules see",
+            _ => "may be replaced by another module",
+        };
+        Err(refused_alias(alias.name.as_bytes(), problem))
+    }
+
     pub fn address_type(&self, symbol: SymbolId) -> Type {
         Type::pointer(match symbol {
             SymbolId::Function(_) => Space::FLAT,

@@ -4,7 +4,7 @@ use super::cursor::unescape;
 use super::initializer::Reference;
 use super::{Reader, Result, limits, shown, suggestion};
 use crate::read::lower::{intrinsic::Lowering, symbols};
-use crate::{Error, GlobalId, Linkage, SymbolId};
+use crate::{Error, GlobalId, Linkage, Symbol, SymbolId};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -21,6 +21,8 @@ pub(super) struct Symbols<'a> {
     entities: FxHashMap<Cow<'a, [u8]>, Entity<'a>>,
     /// The targets of the addresses in each initializer, which may be defined later.
     pub unresolved: Vec<(GlobalId, Vec<Reference<'a>>)>,
+    /// The aliases that other modules see, each with its target and its place.
+    pub exported: Vec<(Symbol, Reference<'a>, usize)>,
 }
 
 impl<'a> Symbols<'a> {
@@ -87,6 +89,14 @@ impl<'a> Reader<'a> {
             true => Ok(id),
             false => Err(self.mismatch(at, &format!("`@{}`", shown(name)), actual, ty)),
         }
+    }
+
+    pub(super) fn export_aliases(&mut self) -> Result<()> {
+        for (alias, target, at) in std::mem::take(&mut self.symbols.exported) {
+            let target = self.resolve(target)?;
+            self.text.placed(at, self.lower.export_as(target, alias))?;
+        }
+        Ok(())
     }
 
     pub(super) fn resolve_initializers(&mut self) -> Result<()> {

@@ -43,6 +43,7 @@ impl<'a> Reader<'a> {
 
     /// Reads every body.
     pub(in crate::read) fn whole(mut self) -> Result<Module> {
+        self.export_aliases()?;
         for (index, postponed) in std::mem::take(&mut self.postponed).into_iter().enumerate() {
             if let Some(definition) = postponed.definition {
                 self.body(index.into(), definition)?;
@@ -231,6 +232,9 @@ impl<'a> Reader<'a> {
         let target = self.static_scalar(ty)?.as_symbol().filter(|target| target.ty == ty);
         let target = symbols::alias(name, symbol.linkage, is_function, self.role, target);
         let target = self.text.placed(at, target)?;
+        if !symbol.linkage.is_local() {
+            self.symbols.exported.push((symbol.clone(), target, at));
+        }
         self.define_symbol(name, at, Entity::Alias(target, symbol.linkage))
     }
 

@@ -6,6 +6,7 @@ mod math;
 mod names;
 mod types;
 
+use super::described::nature;
 use super::layout::part_count;
 use super::{Parts, Result, Splitter};
 use crate::legalize::builder::{Builder, Sign};
@@ -14,8 +15,15 @@ use Sign::{Signed, Unsigned};
 pub use names::{Arguments, Intrinsic};
 use names::{Function, resolve};
 use smallvec::smallvec;
-use wavec_ir::{Flags, FunctionId, IntPredicate, Op, Type, Value};
-use wavec_target::Opcode;
+use wavec_ir::{Flags, FunctionId, IntPredicate, Nature, Op, Type, Value};
+use wavec_target::{Opcode, Target};
+
+/// Whether a call must stay though nothing uses its result. Only the description's rows are told apart.
+pub fn has_effect(callee: &wavec_ir::Function, target: &Target) -> bool {
+    let name = &callee.symbol.name;
+    let found = name.starts_with("llvm.").then(|| resolve(name, target)).flatten();
+    !matches!(found, Some((Intrinsic::Described(row), _)) if nature(row) != Nature::Effect)
+}
 
 impl Splitter<'_> {
     pub(super) fn intrinsic(&mut self, value: Value, callee: FunctionId) -> Result {
@@ -28,9 +36,6 @@ impl Splitter<'_> {
                 *self.intrinsics.entry(callee).or_insert(found)
             }
         };
-        if matches!(intrinsic, Intrinsic::WaveMaximum(_)) && self.old[value].ty == Type::I64 {
-            return Err(self.unsupported(value));
-        }
         if arguments.is_none_or(|kinds| self.has_kinds(value, kinds))
             && self.has_types_of(value, intrinsic)
         {
@@ -82,7 +87,7 @@ impl Splitter<'_> {
             StaticLdsSize => self.static_lds_size(value),
             RoundingMode => self.rounding_mode(value),
             DebugTrap => self.debug_trap(value),
-            WaveMaximum(flipped) => self.wave_maximum(value, flipped),
+            ReduceWave(op) => self.reduce_wave(value, op),
             Wave(op) => self.wave_operation(value, op),
             WaveCompare => self.wave_compare(value),
             InverseBallot => self.inverse_ballot(value),

@@ -33,7 +33,7 @@ impl Splitter<'_> {
             Wave(WaveOp::Ballot) => types[0] == Type::I1 && gives_integer,
             Wave(WaveOp::ReadFirstLane) => types[0] == result,
             Wave(WaveOp::ReadLane) => types[..] == [result, Type::I32],
-            WaveMaximum(_) => result == Type::I32 && types[0] == result,
+            ReduceWave(_) => matches!(result, Type::I32 | Type::I64) && types[0] == result,
             InverseBallot => {
                 result == Type::I1 && types[0] == Type::int(self.cx.target.wave_size())
             }
