@@ -20,6 +20,7 @@ SECTIONS { .text : {
       .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components25parse_next_component_back
       .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter3pad
       .text._RNvMsi_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_4File6open_c
+      .text._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new
       .text._RNvNtCsgEmfK2I1SDS_4core3fmt5write
       .text._RNvNtNtCs6d7GoaNTBIz_10std_detect6detect5cache21detect_and_initialize
       .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count14do_count_chars
@@ -45,7 +46,7 @@ SECTIONS { .text : {
       .text._RNvXsl_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
       .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
       .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in
-      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher4next
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h4d0c3000439e5474E
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h669fc2693c8571c4E
       .text._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -122,6 +123,7 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen3abi4bind4bind17h*
       .text._ZN13wavec_codegen3abi4bind6Binder13load_constant17h*
       .text._ZN13wavec_codegen3abi4bind6Binder6offset17h*
+      .text._ZN13wavec_codegen3abi4bind6Binder7convert17h*
       .text._ZN13wavec_codegen3abi4bind6inputs50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$5input17h*
       .text._ZN13wavec_codegen3abi4plan11plan_module28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen3abi4plan7role_of17h*
@@ -130,6 +132,7 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen4edit10insertions10Insertions5apply17h*
       .text._ZN13wavec_codegen4edit5edges10EdgeValues3new17h*
       .text._ZN13wavec_codegen4edit7builder7Builder7flagged17h*
+      .text._ZN13wavec_codegen4edit7builder7Builder8constant17h*
       .text._ZN13wavec_codegen4edit7replace11remove_dead17h*
       .text._ZN13wavec_codegen4edit7replace12Replacements5apply17h*
       .text._ZN13wavec_codegen4edit9alignment14KnownAlignment6derive17h*
@@ -160,6 +163,7 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen6finish6expand8Expander5block17h*
       .text._ZN13wavec_codegen6finish6expand8Expander5cross17h*
       .text._ZN13wavec_codegen6finish6stream5reads17h*
+      .text._ZN13wavec_codegen6finish6stream6Stream15outermost_loops17h*
       .text._ZN13wavec_codegen6finish6stream6Stream6insert17h*
       .text._ZN13wavec_codegen6finish7hazards3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen6finish7hazards4risk5Risks3add17h*
@@ -195,6 +199,7 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$9displaced17h*
       .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$16fit_constant_bus17h*
       .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$4salu17h*
+      .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$8fits_one17h*
       .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$8valu_all17h*
       .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$9salu_into17h*
       .text._ZN13wavec_codegen6select7builder5reuse57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$11materialize17h*
@@ -204,6 +209,7 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen6select7builder7Builder4push17h*
       .text._ZN13wavec_codegen6select7builder7Builder8as_whole17h*
       .text._ZN13wavec_codegen6select7builder7Builder9encodable17h*
+      .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14vector_compare17h*
       .text._ZN13wavec_codegen6select7integer49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12bit_field_of17h*
       .text._ZN13wavec_codegen6select8Selector6select17h*
       .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12after_access17h*
@@ -246,10 +252,16 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize5split7address58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$7address17h*
       .text._ZN13wavec_codegen8legalize5split8Splitter11instruction17h*
       .text._ZN13wavec_codegen8legalize5split8Splitter14split_constant17h*
+      .text._ZN13wavec_codegen8legalize5split8Splitter6as_i3217h*
+      .text._ZN13wavec_codegen8legalize5split9intrinsic58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$16expand_intrinsic17h*
+      .text._ZN13wavec_codegen8legalize5split9intrinsic58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$9intrinsic17h*
+      .text._ZN13wavec_codegen8legalize5split9intrinsic5names7resolve17h*
       .text._ZN13wavec_codegen8legalize6blocks15needs_expansion17h*
       .text._ZN13wavec_codegen8legalize6blocks3run17h*
+      .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$11any_compare17h*
       .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$11any_integer17h*
       .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12change_width17h*
+      .text._ZN13wavec_codegen8legalize6expand6narrow59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7compare17h*
       .text._ZN13wavec_codegen8legalize6expand6narrow59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7integer17h*
       .text._ZN13wavec_codegen8legalize6memory13widest_access17h*
       .text._ZN13wavec_codegen8legalize6memory5loads5merge17h*
@@ -261,8 +273,8 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$18extended_condition17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3and17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6extend17h*
+      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7or_with17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8demanded17h*
-      .text._ZN13wavec_codegen8legalize7builder5shift59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$10shift_pair17h*
       .text._ZN13wavec_codegen8legalize7builder5shift59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$11shift_dword17h*
       .text._ZN13wavec_codegen8legalize7builder5shift59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5shift17h*
       .text._ZN13wavec_codegen8legalize7builder5shift59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6amount17h*
@@ -276,14 +288,18 @@ SECTIONS { .text : {
       .text._ZN13wavec_codegen8legalize7builder7Builder12emit_knowing17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder13with_constant17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder4emit17h*
+      .text._ZN13wavec_codegen8legalize7builder7Builder4emit28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder4make17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder8commuted17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder8constant17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder8floating17h*
       .text._ZN13wavec_codegen8legalize7builder7Builder8operands17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4icmp17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6decide17h*
       .text._ZN13wavec_codegen8legalize7builder9numbering9Numbering3set17h*
       .text._ZN13wavec_codegen8legalize7builder9numbering9Numbering4find17h*
       .text._ZN13wavec_codegen8schedule3run17h*
+      .text._ZN13wavec_codegen8schedule5alias7History7restart17h*
       .text._ZN13wavec_codegen8schedule6budget17h*
       .text._ZN13wavec_codegen8schedule7latency5Hider15operands_arrive17h*
       .text._ZN13wavec_codegen8schedule7latency5Hider5place17h*
@@ -324,22 +340,28 @@ SECTIONS { .text : {
       .text._ZN4core3ptr59drop_in_place$LT$wavec_ir..read..text..symbols..Symbols$GT$17h*
       .text._ZN4core3ptr60drop_in_place$LT$wavec_codegen..schedule..latency..Hider$GT$17h*
       .text._ZN4core3ptr61drop_in_place$LT$wavec_ir..read..text..attributes..Groups$GT$17h*
-      .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
       .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$wavec_ir..module..Global$GT$$GT$17h*
       .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$wavec_ir..module..Function$GT$$GT$17h*
       .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
       .text._ZN4core3str4iter22SplitInternal$LT$P$GT$4next17h*
       .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
       .text._ZN4core4hash11BuildHasher8hash_one17h694b77a7ddff46afE
+      .text._ZN4core4hash11BuildHasher8hash_one17hfa79e8c86777423fE
       .text._ZN4core4iter6traits7collect6Extend10extend_one17h*
       .text._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN4core4iter8adapters6filter11filter_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17hd127724e531f6b97E
       .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h0d18dc1a8fc9a79aE
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h67dbf33bd4f024c7E
+      .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17hcae3c21ab295d17fE
       .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h18d0c3285d3578d0E
       .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h37708f352de9cc97E
       .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h506c07cd930ee4c2E
       .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h6612913042a96a45E
       .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h6dbb36e2f4c23c3fE
+      .text._ZN4core5slice4sort6stable14driftsort_main17h2e6ae5addabdc2f6E
+      .text._ZN4core5slice4sort6stable5drift4sort17h723d5caca61162e5E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17hc3cab54e5ec223d9E
       .text._ZN4core6option15Option$LT$T$GT$6map_or17h*
       .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
       .text._ZN53_$LT$wavec_ir..op..Op$u20$as$u20$core..hash..Hash$GT$4hash17h*
@@ -348,6 +370,7 @@ SECTIONS { .text : {
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8push_mut17h49491e6963729ff7E
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8push_mut17h64b8b0de499a862cE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h0061ef4640ce405aE
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h026105233fdcb241E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h063cff9fb5909f59E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h06e3ca9d7397924dE
@@ -359,6 +382,7 @@ SECTIONS { .text : {
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h15848fce2fedae60E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h19d08d2363da1d8fE
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h1ac5ca828749be49E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h2060238c08fdcc33E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h21b8bb8f47e404a0E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h3755b38bb2aa5888E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h379f4b1f74fbe8b6E
@@ -423,6 +447,7 @@ SECTIONS { .text : {
       .text._ZN6object5write6string11StringTable3add17h*
       .text._ZN6object5write6string11StringTable5write17h*
       .text._ZN6object5write6string4sort17h*
+      .text._ZN71_$LT$wavec_target..operand..Operand$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN74_$LT$wavec..compile..Watcher$u20$as$u20$wavec_codegen..stage..Observer$GT$5timed17h*
       .text._ZN74_$LT$wavec..compile..Watcher$u20$as$u20$wavec_codegen..stage..Observer$GT$6prints17h*
       .text._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$11write_bytes17h*
@@ -431,7 +456,6 @@ SECTIONS { .text : {
       .text._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$7reserve17h*
       .text._ZN8smallvec17SmallVec$LT$A$GT$17insert_from_slice17h*
       .text._ZN8wavec_ir10attributes10Attributes3get17h*
-      .text._ZN8wavec_ir10attributes10Attributes3has17h*
       .text._ZN8wavec_ir10attributes10Attributes3set17h*
       .text._ZN8wavec_ir10attributes10Attributes4pair17h*
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h13f8dd6f4d2716a8E
@@ -496,6 +520,8 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir4read4text10attributes46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$9alignment17h*
       .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$10conversion17h*
       .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$12operand_pair17h*
+      .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$14int_comparison17h*
+      .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$16listed_operation17h*
       .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$5flags17h*
       .text._ZN8wavec_ir4read4text4body46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$12define_value17h*
       .text._ZN8wavec_ir4read4text4body46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$12forget_names17h*
@@ -534,6 +560,7 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir4read4text9top_level46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$7declare17h*
       .text._ZN8wavec_ir4read4text9top_level46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$9top_level17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$10conversion17h*
+      .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9operation17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9terminate17h*
       .text._ZN8wavec_ir4read5lower4call46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$14call_intrinsic17h*
       .text._ZN8wavec_ir4read5lower4call46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9emit_call17h*
@@ -541,6 +568,7 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir4read5lower5Lower11finish_body17h*
       .text._ZN8wavec_ir4read5lower5Lower3new17h*
       .text._ZN8wavec_ir4read5lower5Lower4emit17h*
+      .text._ZN8wavec_ir4read5lower5Lower8floating17h*
       .text._ZN8wavec_ir4read5lower5types6vector17h*
       .text._ZN8wavec_ir4read5lower7address46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$14finish_address17h*
       .text._ZN8wavec_ir4read5lower7address46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4step17h*
@@ -549,20 +577,20 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir4read5lower8metadata8Metadata6tuples17h*
       .text._ZN8wavec_ir4read5lower9intrinsic8Lowering2of17h*
       .text._ZN8wavec_ir6typing5check17h*
+      .text._ZN8wavec_ir6typing5check28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN8wavec_ir6verify11verify_body17h*
       .text._ZN8wavec_ir6verify16verify_structure17h*
       .text._ZN8wavec_ir8function4Body13with_capacity17h*
       .text._ZN8wavec_ir8function4Body17goes_only_forward17h*
       .text._ZN8wavec_ir8function4Body8constant17h*
       .text._ZN8wavec_ir8spelling10convention5spell17h*
-      .text._ZN8wavec_ir8spelling11access_hint5parse17h*
       .text._ZN8wavec_ir8spelling21is_function_attribute17h*
       .text._ZN8wavec_ir8spelling4cast5parse17h*
       .text._ZN8wavec_ir8spelling4flag5parse17h*
       .text._ZN8wavec_ir8spelling6binary5parse17h*
       .text._ZN8wavec_ir8spelling6listed5parse17h*
       .text._ZN8wavec_ir8spelling9intrinsic5parse17h*
-      .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h18f4a0a6976042a0E
+      .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
       .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h86a79ff52d9be08dE
       .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h5990986ed1ebd6c3E
       .text._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17hbeab545ccae00a1aE
@@ -571,303 +599,244 @@ SECTIONS { .text : {
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h32c6a03b9c28ab44E
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h3869314892aba4a4E
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h4c5d82245cb7a12bE
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h6b61ef6b6af97ee1E
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h82c543ead7e78993E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h937546888c967c68E
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h9aae54103338c8aaE
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hc73d62945f8d3785E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd1a13552090c9f3eE
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hf00de7dd3dab7f63E
     )
     *(
-      .text._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new
-      .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher4next
+      .text._RNvCsfLfy6EI15iL_7___rustc19___rust_alloc_zeroed
+      .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter12pad_integral
+      .text._RNvNtNtCs6IbZLaMqzNS_17compiler_builtins3int19specialized_div_rem12u128_div_rem
+      .text._RNvNtNtNtCsgEmfK2I1SDS_4core3num7dec2flt5parse12parse_number
+      .text._RNvNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB7_9Formatter12pad_integral12write_prefix
+      .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
+      .text._RNvXs8_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impmNtB9_7Display3fmt
+      .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+      .text._RNvXsm_NtNtCsgEmfK2I1SDS_4core3fmt3numtNtB7_8LowerHex3fmt
+      .text._RNvXsu_NtNtCsgEmfK2I1SDS_4core3fmt3nummNtB7_8LowerHex3fmt
+      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h3a4ed59bfa03eb1aE
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h4ef810fd3aea3f77E
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h66bee3c33faf9f7dE
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h69af347aa23a1c92E
+      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hd2f18e13b1d81931E
+      .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h366a5c33bde011e5E
+      .text._ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h2f46ed8d4bced5ccE
+      .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hf87fbf9ce3d3af48E
+      .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h78413ef4dd748c71E
       .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h8f7e4a741db0d2aaE
+      .text._ZN12wavec_object9registers60_$LT$impl$u20$wavec_object..descriptor..KernelDescriptor$GT$4pack17h*
+      .text._ZN12wavec_object9registers60_$LT$impl$u20$wavec_object..descriptor..KernelDescriptor$GT$9registers17h*
+      .text._ZN12wavec_target10intrinsics49_$LT$impl$u20$wavec_target..processor..Target$GT$9intrinsic17h*
+      .text._ZN12wavec_target3abi6shader40_$LT$impl$u20$wavec_target..abi..Abi$GT$11wave_offset17h*
+      .text._ZN12wavec_target3abi6shader40_$LT$impl$u20$wavec_target..abi..Abi$GT$13shader_inputs17h*
+      .text._ZN12wavec_target3abi7reports40_$LT$impl$u20$wavec_target..abi..Abi$GT$17program_registers17h*
+      .text._ZN12wavec_target3abi7reports40_$LT$impl$u20$wavec_target..abi..Abi$GT$6layout17h*
       .text._ZN12wavec_target4inst4Inst8commuted17h*
+      .text._ZN12wavec_target5parts49_$LT$impl$u20$wavec_target..processor..Target$GT$11op_sel_mask17h*
+      .text._ZN12wavec_target5parts49_$LT$impl$u20$wavec_target..processor..Target$GT$12op_sel_field17h*
+      .text._ZN12wavec_target5waits49_$LT$impl$u20$wavec_target..processor..Target$GT$12pack_waitcnt17h*
+      .text._ZN12wavec_target5waits49_$LT$impl$u20$wavec_target..processor..Target$GT$14unpack_waitcnt17h*
+      .text._ZN12wavec_target6encode4Word3put17h*
       .text._ZN12wavec_target6encode4dual49_$LT$impl$u20$wavec_target..processor..Target$GT$13assemble_dual17h*
       .text._ZN12wavec_target6encode4dual49_$LT$impl$u20$wavec_target..processor..Target$GT$4pair17h*
       .text._ZN12wavec_target6encode4dual49_$LT$impl$u20$wavec_target..processor..Target$GT$9dual_size17h*
+      .text._ZN12wavec_target6encode5forms49_$LT$impl$u20$wavec_target..processor..Target$GT$10takes_sdwa17h*
       .text._ZN12wavec_target6encode5forms49_$LT$impl$u20$wavec_target..processor..Target$GT$12evident_form28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN12wavec_target6encode6memory14result_in_data17h*
       .text._ZN12wavec_target6encode6memory3lds17h*
+      .text._ZN12wavec_target6encode6memory6buffer17h*
       .text._ZN12wavec_target6encode7sources7Sources6vector17h*
+      .text._ZN12wavec_target6opcode49_$LT$impl$u20$wavec_target..processor..Target$GT$16zeroes_high_half17h*
       .text._ZN12wavec_target6opcode6Opcode5lacks17h*
+      .text._ZN12wavec_target6opcode8spelling17h*
       .text._ZN12wavec_target8register49_$LT$impl$u20$wavec_target..processor..Target$GT$13register_code17h*
+      .text._ZN12wavec_target9processor6Target11set_feature17h*
+      .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h5af64ddc6788d0a9E
+      .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h6f7215b5edb51cb5E
+      .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h98003fe369b77e0cE
+      .text._ZN13wavec_codegen3abi10attributes9Denormals5parse17h*
+      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$11cast_scalar17h*
+      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$16pointer_argument17h*
+      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$4cast17h*
+      .text._ZN13wavec_codegen3abi4bind5parts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$11join_dwords17h*
+      .text._ZN13wavec_codegen3abi4bind5parts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$11join_scalar17h*
+      .text._ZN13wavec_codegen3abi4bind5parts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$9join_leaf17h*
+      .text._ZN13wavec_codegen3abi4plan4Plan14take_arguments17h*
+      .text._ZN13wavec_codegen3abi6shader48_$LT$impl$u20$wavec_codegen..abi..plan..Plan$GT$20place_shader_results17h*
+      .text._ZN13wavec_codegen3abi9arguments6dwords17h*
+      .text._ZN13wavec_codegen3mir8liveness9propagate9live_sets28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen4edit10insertions10Insertions6before17h*
+      .text._ZN13wavec_codegen4edit5edges15rename_incoming17h*
       .text._ZN13wavec_codegen4edit7builder7Builder13with_constant17h*
       .text._ZN13wavec_codegen4edit7builder7Builder6resize17h*
       .text._ZN13wavec_codegen4edit7builder7Builder7advance17h*
-      .text._ZN13wavec_codegen4edit7builder7Builder8constant17h*
       .text._ZN13wavec_codegen6finish10read_pairs3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen6finish4dual15are_independent28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen6finish4flow9join_into17h*
+      .text._ZN13wavec_codegen6finish6encode8end_line17h*
+      .text._ZN13wavec_codegen6finish6shrink4Best10accumulate17h*
+      .text._ZN13wavec_codegen6finish6shrink4Best12multiply_add17h*
+      .text._ZN13wavec_codegen6finish6shrink4Best8consider17h*
       .text._ZN13wavec_codegen6finish6shrink4Best8constant17h*
-      .text._ZN13wavec_codegen6finish6stream6Stream15outermost_loops17h*
-      .text._ZN13wavec_codegen6select4call49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4take17h*
+      .text._ZN13wavec_codegen6select3phi49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7carrier17h*
+      .text._ZN13wavec_codegen6select3phi49_$LT$impl$u20$wavec_codegen..select..Selector$GT$8read_phi17h*
+      .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12gather_where17h*
+      .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6gather17h*
       .text._ZN13wavec_codegen6select4mask49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4mask17h*
       .text._ZN13wavec_codegen6select4wave49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7barrier17h*
       .text._ZN13wavec_codegen6select4wide49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7factors17h*
       .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$11instruction17h*
+      .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12multiply_add17h*
+      .text._ZN13wavec_codegen6select6buffer49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10set_policy17h*
+      .text._ZN13wavec_codegen6select6buffer49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6buffer17h*
+      .text._ZN13wavec_codegen6select6buffer49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6buffer28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen6select6memory49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14paired_address17h*
       .text._ZN13wavec_codegen6select6values49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10strip_sign17h*
+      .text._ZN13wavec_codegen6select6values49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6signed17h*
       .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$13local_address17h*
       .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$15displaced_dword17h*
-      .text._ZN13wavec_codegen6select7builder10arithmetic57_$LT$impl$u20$wavec_codegen..select..builder..Builder$GT$8fits_one17h*
+      .text._ZN13wavec_codegen6select7builder7Builder15without_literal17h*
       .text._ZN13wavec_codegen6select7builder7Builder4pair17h*
+      .text._ZN13wavec_codegen6select7builder7Builder6gather17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12choose_dword17h*
-      .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14vector_compare17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$21is_own_vector_compare17h*
+      .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4test17h*
       .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6choose17h*
       .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10invalidate17h*
       .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$10write_back17h*
       .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5drain17h*
       .text._ZN13wavec_codegen6select8ordering49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5fence17h*
-      .text._ZN13wavec_codegen8allocate7rewrite11widen_moves28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13wavec_codegen8legalize5split6layout59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5field17h*
-      .text._ZN13wavec_codegen8legalize5split6packed58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$16packed_operation17h*
-      .text._ZN13wavec_codegen8legalize5split6scalar59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$9any_float17h*
-      .text._ZN13wavec_codegen8legalize5split8Splitter4keep17h*
-      .text._ZN13wavec_codegen8legalize5split8Splitter6as_i3217h*
-      .text._ZN13wavec_codegen8legalize5split9intrinsic58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$16expand_intrinsic17h*
-      .text._ZN13wavec_codegen8legalize5split9intrinsic58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$9intrinsic17h*
-      .text._ZN13wavec_codegen8legalize5split9intrinsic5names7resolve17h*
-      .text._ZN13wavec_codegen8legalize6blocks6atomic8space_of17h*
-      .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12change_float17h*
-      .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$11any_compare17h*
-      .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12select_limbs17h*
-      .text._ZN13wavec_codegen8legalize6expand6narrow59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7compare17h*
-      .text._ZN13wavec_codegen8legalize6memory6fields5field17h*
-      .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4byte17h*
-      .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6gather17h*
-      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5float17h*
-      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8as_float17h*
-      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3and17h*
-      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7or_with17h*
-      .text._ZN13wavec_codegen8legalize7builder7Builder4emit28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16selected_extreme17h*
-      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$21compare_with_constant17h*
-      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4icmp17h*
-      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6decide17h*
-      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6select17h*
-      .text._ZN13wavec_codegen8schedule5alias7History7restart17h*
-      .text._ZN13wavec_codegen8schedule5lower7Lowerer13freeing_roots17h*
-      .text._ZN13wavec_codegen8simplify9addresses6recipe8multiple17h*
-      .text._ZN13wavec_codegen8simplify9addresses6recipe9dword_sum17h*
-      .text._ZN4core3ptr48drop_in_place$LT$wavec_ir..module..Signature$GT$17h*
-      .text._ZN4core4hash11BuildHasher8hash_one17hfa79e8c86777423fE
-      .text._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold17h*
-      .text._ZN4core5slice4sort6shared5pivot11median3_rec17hd127724e531f6b97E
-      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h67dbf33bd4f024c7E
-      .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17hcae3c21ab295d17fE
-      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h6a982ef973479043E
-      .text._ZN4core5slice4sort6stable14driftsort_main17h2e6ae5addabdc2f6E
-      .text._ZN4core5slice4sort6stable14driftsort_main17h32ebbe516eb3fc72E
-      .text._ZN4core5slice4sort6stable14driftsort_main17h73f3b9ce6a1adb7aE
-      .text._ZN4core5slice4sort6stable14driftsort_main17hdee8c469c3c0d9fdE
-      .text._ZN4core5slice4sort6stable5drift4sort17h3ed29059cf0dbabdE
-      .text._ZN4core5slice4sort6stable5drift4sort17h56926a5677aef72eE
-      .text._ZN4core5slice4sort6stable5drift4sort17h723d5caca61162e5E
-      .text._ZN4core5slice4sort6stable5drift4sort17hb127d6dda82bcea9E
-      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h6b93bdc0ed173f9fE
-      .text._ZN4core5slice4sort6stable9quicksort9quicksort17hc3cab54e5ec223d9E
-      .text._ZN4core5slice4sort8unstable7ipnsort17h5a5e6d2490d90e06E
-      .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h630621fa2977f162E
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h1b154801fddc40fdE
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h2060238c08fdcc33E
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h2486b0c882b31ebaE
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4219c9721ad90c31E
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4ab9462cb5042db6E
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hbcfc795e2593542dE
-      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text._ZN71_$LT$wavec_target..operand..Operand$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text._ZN77_$LT$wavec_codegen..mir..operand..Operand$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text._ZN78_$LT$wavec_ir..read..lower..metadata..Item$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h1b687cb7f4e7f719E
-      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h3e61745a72756114E
-      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h48d31b8a579205d4E
-      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h1269e297f9a3719eE
-      .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$14int_comparison17h*
-      .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$16listed_operation17h*
-      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6intern17h*
-      .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$15synchronization17h*
-      .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$8ordering17h*
-      .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6symbol17h*
-      .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9operation17h*
-      .text._ZN8wavec_ir4read5lower5Lower8floating17h*
-      .text._ZN8wavec_ir4read5lower5types46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6intern17h*
-      .text._ZN8wavec_ir4read5lower6memory6scoped17h*
-      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4list17h*
-      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4zero17h*
-      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6gather17h*
-      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$7is_zero17h*
-      .text._ZN8wavec_ir4read5lower8metadata8Metadata13fenced_memory17h*
-      .text._ZN8wavec_ir4read5lower9intrinsic46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$15lower_intrinsic17h*
-      .text._ZN8wavec_ir5types5Types6intern17h*
-      .text._ZN8wavec_ir6typing15is_atomic_sized17h*
-      .text._ZN8wavec_ir6typing5check28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN8wavec_ir6typing7is_mask17h*
-      .text._ZN8wavec_ir8spelling13written_flags17h*
-      .text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3any17h*
-      .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
-      .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h1c44e72f89f66a23E
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h08924156366c8e53E
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h842ada79be0c9a20E
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h937546888c967c68E
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd1a13552090c9f3eE
-      .text._ZN9wavec_asm5parse11Instruction6encode17h*
-    )
-    *(
-      .text._RNvCsfLfy6EI15iL_7___rustc19___rust_alloc_zeroed
-      .text._RNvNtNtNtCsgEmfK2I1SDS_4core3num7dec2flt5parse12parse_number
-      .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
-      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h0d89e367f27b4657E
-      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h66bee3c33faf9f7dE
-      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h69af347aa23a1c92E
-      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17hfe6aa6b8acdd9ba6E
-      .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h366a5c33bde011e5E
-      .text._ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN110_$LT$core..iter..adapters..enumerate..Enumerate$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h5c113b854d4c8cb5E
-      .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h78413ef4dd748c71E
-      .text._ZN12wavec_target5parts49_$LT$impl$u20$wavec_target..processor..Target$GT$11op_sel_mask17h*
-      .text._ZN12wavec_target5parts49_$LT$impl$u20$wavec_target..processor..Target$GT$12op_sel_field17h*
-      .text._ZN12wavec_target5parts50_$LT$impl$u20$wavec_target..opcode..OpcodeInfo$GT$14op_sel_hi_mask17h*
-      .text._ZN12wavec_target5waits5Delay4valu17h*
-      .text._ZN12wavec_target6encode5forms49_$LT$impl$u20$wavec_target..processor..Target$GT$10takes_sdwa17h*
-      .text._ZN12wavec_target6encode6memory6buffer17h*
-      .text._ZN12wavec_target6encode6vector15check_modifiers28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN12wavec_target6opcode49_$LT$impl$u20$wavec_target..processor..Target$GT$16zeroes_high_half17h*
-      .text._ZN13wavec_codegen10reconverge4jump17h*
-      .text._ZN13wavec_codegen10reconverge5merge17h*
-      .text._ZN13wavec_codegen10reconverge6append17h*
-      .text._ZN13wavec_codegen10reconverge6funnel17h*
-      .text._ZN13wavec_codegen3abi10attributes9Denormals5parse17h*
-      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$11cast_scalar17h*
-      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$16pointer_argument17h*
-      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$4cast17h*
-      .text._ZN13wavec_codegen3abi4bind6Binder7convert17h*
-      .text._ZN13wavec_codegen3mir8liveness9propagate9live_sets28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13wavec_codegen6finish4flow9join_into17h*
-      .text._ZN13wavec_codegen6finish6expand8Expander22extend_program_counter17h*
-      .text._ZN13wavec_codegen6finish6expand8Expander7address17h*
-      .text._ZN13wavec_codegen6finish6shrink4Best12multiply_add17h*
-      .text._ZN13wavec_codegen6finish6shrink4Best8consider17h*
-      .text._ZN13wavec_codegen6select3phi49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7carrier17h*
-      .text._ZN13wavec_codegen6select3phi49_$LT$impl$u20$wavec_codegen..select..Selector$GT$8read_phi17h*
-      .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12gather_where17h*
-      .text._ZN13wavec_codegen6select4exec49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6gather17h*
-      .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12multiply_add17h*
-      .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14prefers_fusing17h*
-      .text._ZN13wavec_codegen6select6values49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6signed17h*
-      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$11frame_place17h*
-      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$13frame_pointer17h*
-      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14symbol_address17h*
-      .text._ZN13wavec_codegen6select7builder7Builder6gather17h*
-      .text._ZN13wavec_codegen6select7compare49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4test17h*
+      .text._ZN13wavec_codegen6select9described49_$LT$impl$u20$wavec_codegen..select..Selector$GT$9described17h*
       .text._ZN13wavec_codegen7prepare10references10References13address_taken17h*
       .text._ZN13wavec_codegen7prepare3lds10substitute17h*
       .text._ZN13wavec_codegen7prepare3lds5place17h*
+      .text._ZN13wavec_codegen7prepare3lds5place28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen7prepare7allocas4uses7touches17h*
+      .text._ZN13wavec_codegen8allocate7rewrite11widen_moves28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen8classify7waiting4Sets4join17h*
       .text._ZN13wavec_codegen8classify7waiting4Sets4with17h*
       .text._ZN13wavec_codegen8legalize5split3phi58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$8incoming17h*
+      .text._ZN13wavec_codegen8legalize5split6buffer58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$18buffer_instruction17h*
+      .text._ZN13wavec_codegen8legalize5split6buffer58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$9in_pieces17h*
+      .text._ZN13wavec_codegen8legalize5split6buffer5place58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$12buffer_place17h*
       .text._ZN13wavec_codegen8legalize5split6layout58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$18define_from_dwords17h*
       .text._ZN13wavec_codegen8legalize5split6layout58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$6dwords17h*
-      .text._ZN13wavec_codegen8legalize5split6packed58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$12is_any_whole17h*
-      .text._ZN13wavec_codegen8legalize5split6vector59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4pick17h*
-      .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14float_to_limbs17h*
-      .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16int_to_any_float17h*
-      .text._ZN13wavec_codegen8legalize6expand11float_parts59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14can_take_apart17h*
-      .text._ZN13wavec_codegen8legalize6expand11float_parts59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8exponent17h*
-      .text._ZN13wavec_codegen8legalize6expand14float_division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$15single_quotient17h*
-      .text._ZN13wavec_codegen8legalize6expand14float_division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4fdiv17h*
-      .text._ZN13wavec_codegen8legalize6expand8division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$15divide_unsigned17h*
-      .text._ZN13wavec_codegen8legalize6expand8division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6divide17h*
-      .text._ZN13wavec_codegen8legalize6expand9bit_count59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$13bit_operation17h*
-      .text._ZN13wavec_codegen8legalize6expand9bit_count59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8find_one17h*
-      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7extreme17h*
+      .text._ZN13wavec_codegen8legalize5split6matrix7resolve28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen8legalize5split6scalar59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$9any_float17h*
+      .text._ZN13wavec_codegen8legalize5split8Splitter4keep17h*
+      .text._ZN13wavec_codegen8legalize5split9described58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$8fits_row28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen8legalize5split9described59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$9described17h*
+      .text._ZN13wavec_codegen8legalize5split9described6nature17h*
+      .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12change_float17h*
+      .text._ZN13wavec_codegen8legalize6expand4wide59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12select_limbs17h*
+      .text._ZN13wavec_codegen8legalize6memory6fields5field17h*
+      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7ptr_add17h*
       .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8add_with17h*
       .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8sub_with17h*
-      .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7permute17h*
-      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5apply17h*
+      .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4byte17h*
+      .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6gather17h*
+      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5float17h*
       .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7convert17h*
+      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8as_float17h*
       .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$9fcmp_with17h*
-      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16condition_to_int17h*
       .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3xor17h*
-      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14compare_halves17h*
-      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3bit17h*
-      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4icmp17h*
+      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7or_with17h*
+      .text._ZN13wavec_codegen8legalize7builder5shift59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$10shift_pair17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16selected_extreme17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$21compare_with_constant17h*
       .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6select17h*
       .text._ZN13wavec_codegen8schedule5lower7Lowerer11final_roots17h*
+      .text._ZN13wavec_codegen8schedule5lower7Lowerer13freeing_roots17h*
       .text._ZN13wavec_codegen8simplify4flow4fold17h*
+      .text._ZN13wavec_codegen8simplify4fold13with_constant17h*
+      .text._ZN13wavec_codegen8simplify4fold4fold17h*
       .text._ZN13wavec_codegen8simplify5hoist10find_homes28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN13wavec_codegen8simplify5loops7counter4peel17h*
       .text._ZN13wavec_codegen8simplify5loops7counter55_$LT$impl$u20$wavec_codegen..simplify..loops..Shape$GT$11progression17h*
       .text._ZN13wavec_codegen8simplify5loops7counter55_$LT$impl$u20$wavec_codegen..simplify..loops..Shape$GT$7sources17h*
       .text._ZN13wavec_codegen8simplify5loops7counter7Counter2of17h*
-      .text._ZN13wavec_codegen8simplify9addresses6survey6Survey9is_inside17h*
+      .text._ZN13wavec_codegen8simplify9addresses6recipe8multiple17h*
+      .text._ZN13wavec_codegen8simplify9addresses6recipe9dword_sum17h*
       .text._ZN4core3ptr164drop_in_place$LT$smallvec..IntoIter$LT$$u5b$$LP$wavec_ir..id..Value$C$smallvec..SmallVec$LT$$u5b$wavec_ir..id..Value$u3b$$u20$2$u5d$$GT$$RP$$u3b$$u20$8$u5d$$GT$$GT$17h*
       .text._ZN4core3ptr164drop_in_place$LT$smallvec..IntoIter$LT$$u5b$smallvec..SmallVec$LT$$u5b$$LP$wavec_ir..id..Block$C$wavec_ir..id..Value$RP$$u3b$$u20$4$u5d$$GT$$u3b$$u20$2$u5d$$GT$$GT$17h*
+      .text._ZN4core3ptr48drop_in_place$LT$wavec_ir..module..Signature$GT$17h*
+      .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
       .text._ZN4core4iter6traits8iterator8Iterator8try_fold17he56f1ab3403be124E
+      .text._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold17h*
       .text._ZN4core5slice4sort6shared5pivot11median3_rec17h082ff6aa4bfce4fbE
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17hc817ddd1c64fcd59E
       .text._ZN4core5slice4sort6shared5pivot11median3_rec17hf51d4dd8d7925c7dE
-      .text._ZN4core5slice4sort6shared9smallsort11insert_tail17hc102a3245990589fE
-      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h7dd5ee6346cd21a3E
-      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h8399c951db640ffbE
-      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17ha1bbe781cc47c90dE
       .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17hb32dd2d6ebdf22a7E
       .text._ZN4core5slice4sort6shared9smallsort12sort8_stable17hd9909532fd731ce1E
-      .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h904915e15c3d51abE
       .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17hbc7e78fe3307bd40E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h4d3dba7e633e60a0E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h6a982ef973479043E
       .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h9ec7581d6bd9616aE
-      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h9eddde2e568c67bbE
       .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17hbb084e5e17fc8a10E
       .text._ZN4core5slice4sort6stable14driftsort_main17h02c69fe4ee9b33f4E
-      .text._ZN4core5slice4sort6stable14driftsort_main17h0d44e2b80d3fdcb9E
-      .text._ZN4core5slice4sort6stable14driftsort_main17h16e5381728a0f568E
-      .text._ZN4core5slice4sort6stable14driftsort_main17h95a532e8fb957e2cE
+      .text._ZN4core5slice4sort6stable14driftsort_main17h1b11e3ca73f07392E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h32ebbe516eb3fc72E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h73f3b9ce6a1adb7aE
       .text._ZN4core5slice4sort6stable14driftsort_main17ha86ee7fd0d2fbfc8E
-      .text._ZN4core5slice4sort6stable14driftsort_main17heb7c4823f5df4226E
-      .text._ZN4core5slice4sort6stable14driftsort_main17hfbc68fe1e4b26b8aE
+      .text._ZN4core5slice4sort6stable14driftsort_main17hdee8c469c3c0d9fdE
+      .text._ZN4core5slice4sort6stable5drift4sort17h3ed29059cf0dbabdE
+      .text._ZN4core5slice4sort6stable5drift4sort17h56926a5677aef72eE
       .text._ZN4core5slice4sort6stable5drift4sort17h661ef4af3cf62123E
+      .text._ZN4core5slice4sort6stable5drift4sort17h6caaeb3fe3235bd9E
       .text._ZN4core5slice4sort6stable5drift4sort17h80de940a9fc419ffE
-      .text._ZN4core5slice4sort6stable5drift4sort17ha126a79b74bbb2b3E
-      .text._ZN4core5slice4sort6stable5drift4sort17hceb65ad855fb3994E
-      .text._ZN4core5slice4sort6stable5drift4sort17hee176c28edbe7588E
-      .text._ZN4core5slice4sort6stable5drift4sort17hf03e1fdf8d4b3ac6E
-      .text._ZN4core5slice4sort6stable5drift4sort17hf8ca48e8b6df90d7E
-      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h35e41fd4697ad02cE
-      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h3e37b799bd8313b6E
+      .text._ZN4core5slice4sort6stable5drift4sort17hb127d6dda82bcea9E
       .text._ZN4core5slice4sort6stable9quicksort9quicksort17h4ffff1e1a6100d70E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h6b93bdc0ed173f9fE
       .text._ZN4core5slice4sort6stable9quicksort9quicksort17h7de6d333fb56ea56E
-      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h9954dc2a008b2f97E
       .text._ZN4core5slice4sort6stable9quicksort9quicksort17hcbf647e18b2d765aE
       .text._ZN4core5slice4sort8unstable7ipnsort17h10c1e14ad3e3c8faE
       .text._ZN4core5slice4sort8unstable7ipnsort17h1b819d0964faf5d2E
+      .text._ZN4core5slice4sort8unstable7ipnsort17h5a5e6d2490d90e06E
       .text._ZN4core5slice4sort8unstable7ipnsort17h90b2b19a1f7a9c88E
       .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h258054e357a7e9b1E
+      .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h630621fa2977f162E
       .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h634b91d47f51afcbE
       .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h71f32c14914408b3E
+      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h3242fe821f60b690E
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+      .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8push_mut17h56840b6afc8a69f4E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h04e2b9fb45528531E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h2486b0c882b31ebaE
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h31d88ffe0aa2ac28E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h377801d405ef2031E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4219c9721ad90c31E
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h590f8d0223ce85faE
       .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hdd4696cb99783063E
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hf6ac0cc1b898f3bcE
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hff565482b8c3da35E
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h108318bf5546cd2cE
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17hb4cae3dc574061adE
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17heb369c73216f9836E
       .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
       .text._ZN75_$LT$wavec_target..modifiers..Modifiers$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+      .text._ZN77_$LT$wavec_codegen..mir..operand..Operand$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN82_$LT$wavec_codegen..finish..hazards..risk..Risks$u20$as$u20$core..clone..Clone$GT$5clone17h*
       .text._ZN84_$LT$wavec_codegen..finish..waits..state..InFlight$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
       .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h000a91495b38d845E
-      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h0958e2f901b84b9cE
-      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17ha7f59fbdfe67a0a3E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h1b687cb7f4e7f719E
       .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h134700762b5e8b92E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h48d31b8a579205d4E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h5d980815725ba4dbE
       .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h7ac758054f745a4dE
-      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h85e986fa2dd3b31eE
-      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17heb524fdd7ab6ab71E
-      .text._ZN8smallvec17SmallVec$LT$A$GT$9from_elem17h*
+      .text._ZN8wavec_ir10attributes10Attributes3has17h*
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h0248e9d37d935741E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h1269e297f9a3719eE
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h215ae978eab7cf3aE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h3e84a696f38fde1eE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h5de042207f3b0645E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h7db3bb32e41f7230E
@@ -876,30 +845,262 @@ SECTIONS { .text : {
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hec5d9c0a9e0a6156E
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hf37a794e716f397fE
       .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hfb4e2b4d2ee3c342E
-      .text._ZN8wavec_ir4read4text11initializer46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11initializer17h*
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hfc87fb498525ffc0E
       .text._ZN8wavec_ir4read4text11instruction46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$10next_label17h*
       .text._ZN8wavec_ir4read4text4body46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$5label17h*
-      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$10named_type28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11struct_type17h*
+      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6intern17h*
       .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$8as_sized17h*
-      .text._ZN8wavec_ir4read4text6cursor6Cursor8moved_to17h*
+      .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$15synchronization17h*
+      .text._ZN8wavec_ir4read4text6memory46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$8ordering17h*
       .text._ZN8wavec_ir4read4text7literal46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$13integer_limbs17h*
+      .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$6symbol17h*
       .text._ZN8wavec_ir4read4text7symbols46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$7resolve17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$12add_incoming17h*
       .text._ZN8wavec_ir4read5lower11instruction46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$3phi17h*
-      .text._ZN8wavec_ir4read5lower5Lower5hoist17h*
+      .text._ZN8wavec_ir4read5lower4call46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$9signature17h*
+      .text._ZN8wavec_ir4read5lower5types46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6intern17h*
       .text._ZN8wavec_ir4read5lower6memory46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6alloca17h*
+      .text._ZN8wavec_ir4read5lower6memory6scoped17h*
+      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4list17h*
+      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$4zero17h*
+      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$6gather17h*
+      .text._ZN8wavec_ir4read5lower8constant46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$7is_zero17h*
+      .text._ZN8wavec_ir4read5lower9intrinsic46_$LT$impl$u20$wavec_ir..read..lower..Lower$GT$15lower_intrinsic17h*
       .text._ZN8wavec_ir5types5Types5align17h*
-      .text._ZN8wavec_ir5types5Types6member17h*
-      .text._ZN8wavec_ir8function4Body11as_constant17h*
+      .text._ZN8wavec_ir5types5Types6intern17h*
+      .text._ZN8wavec_ir6typing5check28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN8wavec_ir6typing7is_mask17h*
       .text._ZN8wavec_ir8function4Body12set_incoming17h*
       .text._ZN8wavec_ir8function4Body14reorder_blocks17h*
       .text._ZN8wavec_ir8function4Body8incoming17h*
-      .text._ZN8wavec_ir8function4Body8make_phi17h*
+      .text._ZN8wavec_ir8spelling11access_hint5parse17h*
+      .text._ZN8wavec_ir8spelling13written_flags17h*
       .text._ZN8wavec_ir8spelling15float_predicate5parse17h*
-      .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h38cd4b8bcf44946aE
+      .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h18f4a0a6976042a0E
+      .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h1c44e72f89f66a23E
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h08924156366c8e53E
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd7829b8f40cb3cdcE
       .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hd8dc1b040cbc5f45E
+      .text._ZN9wavec_asm5parse11Instruction6encode17h*
+      .text._ZN9wavec_asm5print6memory43_$LT$impl$u20$wavec_asm..print..Printer$GT$11cache_flags17h*
+      .text._ZN9wavec_asm5print6vector43_$LT$impl$u20$wavec_asm..print..Printer$GT$15modified_source17h*
+      .text._ZN9wavec_asm5print7Printer11instruction17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$5value17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$6source17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$7decimal17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$8numbered17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$8register17h*
+      .text._ZN9wavec_asm5print9immediate43_$LT$impl$u20$wavec_asm..print..Printer$GT$9immediate17h*
+    )
+    *(
+      .text._RINvNtNtNtCsgEmfK2I1SDS_4core3num7dec2flt6lemire13compute_floatdEB8_
+      .text._RNvXNtNtNtCsgEmfK2I1SDS_4core3fmt3num3imphNtB6_7Display3fmt
+      .text._RNvXs3_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3imptNtB9_7Display3fmt
+      .text._RNvXs9_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3implNtB9_7Display3fmt
+      .text._RNvXsC_NtNtCsgEmfK2I1SDS_4core3fmt3numyNtB7_8LowerHex3fmt
+      .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char
+      .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+      .text._RNvXse_NtNtCsgEmfK2I1SDS_4core3fmt3numhNtB7_8LowerHex3fmt
+      .text._RNvXse_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impxNtB9_7Display3fmt
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h0d89e367f27b4657E
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h2c09295e3990bffdE
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h4b98faeef39fdc70E
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h7fa17e9ffe717cc5E
+      .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN110_$LT$core..iter..adapters..enumerate..Enumerate$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h1d07068ac29a07e9E
+      .text._ZN12wavec_target10intrinsics9Intrinsic4name17h*
+      .text._ZN12wavec_target3abi7scratch40_$LT$impl$u20$wavec_target..abi..Abi$GT$12scratch_base17h*
+      .text._ZN12wavec_target5lanes49_$LT$impl$u20$wavec_target..processor..Target$GT$11dpp_control17h*
+      .text._ZN12wavec_target5parts50_$LT$impl$u20$wavec_target..opcode..OpcodeInfo$GT$14op_sel_hi_mask17h*
+      .text._ZN12wavec_target5waits5Delay4valu17h*
+      .text._ZN12wavec_target6encode10extensions19put_float_modifiers17h*
+      .text._ZN12wavec_target6encode10extensions3dpp17h*
+      .text._ZN12wavec_target6encode4Word3put17h*
+      .text._ZN12wavec_target6encode5forms49_$LT$impl$u20$wavec_target..processor..Target$GT$11takes_clamp17h*
+      .text._ZN12wavec_target6encode5forms49_$LT$impl$u20$wavec_target..processor..Target$GT$9takes_dpp17h*
+      .text._ZN12wavec_target6encode5image6encode17h*
+      .text._ZN12wavec_target6encode5image7address17h*
+      .text._ZN12wavec_target6encode6export6encode17h*
+      .text._ZN12wavec_target6encode6matrix17check_accumulator17h*
+      .text._ZN12wavec_target6encode6memory10lds_direct17h*
+      .text._ZN12wavec_target6encode6vector15check_modifiers28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN12wavec_target6images49_$LT$impl$u20$wavec_target..processor..Target$GT$13address_parts17h*
+      .text._ZN12wavec_target6images49_$LT$impl$u20$wavec_target..processor..Target$GT$14address_pieces17h*
+      .text._ZN12wavec_target6images49_$LT$impl$u20$wavec_target..processor..Target$GT$17image_data_dwords17h*
+      .text._ZN12wavec_target6images49_$LT$impl$u20$wavec_target..processor..Target$GT$18with_whole_address17h*
+      .text._ZN12wavec_target6images49_$LT$impl$u20$wavec_target..processor..Target$GT$19takes_address_tuple17h*
+      .text._ZN12wavec_target6images49_$LT$impl$u20$wavec_target..processor..Target$GT$20with_image_addresses17h*
+      .text._ZN12wavec_target6layout49_$LT$impl$u20$wavec_target..processor..Target$GT$10holds_flag17h*
+      .text._ZN12wavec_target6opcode6Opcode6passes17h*
+      .text._ZN12wavec_target7exports10ExportKind5spell17h*
+      .text._ZN12wavec_target7exports49_$LT$impl$u20$wavec_target..processor..Target$GT$13export_target17h*
+      .text._ZN12wavec_target7operand49_$LT$impl$u20$wavec_target..processor..Target$GT$15inline_constant17h*
+      .text._ZN12wavec_target7operand7Operand13constant_bits17h*
+      .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h4c87f1c63a088b87E
+      .text._ZN139_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$9from_iter17hcaa2e57804af3c5bE
+      .text._ZN139_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$9from_iter17hea2eafa86027831aE
+      .text._ZN13wavec_codegen10reconverge4jump17h*
+      .text._ZN13wavec_codegen10reconverge5merge17h*
+      .text._ZN13wavec_codegen10reconverge6append17h*
+      .text._ZN13wavec_codegen10reconverge6funnel17h*
+      .text._ZN13wavec_codegen3abi4bind5casts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$11join_halves17h*
+      .text._ZN13wavec_codegen3abi4bind5parts50_$LT$impl$u20$wavec_codegen..abi..bind..Binder$GT$11join_dwords17h*
+      .text._ZN13wavec_codegen4edit7builder7Builder11reinterpret17h*
+      .text._ZN13wavec_codegen5frame5entry8Prologue10add_offset17h*
+      .text._ZN13wavec_codegen5modes6strict16reads_parameters17h*
+      .text._ZN13wavec_codegen5modes6strict7is_load17h*
+      .text._ZN13wavec_codegen5modes7helpers4Pass10keep_lanes17h*
+      .text._ZN13wavec_codegen6finish6expand8Expander5block28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen6finish6shrink4Best7compare17h*
+      .text._ZN13wavec_codegen6finish7preload7prepend28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen6select3phi49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6escape17h*
+      .text._ZN13wavec_codegen6select4call49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4take17h*
+      .text._ZN13wavec_codegen6select4wave49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4wave17h*
+      .text._ZN13wavec_codegen6select4wide49_$LT$impl$u20$wavec_codegen..select..Selector$GT$16is_sign_extended17h*
+      .text._ZN13wavec_codegen6select4wide49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7product17h*
+      .text._ZN13wavec_codegen6select5clamp49_$LT$impl$u20$wavec_codegen..select..Selector$GT$7clamped17h*
+      .text._ZN13wavec_codegen6select5float49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14prefers_fusing17h*
+      .text._ZN13wavec_codegen6select5image49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5image17h*
+      .text._ZN13wavec_codegen6select5image49_$LT$impl$u20$wavec_codegen..select..Selector$GT$5image28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen6select5lanes49_$LT$impl$u20$wavec_codegen..select..Selector$GT$14lane_operation17h*
+      .text._ZN13wavec_codegen6select6export49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6export17h*
+      .text._ZN13wavec_codegen6select6matrix49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6matrix17h*
+      .text._ZN13wavec_codegen6select6values49_$LT$impl$u20$wavec_codegen..select..Selector$GT$4part17h*
+      .text._ZN13wavec_codegen6select6values49_$LT$impl$u20$wavec_codegen..select..Selector$GT$6freeze17h*
+      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$11frame_place17h*
+      .text._ZN13wavec_codegen6select7address49_$LT$impl$u20$wavec_codegen..select..Selector$GT$13frame_pointer17h*
+      .text._ZN13wavec_codegen6select9described49_$LT$impl$u20$wavec_codegen..select..Selector$GT$12scalar_dword17h*
+      .text._ZN13wavec_codegen7prepare7allocas5cells7scalars17h*
+      .text._ZN13wavec_codegen7prepare7allocas7rewrite3run17h*
+      .text._ZN13wavec_codegen7prepare7allocas7rewrite8Rewriter4read17h*
+      .text._ZN13wavec_codegen7prepare7allocas7rewrite8Rewriter5write17h*
+      .text._ZN13wavec_codegen8allocate9registers9Registers16first_spill_agpr17h*
+      .text._ZN13wavec_codegen8classify10Classifier8redirect17h*
+      .text._ZN13wavec_codegen8legalize5split3fat58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$15define_at_start17h*
+      .text._ZN13wavec_codegen8legalize5split4wave58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$6ballot17h*
+      .text._ZN13wavec_codegen8legalize5split5image58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$17image_instruction17h*
+      .text._ZN13wavec_codegen8legalize5split6layout59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5field17h*
+      .text._ZN13wavec_codegen8legalize5split6matrix9Arguments8constant17h*
+      .text._ZN13wavec_codegen8legalize5split6packed58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$16packed_operation17h*
+      .text._ZN13wavec_codegen8legalize5split7address58_$LT$impl$u20$wavec_codegen..legalize..split..Splitter$GT$5whole17h*
+      .text._ZN13wavec_codegen8legalize5split8Splitter12by_registers17h*
+      .text._ZN13wavec_codegen8legalize5split8Splitter15define_by_lanes17h*
+      .text._ZN13wavec_codegen8legalize5split8Splitter6define17h*
+      .text._ZN13wavec_codegen8legalize5split9described59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7plainer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13wavec_codegen8legalize5split9intrinsic4math59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8function17h*
+      .text._ZN13wavec_codegen8legalize6blocks6atomic8space_of17h*
+      .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14float_to_limbs17h*
+      .text._ZN13wavec_codegen8legalize6expand10conversion59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16int_to_any_float17h*
+      .text._ZN13wavec_codegen8legalize6expand10elementary59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3exp17h*
+      .text._ZN13wavec_codegen8legalize6expand10elementary59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3log17h*
+      .text._ZN13wavec_codegen8legalize6expand10elementary59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4exp217h*
+      .text._ZN13wavec_codegen8legalize6expand14float_division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$12nearest_root17h*
+      .text._ZN13wavec_codegen8legalize6expand14float_division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$13needs_scaling17h*
+      .text._ZN13wavec_codegen8legalize6expand14float_division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4fdiv17h*
+      .text._ZN13wavec_codegen8legalize6expand8division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$15divide_unsigned17h*
+      .text._ZN13wavec_codegen8legalize6expand8division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6divide17h*
+      .text._ZN13wavec_codegen8legalize6expand8division59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7correct17h*
+      .text._ZN13wavec_codegen8legalize6expand9bit_count59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$10count_ones17h*
+      .text._ZN13wavec_codegen8legalize6expand9bit_count59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$13bit_operation17h*
+      .text._ZN13wavec_codegen8legalize6memory7buffers12split_offset17h*
+      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3abs17h*
+      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7extreme17h*
+      .text._ZN13wavec_codegen8legalize7builder10arithmetic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8mul_high17h*
+      .text._ZN13wavec_codegen8legalize7builder5bytes59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$7permute17h*
+      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14float_constant17h*
+      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$20between_zero_and_one17h*
+      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$5apply17h*
+      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$8scale_if17h*
+      .text._ZN13wavec_codegen8legalize7builder5float59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$9fcmp_with17h*
+      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$16condition_to_int17h*
+      .text._ZN13wavec_codegen8legalize7builder5logic59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$3and17h*
+      .text._ZN13wavec_codegen8legalize7builder6dwords59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6resize17h*
+      .text._ZN13wavec_codegen8legalize7builder7Builder6freeze17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$14compare_halves17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$4icmp17h*
+      .text._ZN13wavec_codegen8legalize7builder7compare59_$LT$impl$u20$wavec_codegen..legalize..builder..Builder$GT$6select17h*
+      .text._ZN13wavec_codegen8simplify5loops6unroll9make_jump17h*
+      .text._ZN13wavec_codegen8simplify9addresses6survey6Survey5depth17h*
+      .text._ZN13wavec_codegen8simplify9addresses6survey6Survey9is_inside17h*
+      .text._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17h222587d262cbb754E
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17h59b154092a576054E
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17h820f506675c8e9b7E
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17h8f6a786d479bba08E
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17hcdde0844d9371804E
+      .text._ZN4core5slice4sort6shared5pivot11median3_rec17he47270b0e72d749fE
+      .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h06403466d09f4dfdE
+      .text._ZN4core5slice4sort6shared9smallsort11insert_tail17hc102a3245990589fE
+      .text._ZN4core5slice4sort6shared9smallsort11insert_tail17he9deb5b2dd6b7639E
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h28bd37fbe79d7fcfE
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h7dd5ee6346cd21a3E
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h8399c951db640ffbE
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h9457a5851c5b20a5E
+      .text._ZN4core5slice4sort6shared9smallsort12sort4_stable17ha1bbe781cc47c90dE
+      .text._ZN4core5slice4sort6shared9smallsort18small_sort_general17hed575e7a24d8969aE
+      .text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h904915e15c3d51abE
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h28429048b265fac7E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h360486abb5c71911E
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h9eddde2e568c67bbE
+      .text._ZN4core5slice4sort6stable14driftsort_main17h0d44e2b80d3fdcb9E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h16e5381728a0f568E
+      .text._ZN4core5slice4sort6stable14driftsort_main17h95a532e8fb957e2cE
+      .text._ZN4core5slice4sort6stable14driftsort_main17heb7c4823f5df4226E
+      .text._ZN4core5slice4sort6stable14driftsort_main17hfbc68fe1e4b26b8aE
+      .text._ZN4core5slice4sort6stable5drift4sort17ha126a79b74bbb2b3E
+      .text._ZN4core5slice4sort6stable5drift4sort17hceb65ad855fb3994E
+      .text._ZN4core5slice4sort6stable5drift4sort17hee176c28edbe7588E
+      .text._ZN4core5slice4sort6stable5drift4sort17hf03e1fdf8d4b3ac6E
+      .text._ZN4core5slice4sort6stable5drift4sort17hf8ca48e8b6df90d7E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h226d91e3e0021e03E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h35e41fd4697ad02cE
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h3e37b799bd8313b6E
+      .text._ZN4core5slice4sort6stable9quicksort9quicksort17h9954dc2a008b2f97E
+      .text._ZN4core5slice4sort8unstable7ipnsort17h11a0a35a6da3a86eE
+      .text._ZN4core5slice4sort8unstable9quicksort9quicksort17haa908a0d89d55109E
+      .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h4ab9462cb5042db6E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h7f2ae2515f3fc129E
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hf2ac29bba5d22f47E
+      .text._ZN65_$LT$wavec_target..inst..Inst$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+      .text._ZN78_$LT$wavec_ir..read..lower..metadata..Item$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h0958e2f901b84b9cE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h3e61745a72756114E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h6cf733c16c831306E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h8bbd177636de2dc3E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h939ab45746de0334E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17hc1e7ca4d7381819bE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$6resize17h*
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h118a4362c73a8476E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h85e986fa2dd3b31eE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h8e8dcdbf1d076e8bE
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h9a96331c8ac35224E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17heb524fdd7ab6ab71E
+      .text._ZN8smallvec17SmallVec$LT$A$GT$9from_elem17h*
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h2b3cb1bec9ef4a87E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h37d7dc1b6e50a891E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17h57ac88997a2547c5E
+      .text._ZN8wavec_ir2id18IdMap$LT$K$C$V$GT$6filled17hcd568d3176109215E
+      .text._ZN8wavec_ir4read4text11initializer46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11initializer17h*
+      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$10named_type28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN8wavec_ir4read4text5types46_$LT$impl$u20$wavec_ir..read..text..Reader$GT$11struct_type17h*
+      .text._ZN8wavec_ir4read4text6cursor6Cursor8moved_to17h*
+      .text._ZN8wavec_ir4read5lower5Lower5hoist17h*
+      .text._ZN8wavec_ir4read5lower8metadata8Metadata13fenced_memory17h*
+      .text._ZN8wavec_ir6module6Module13attributes_of17h*
+      .text._ZN8wavec_ir6typing15is_atomic_sized17h*
+      .text._ZN8wavec_ir8function4Body4args17h*
+      .text._ZN8wavec_ir8function4Body8make_phi17h*
+      .text._ZN8wavec_ir8function4Body9add_block17h*
+      .text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3any17h*
+      .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
+      .text._ZN9hashbrown3map14equivalent_key28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h38cd4b8bcf44946aE
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17hdded2b64c1e99f62E
+      .text._ZN9wavec_asm5print7Printer5upper17h*
+      .text._ZN9wavec_asm5print7operand43_$LT$impl$u20$wavec_asm..print..Printer$GT$15would_be_inline17h*
     )
 } } INSERT BEFORE .fini;
