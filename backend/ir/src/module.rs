@@ -103,6 +103,18 @@ pub struct Signature {
     pub variadic: bool,
 }
 
+impl Signature {
+    /// The function's type as LLVM writes it, such as `i32 (ptr, ...)`, with any `byval`.
+    pub fn type_name(&self, types: &Types) -> String {
+        let params = self.params.iter().map(|param| match param.byval {
+            Some(ty) => format!("{} byval({})", types.name(param.ty), types.name(ty)),
+            None => types.name(param.ty),
+        });
+        let params: Vec<_> = params.chain(self.variadic.then(|| "...".into())).collect();
+        format!("{} ({})", types.name(self.result.ty), params.join(", "))
+    }
+}
+
 /// A parameter or result, with its attributes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {

@@ -1,20 +1,14 @@
 //! Turns the calls of intrinsics that the description spells out into inline assembly.
 
-use wavec_ir::{Error, FunctionId, InlineAssembly, Module, Op, Signature, TargetOp, Types};
+use wavec_ir::{Error, FunctionId, InlineAssembly, Module, Op, TargetOp};
 use wavec_target::{Sequence, Target};
-
-fn type_of(signature: &Signature, types: &Types) -> String {
-    let params: Vec<_> = signature.params.iter().map(|param| types.name(param.ty)).collect();
-    let more = if signature.variadic { ", ..." } else { "" };
-    format!("{} ({}{more})", types.name(signature.result.ty), params.join(", "))
-}
 
 pub fn expand(module: &mut Module, target: &Target) -> Result<(), Error> {
     let mut expanded: Vec<(FunctionId, u32)> = Vec::new();
     for (id, function) in module.functions.ids().zip(module.functions.iter()) {
         let name = &function.symbol.name;
         let Some(Sequence { ty, constraints, text }) = target.sequence(name) else { continue };
-        if type_of(&function.signature, &module.types) != ty {
+        if function.signature.type_name(&module.types) != ty {
             let cause = format!("the intrinsic `{name}` must have the type `{ty}`");
             return Err(Error::at(function.symbol.line, cause));
         }

@@ -223,7 +223,7 @@ impl Linker {
                 {
                     return Ok(());
                 }
-                (describe(here, &module.types), describe(there, &module.types))
+                [here, there].map(|it| format!("`{}`", it.type_name(&module.types))).into()
             }
             (SymbolId::Global(id), Item::Global(other)) => {
                 match [module.globals[id].space, other.space] {
@@ -238,13 +238,4 @@ impl Linker {
         let cause = format!("`@{}` is {here} here, but {there} in {other}", symbol.name);
         Err(Error::at(symbol.line, cause))
     }
-}
-
-fn describe(signature: &Signature, types: &Types) -> String {
-    let params = signature.params.iter().map(|param| match param.byval {
-        Some(ty) => format!("{} byval({})", types.name(param.ty), types.name(ty)),
-        None => types.name(param.ty),
-    });
-    let params: Vec<_> = params.chain(signature.variadic.then(|| "...".into())).collect();
-    format!("`{} ({})`", types.name(signature.result.ty), params.join(", "))
 }

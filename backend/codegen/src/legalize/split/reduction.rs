@@ -1,14 +1,14 @@
 //! Reductions over the active lanes of a wave. Each finds its result a bit at a time, by ballots.
 
 use super::{Result, Splitter};
-use crate::legalize::builder::Sign::Unsigned;
-use wavec_ir::{IntPredicate, Op, Type, Value, WaveOp};
+use crate::legalize::builder::{Sign::Unsigned, mask};
+use wavec_ir::{IntPredicate, Op, Value};
 
 impl Splitter<'_> {
     /// `op` joins two lanes' values. A subtraction starts from zero.
     pub(super) fn reduce_wave(&mut self, value: Value, op: Op) -> Result {
         let own = self.part(self.old.arg(value, 0));
-        let ones = u64::MAX >> (u64::BITS - self.builder.ty(own).bits());
+        let ones = mask(self.builder.ty(own).bits());
         // With these bits flipped, each is an unsigned maximum or an `or`.
         let flipped = match op {
             Op::UMin | Op::And => ones,
@@ -26,10 +26,6 @@ impl Splitter<'_> {
             _ => self.builder.xor(joined, flipped),
         };
         self.define(value, &[result])
-    }
-
-    fn lanes_where(&mut self, condition: Value) -> Value {
-        self.wave_instruction(WaveOp::Ballot, Type::int(self.cx.target.wave_size()), &[condition])
     }
 
     /// Keeps each bit, from the highest down, that some lane's value reaches.

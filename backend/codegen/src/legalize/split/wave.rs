@@ -10,7 +10,7 @@ use wavec_target::Feature;
 const FIRST_INT_PREDICATE: u64 = 32;
 
 impl Splitter<'_> {
-    pub(super) fn wave_instruction(&mut self, op: WaveOp, ty: Type, args: &[Value]) -> Value {
+    fn wave_instruction(&mut self, op: WaveOp, ty: Type, args: &[Value]) -> Value {
         self.builder.append(Op::Target(TargetOp::Wave(op)), ty, args, Flags::NONE)
     }
 
@@ -62,9 +62,13 @@ impl Splitter<'_> {
         self.define_from_dwords(value, &[moved])
     }
 
+    pub(super) fn lanes_where(&mut self, condition: Value) -> Value {
+        self.wave_instruction(WaveOp::Ballot, Type::int(self.cx.target.wave_size()), &[condition])
+    }
+
     fn ballot(&mut self, value: Value, condition: Value) -> Result {
         let lanes = self.cx.target.wave_size();
-        let mask = self.wave_instruction(WaveOp::Ballot, Type::int(lanes), &[condition]);
+        let mask = self.lanes_where(condition);
         let parts =
             self.builder.change_width(&[mask], lanes, self.old[value].ty.bits(), Sign::Unsigned);
         self.define(value, &parts)
